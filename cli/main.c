@@ -1,0 +1,84 @@
+#include <errno.h>
+#include <glib.h>
+#include <gsl/gsl_errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+
+extern const struct command __attribute__((weak)) command_init, __attribute__((weak)) command_fit,
+    __attribute__((weak)) command_validate, __attribute__((weak)) command_run,
+    __attribute__((weak)) command_trace, __attribute__((weak)) command_tune,
+    __attribute__((weak)) command_sensitivity, __attribute__((weak)) command_replay,
+    __attribute__((weak)) command_plot, __attribute__((weak)) command_diff,
+    __attribute__((weak)) command_merge, __attribute__((weak)) command_schema;
+
+static const struct command *const commands[] = {
+    &command_init,  &command_fit,  &command_validate,    &command_run,
+    &command_trace, &command_tune, &command_sensitivity, &command_replay,
+    &command_plot,  &command_diff, &command_merge,       &command_schema,
+};
+
+static void print_usage(FILE *stream) {
+    fputs("halfopen simulates timeouts, retries, circuit breakers, bulkheads and fallbacks.\n\n"
+          "Usage: halfopen COMMAND [OPTION]...\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i]) {
+            fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
+        }
+    }
+    fputs("\nOptions:\n"
+          "  --help       Show this, or after a command its options\n"
+          "  --version    Show the version\n\n"
+          "Exit status: 0 all checks passed, 1 one did not, 2 bad input or usage,\n"
+          "3 the system failed (disk, memory).\n\n"
+          "Example:\n  halfopen init > shop.yaml && halfopen run shop.yaml\n",
+          stream);
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static enum exit_status run_command(const struct command *command, int argc, char **argv) {
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (is_help(argv[i])) {
+            fputs(command->help, stdout);
+            return EXIT_PASSED;
+        }
+    }
+    return command->run(argc, argv);
+}
+
+static enum exit_status dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (is_help(argv[1]) || strcmp(argv[1], "help") == 0) {
+        print_usage(stdout);
+        return EXIT_PASSED;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("halfopen " HALFOPEN_VERSION);
+        return EXIT_PASSED;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i] && strcmp(argv[1], commands[i]->name) == 0) {
+            return run_command(commands[i], argc - 1, argv + 1);
+        }
+    }
+    fprintf(stderr, "halfopen: unknown command '%s'\nSee `halfopen --help`.\n", argv[1]);
+    return EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+    gsl_set_error_handler_off();
+    enum exit_status status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "halfopen: cannot write the standard output: %s\n", strerror(errno));
+        return EXIT_SYSTEM_FAILED;
+    }
+    return (int)status;
+}

@@ -1,0 +1,93 @@
+/* What one replication measured: totals and histograms for each thing under each suffix. Metrics
+ * are ratios, means and percentiles of these. */
+#ifndef MODELS_MEASUREMENTS_H
+#define MODELS_MEASUREMENTS_H
+
+#include <stdbool.h>
+
+#include "sim/arena.h"
+#include "sim/histogram.h"
+
+/* Counts, or seconds where the name says TIME. */
+enum total {
+    /* Flows; for jobs, REQUESTS are those dispatched and OK those done. */
+    TOTAL_REQUESTS,
+    TOTAL_OK,
+    TOTAL_DEGRADED,
+    TOTAL_FAILED,
+    TOTAL_REJECTED,
+    TOTAL_TIMED_OUT,
+    TOTAL_UNFINISHED,
+    TOTAL_SERVED,
+    TOTAL_ON_TIME,
+    TOTAL_SERVED_ON_TIME,
+    TOTAL_COMPLETED,
+    TOTAL_OK_TIME, /* the sum of SAMPLES_OK */
+    /* Flows, jobs and pools: the count and the sum of SAMPLES_ALL. */
+    TOTAL_SAMPLES,
+    TOTAL_SAMPLE_TIME,
+    /* Anything called. */
+    TOTAL_CALLS_BEGUN,
+    TOTAL_CALLS,
+    TOTAL_LOAD, /* attempts sent from warmup to duration, counted or not */
+    TOTAL_PEAK_LOAD,
+    TOTAL_TIMEOUTS,
+    TOTAL_ERRORS,
+    TOTAL_REFUSED,
+    TOTAL_WASTED,
+    TOTAL_WASTED_TIME,
+    /* Providers that move money. */
+    TOTAL_DUPLICATES,
+    TOTAL_ORPHANS,
+    /* Breakers. From LONGEST_OPEN_TIME on, under the bare suffix only. */
+    TOTAL_OPENS,
+    TOTAL_FALSE_OPENS,
+    TOTAL_PROBES,
+    TOTAL_OPEN_TIME, /* already the mean over circuits */
+    TOTAL_LONGEST_OPEN_TIME,
+    TOTAL_FAULTS, /* what DETECTED and DETECT_TIME are out of */
+    TOTAL_DETECTED,
+    TOTAL_DETECT_TIME,
+    TOTAL_RECOVERIES, /* what RECOVER_TIME is out of */
+    TOTAL_RECOVER_TIME,
+    /* Jobs. */
+    TOTAL_FAILED_UNRUN,
+    TOTAL_ATTEMPTS,
+    TOTAL_RERUNS,
+    TOTAL_RELEASES,
+    TOTAL_EXCEPTIONS,
+    /* Pools. Waits and PEAK_BACKLOG are under the bare suffix only. */
+    TOTAL_BUSY_TIME,
+    TOTAL_WORKER_TIME, /* 0 with unlimited workers */
+    TOTAL_PEAK_BACKLOG,
+    /* Every thing: how much of warmup to duration the suffix selects. */
+    TOTAL_SELECTED_TIME,
+    TOTAL_COUNT,
+};
+
+enum samples {
+    SAMPLES_ALL, /* a flow's latencies; a job's, unless it failed; a pool's waits */
+    SAMPLES_OK,  /* a flow's, of the ok requests */
+    SAMPLES_COUNT,
+};
+
+struct tally {
+    double totals[TOTAL_COUNT];
+    struct frozen_histogram samples[SAMPLES_COUNT];
+};
+
+struct measurements {
+    struct arena arena; /* owns what is below; release it when done */
+    int thing_count;
+    int suffix_count;
+    struct tally *tallies;
+    int fault_count;     /* of all things, in the scenario's order */
+    bool *fault_touched; /* whether each was in force during some of the counted time */
+};
+
+static inline struct tally *measurements_tally(const struct measurements *measurements, int thing,
+                                               int suffix) {
+    return &measurements->tallies[thing * measurements->suffix_count + suffix];
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* A running commentary on one replication, for traces and timelines. Listening changes nothing. */
+#ifndef MODELS_OBSERVER_H
+#define MODELS_OBSERVER_H
+
+#include "models/scenario.h"
+
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_DEGRADED,
+    OUTCOME_FAILED,
+    OUTCOME_REJECTED,
+    OUTCOME_TIMED_OUT,
+    OUTCOME_UNFINISHED,
+    OUTCOME_COUNT,
+};
+
+enum refusal {
+    REFUSED_BY_OPEN_CIRCUIT,
+    REFUSED_BY_HALF_OPEN_CIRCUIT, /* the probes are taken */
+    REFUSED_BY_STORE_DOWN,
+    REFUSED_BY_BULKHEAD,
+    REFUSED_BY_BACKLOG,
+    REFUSED_BY_LIMIT,
+    REFUSED_BY_LOCK,
+};
+
+/* Beside each kind: what `thing` is, and which other fields of the notice it sets. */
+enum notice_kind {
+    NOTICE_FAULT_BEGAN,     /* pool or provider: number (of its fault, from 0), length */
+    NOTICE_FAULT_ENDED,     /* pool or provider: number */
+    NOTICE_POOL_CHANGED,    /* pool: busy, backlog */
+    NOTICE_TRANSITION,      /* called thing: circuit, transition; a request if one caused it */
+    NOTICE_REQUEST_BEGAN,   /* flow */
+    NOTICE_REQUEST_ENDED,   /* flow: outcome, length (its latency) */
+    NOTICE_WORKER_TAKEN,    /* pool: number (of the server), length (the wait) */
+    NOTICE_ATTEMPT_SENT,    /* called thing: number (from 1), probe, circuit */
+    NOTICE_ATTEMPT_ENDED,   /* called thing: number, probe, circuit, failure, wasted, length */
+    NOTICE_ATTEMPT_REFUSED, /* called thing: number, refusal, circuit, length (cool-down left) */
+    NOTICE_RETRY_WAITS,     /* called thing: number (of the next attempt), length */
+    NOTICE_STEP_REFUSED,    /* pool, lock, limit, or what require_closed looked at: refusal */
+    NOTICE_FALLBACK,        /* flow or job: failure */
+    NOTICE_COMMIT,          /* provider: number (of commits for this user request so far) */
+    NOTICE_JOB_DISPATCHED,  /* job */
+    NOTICE_JOB_PICKED_UP,   /* job: number (of the attempt), length (the wait) */
+    NOTICE_JOB_RELEASED,    /* job: length (until it is due) */
+    NOTICE_JOB_THREW,       /* job: length (until it is due; TIME_NEVER if it is not put back) */
+    NOTICE_JOB_KILLED,      /* job */
+    NOTICE_JOB_ENDED,       /* job: outcome (ok, failed or unfinished), length (since dispatch) */
+    NOTICE_RUN_ENDED,
+};
+
+/* The nth request, from 1, that a flow's users made. */
+struct request_id {
+    int flow; /* NO_THING if the notice is about no request */
+    int64_t number;
+};
+
+struct circuit_id {
+    int serial;    /* from 1, unique among the thing's circuits; 0 if no circuit took part */
+    int pool;      /* NO_THING if it is shared, or belongs to a flow's users */
+    int server;    /* from 0; -1 if it is shared */
+    int worker;    /* from 0; -1 unless it belongs to one */
+    bool stand_in; /* a server's own, used while the store is down */
+};
+
+struct notice {
+    enum notice_kind kind;
+    sim_time at;
+    int thing;
+    struct request_id request; /* the user request that this stems from */
+    bool counted;              /* whether that request is */
+    int number;
+    sim_time length;
+    enum outcome outcome;
+    unsigned failure; /* enum failure bits; 0 for success */
+    enum refusal refusal;
+    bool probe;
+    bool wasted;
+    struct circuit_id circuit;
+    struct halfopen_transition transition;
+    int busy, backlog; /* over all servers */
+};
+
+struct observer {
+    void (*notify)(void *context, const struct notice *notice);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,252 @@
+/* One system, as plain immutable data. Whoever builds it has checked it: references are in range
+ * and of the right kind, defaults are filled in, and calls, jobs and stores form no cycle. Shares
+ * are from 0 to 1, rates per second, and `none` for a time is TIME_NEVER. */
+#ifndef MODELS_SCENARIO_H
+#define MODELS_SCENARIO_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "models/breaker/halfopen.h"
+#include "sim/random_time.h"
+#include "sim/time.h"
+
+enum {
+    UNLIMITED = INT_MAX, /* for any count */
+    NO_THING = -1,       /* for a reference, which is otherwise an index into scenario.things */
+};
+
+/* Why a step failed, as bits, so that `when` can list several. */
+enum failure {
+    FAILURE_TIMEOUT = 1,
+    FAILURE_ERROR = 2,
+    FAILURE_REFUSED = 4,
+    FAILURE_ANY_TIMEOUT = 8, /* beside one of the others: some attempt of the call timed out */
+};
+
+struct time_list {
+    int count; /* at least 1; the last entry repeats */
+    const sim_time *times;
+};
+
+enum jitter { JITTER_NONE, JITTER_FULL, JITTER_EQUAL, JITTER_DECORRELATED };
+enum budget_income { EARNED_BY_SUCCESS, EARNED_BY_CALL };
+
+struct retry_budget {
+    double tokens;
+    double refill;
+    enum budget_income earned_by;
+};
+
+struct retry {
+    int attempts;
+    struct time_list backoff;
+    double multiplier; /* 1 where backoff was written as a list */
+    sim_time max_backoff;
+    enum jitter jitter;
+    unsigned when; /* enum failure bits */
+    sim_time deadline;
+    const struct retry_budget *budget; /* or null */
+};
+
+enum breaker_scope { SCOPE_SHARED, SCOPE_SERVER, SCOPE_WORKER };
+enum breaker_wraps { WRAPS_ATTEMPT, WRAPS_CALL, WRAPS_RETRIES };
+enum store_down { STORE_DOWN_LOCAL, STORE_DOWN_REJECT, STORE_DOWN_ALLOW };
+
+struct breaker {
+    struct halfopen_config config;
+    enum breaker_scope scope;
+    enum breaker_wraps wraps;
+    int store; /* a provider, or NO_THING */
+};
+
+struct bulkhead {
+    int max;       /* or UNLIMITED, for no bulkhead */
+    sim_time wait; /* 0 refuses at once */
+};
+
+/* The part of a call policy that a step may override. */
+struct call_options {
+    sim_time timeout;
+    const struct retry *retry; /* or null. Calls with the same pointer share a budget. */
+    bool idempotency_key;
+    enum store_down store_down;
+};
+
+struct call_policy {
+    struct call_options options;
+    const struct breaker *breaker; /* or null */
+    struct bulkhead bulkhead;
+};
+
+enum step_kind {
+    STEP_WORK,
+    STEP_CALL,
+    STEP_REQUIRE_CLOSED,
+    STEP_ENQUEUE,
+    STEP_LIMIT,
+    STEP_LOCK,
+    STEP_END,
+};
+
+enum step_end { END_DEGRADED, END_FAILED };
+
+struct step_list {
+    int count;
+    const struct step *steps;
+};
+
+struct step {
+    enum step_kind kind;
+    const char *name; /* or null */
+    double chance;
+    int thing;                   /* what it calls, looks at, enqueues or takes; else NO_THING */
+    struct random_time work;     /* STEP_WORK */
+    struct call_options options; /* STEP_CALL and STEP_REQUIRE_CLOSED: the target's, overridden */
+    enum step_end end;           /* STEP_END */
+    struct step_list inner;      /* STEP_LOCK */
+    bool has_fallback;           /* an `else` may be empty */
+    struct step_list fallback;
+    unsigned when; /* enum failure bits that the fallback catches */
+};
+
+/* Which settings a fault overrides, as bits. */
+enum fault_effect {
+    FAULT_LATENCY = 1,
+    FAULT_HANG = 2,
+    FAULT_ERRORS = 4,
+    FAULT_REPEAT_FAILURES = 8,
+    FAULT_WORKERS = 16,
+    FAULT_SLOW = 32,
+};
+
+/* How a provider treats a call. */
+struct behaviour {
+    struct random_time latency;
+    double hang;
+    double errors;
+    double repeat_failures;
+};
+
+struct fault {
+    const char *name;          /* or null */
+    bool repeats;              /* `between` rather than `at` */
+    struct random_time before; /* `at` or `between` */
+    struct random_time lasts;
+    unsigned effects; /* enum fault_effect bits */
+    struct behaviour behaviour;
+    int workers;
+    double slow;
+    int servers; /* of a pool: the first so many, or UNLIMITED */
+};
+
+enum order { ORDER_FIFO, ORDER_LIFO };
+
+/* Of one server of a pool, or of a provider. */
+struct capacity {
+    int workers;
+    int backlog;
+    enum order order;
+    bool drop_abandoned;
+};
+
+enum balance { BALANCE_ROUND_ROBIN, BALANCE_RANDOM, BALANCE_LEAST_BUSY };
+
+struct pool {
+    int servers;
+    enum balance balance;
+    int queue_count; /* positive for a pool of job workers, whose workers are never UNLIMITED */
+    const char *const *queues;
+    sim_time sleep;
+    sim_time pickup;
+    sim_time retry_after;
+};
+
+struct provider {
+    struct behaviour behaviour;
+    sim_time latency_per_call;
+    struct random_time network;
+    bool moves_money;
+    double hung_commits;
+};
+
+struct rate_change {
+    sim_time from;
+    double rate; /* before scenario.traffic multiplies it */
+};
+
+struct flow {
+    int pool;       /* NO_THING in a file without pools: one unlimited server for all flows */
+    int rate_count; /* 0 without a rate; a plain rate is one change at 0 */
+    const struct rate_change *rates; /* in rising order of time */
+    int users;
+    struct random_time think;
+    sim_time target;
+};
+
+enum release { RELEASE_NONE, RELEASE_AFTER_DELAY, RELEASE_AFTER_COOLDOWN };
+
+struct job {
+    const char *queue;
+    int tries; /* 0 is unlimited */
+    struct time_list backoff;
+    enum release release;
+    sim_time release_delay;
+    int max_exceptions; /* or UNLIMITED */
+    sim_time retry_until;
+    sim_time timeout;
+    sim_time target;
+};
+
+struct lock {
+    int keys;
+    sim_time wait;
+};
+
+struct limit {
+    double rate;  /* per key; INFINITY for `none` */
+    double burst; /* at least 1 */
+    int keys;
+};
+
+enum thing_kind { THING_POOL, THING_PROVIDER, THING_FLOW, THING_JOB, THING_LOCK, THING_LIMIT };
+
+struct thing {
+    enum thing_kind kind;
+    const char *name;
+    struct capacity capacity; /* pools and providers */
+    int fault_count;          /* pools and providers */
+    const struct fault *faults;
+    struct call_policy policy; /* providers and flows */
+    struct step_list steps;    /* flows and jobs */
+    union {
+        struct pool pool;
+        struct provider provider;
+        struct flow flow;
+        struct job job;
+        struct lock lock;
+        struct limit limit;
+    };
+};
+
+struct phase {
+    const char *name;
+    sim_time from, to;
+};
+
+struct scenario {
+    const char *name;
+    sim_time duration;
+    sim_time warmup;
+    sim_time drain;
+    int replications;
+    uint64_t seed;
+    double traffic;
+    int phase_count;
+    const struct phase *phases;
+    int thing_count;
+    const struct thing *things; /* by kind, then as in the file; no figure depends on the order */
+};
+
+#endif

@@ -1,0 +1,25 @@
+/* The stretches of time that a metric can be restricted to. */
+#ifndef MODELS_SUFFIX_H
+#define MODELS_SUFFIX_H
+
+#include "models/scenario.h"
+#include "sim/arena.h"
+
+enum suffix_kind { SUFFIX_BARE, SUFFIX_ANY_FAULT, SUFFIX_HEALTHY, SUFFIX_THING, SUFFIX_PHASE };
+
+struct suffix {
+    enum suffix_kind kind;
+    const char *name; /* without the @; empty for the bare one. Lives as long as the scenario. */
+    int index;        /* of the thing or the phase */
+};
+
+struct suffix_list {
+    int count;
+    const struct suffix *suffixes;
+};
+
+/* The bare one; then, if there are faults, any_fault, healthy and each thing that has some; then
+ * the phases. Measurements are indexed in this order. */
+struct suffix_list suffixes_of(const struct scenario *scenario, struct arena *arena);
+
+#endif
