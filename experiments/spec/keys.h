@@ -1,0 +1,102 @@
+/* Key tables. One row gives a setting its parsing, default, range, "did you mean", place among the
+ * settings in force, JSON Schema and line in the reference. */
+#ifndef EXPERIMENTS_SPEC_KEYS_H
+#define EXPERIMENTS_SPEC_KEYS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "experiments/spec/node.h"
+#include "experiments/spec/reader.h"
+
+struct key;
+struct mapping;
+
+struct key_type {
+    const char *name;   /* for the reference: "time" */
+    const char *schema; /* JSON Schema of a value, with ' for "; null to go by choices or table */
+    /* Stores the value in `field` and returns it as it is in force; or complains and returns null.
+     */
+    const struct node *(*read)(const struct place *place, const struct key *key, void *field);
+};
+
+enum key_flag {
+    KEY_REQUIRED = 1,
+    KEY_POSITIVE = 2, /* 0 is refused */
+    KEY_OR_NONE = 4,  /* `none` or `unlimited` gives TIME_NEVER, UNLIMITED or INFINITY */
+    KEY_OR_FALSE = 8, /* so does `false` */
+    KEY_UNSTORED = 16 /* has no field: the table's check reads it with mapping_value */
+};
+
+struct key {
+    const char *name;
+    const struct key_type *type;
+    size_t offset;
+    /* The default, as a user would write it. Without one, a key that is absent or `none` leaves its
+     * field alone. */
+    const char *fallback;
+    const char *help;
+    unsigned flags;
+    double lowest, highest;        /* of a count or a number; a `highest` of 0 sets no bound */
+    const char *const *choices;    /* in the order of the enum, then a null */
+    const struct key_table *table; /* of a nested mapping */
+};
+
+enum { KEY_TABLE_MAX_SHARED = 3 };
+
+struct key_table {
+    const char *name;       /* for headings and the schema: "retry" */
+    const char *what;       /* for messages: "a retry" */
+    const char *help;       /* a sentence for the reference */
+    const struct key *keys; /* ends with a row without a name */
+    /* Further tables whose keys stand in the same mapping, with offsets into the same struct. */
+    const struct key_table *shared[KEY_TABLE_MAX_SHARED];
+
+    /* A library's table: keys and choices match whatever their letter case, hyphens and
+     * underscores, and a time may also be 00:00:30 or PT30S. */
+    bool foreign;
+    sim_time bare_time; /* what a time without a unit counts; 0 makes that an error */
+
+    /* For rules that span keys. Runs only if every key was read well. May be null. */
+    void (*check)(struct mapping *mapping, void *target);
+};
+
+/* The field is of the type beside each. */
+extern const struct key_type type_count;   /* int */
+extern const struct key_type type_number;  /* double */
+extern const struct key_type type_share;   /* double from 0 to 1, written 30% or 0.3 */
+extern const struct key_type type_percent; /* double from 0 to 100, written 30 or 30% */
+extern const struct key_type type_rate;    /* double, per second */
+extern const struct key_type type_time;    /* sim_time */
+extern const struct key_type type_bool;    /* bool */
+extern const struct key_type type_choice;  /* an enum: the index into `choices` */
+extern const struct key_type type_text;    /* const char * */
+extern const struct key_type type_nested;  /* the struct that `table` has its offsets into */
+extern const struct key_type type_ignored; /* none: any value is accepted, and has no effect */
+
+/* Reads the mapping at `place` into `target`. Returns its settings in force, or null. */
+const struct node *keys_read(const struct place *place, const struct key_table *table,
+                             void *target);
+
+/* The rest is for a table's check. `key` is spelled as in the table. */
+
+/* Whether the user wrote the key. `none` does not count where the key has no default. */
+bool mapping_has(const struct mapping *mapping, const char *key);
+
+/* The value in force, with its quantity; null if it has none. */
+const struct node *mapping_value(const struct mapping *mapping, const char *key);
+
+/* Where the key is, or else the mapping. A null key also gives the mapping. */
+const struct place *mapping_place(const struct mapping *mapping, const char *key);
+
+void mapping_fail(struct mapping *mapping, const char *key, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* For a key that would do nothing here: an error if it was written ("has no effect " and `why`),
+ * and otherwise left out of the settings in force. */
+void mapping_refuse(struct mapping *mapping, const char *key, const char *why);
+
+/* Sets the value shown as in force, where it follows from other keys. Null leaves the key out. */
+void mapping_settle(struct mapping *mapping, const char *key, const char *text);
+
+#endif

@@ -1,0 +1,18 @@
+/* Paths such as "checkout.steps.pay.timeout", in the tree of a whole experiment. */
+#ifndef EXPERIMENTS_SPEC_PATH_H
+#define EXPERIMENTS_SPEC_PATH_H
+
+#include "experiments/spec/node.h"
+#include "experiments/spec/reader.h"
+
+/* The value at the path, or null. `line`, unless null, receives its line, or else that of the
+ * nearest key above it. */
+const struct node *path_get(const struct node *root, const char *path, int *line);
+
+/* A tree with `change.value` at the path `change.key`; or null, after a complaint. */
+const struct node *path_set(struct reader *reader, const struct node *root, struct entry change);
+
+/* Whether setting `outer` replaces what is at `inner`, however each is spelled. */
+bool path_covers(const struct node *root, const char *outer, const char *inner);
+
+#endif

@@ -1,0 +1,49 @@
+/* The place in a file that is being read, and how to complain about it. */
+#ifndef EXPERIMENTS_SPEC_READER_H
+#define EXPERIMENTS_SPEC_READER_H
+
+#include <stdarg.h>
+
+#include "experiments/spec/diagnostics.h"
+#include "experiments/spec/node.h"
+#include "sim/arena.h"
+
+struct reader {
+    struct arena *arena;
+    struct diagnostics *diagnostics; /* or null, to count errors only */
+    const char *file;
+    const char *context; /* "in variant today"; or null */
+    int errors;
+    struct draft *draft; /* the scenario being built; null for anything else */
+};
+
+/* Places live on the stack, so a path is spelled out only for an error. */
+struct place {
+    struct reader *reader;
+    const struct place *parent; /* null where the path begins */
+    const char *key;            /* null for the top of the file and in a list */
+    int index;                  /* in a list */
+    struct origin origin;
+    const struct node *node;
+    const struct key_table *table; /* that holds the key; or null */
+};
+
+/* Of an entry of the list or mapping at `parent`. */
+struct place place_of_entry(const struct place *parent, int index);
+
+/* "checkout.steps.pay.call". */
+const char *place_path(const struct place *place);
+
+/* Both return null, for a reading function to return. */
+const struct node *place_fail(const struct place *place, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const struct node *place_vfail(const struct place *place, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+/* The scalar's text; or null, after complaining that it should be `wanted`, such as "a time". */
+const char *place_text(const struct place *place, const char *wanted);
+
+/* Complains in the same way unless the node is of that kind. */
+bool place_expect(const struct place *place, enum node_kind kind, const char *wanted);
+
+#endif
