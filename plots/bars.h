@@ -1,0 +1,55 @@
+/* Rows with a name at the left, and their figures as bars. */
+#ifndef PLOTS_BARS_H
+#define PLOTS_BARS_H
+
+#include "experiments/spec/metrics.h"
+#include "plots/legend.h"
+
+/* NaN for what is not known. */
+struct ranged {
+    double value, low, high;
+};
+
+struct bar_row {
+    const char *label;
+    struct look look;
+};
+
+/* One measure, for every row. */
+struct bar_panel {
+    const char *title, *subtitle;
+    enum metric_unit unit;
+    const struct ranged *values;
+    double bound; /* drawn as a broken line, unless NaN */
+};
+
+/* Panels side by side, always an even number across, so that pairs stay together. */
+struct bars_chart {
+    int row_count;
+    const struct bar_row *rows;
+    int panel_count;
+    const struct bar_panel *panels;
+};
+
+/* A figure's `draw`, for a struct bars_chart. */
+void bars_draw(struct canvas *canvas, const void *chart);
+
+/* Rows of one scale, each a sum of the legend's parts. */
+struct stack_group {
+    const char *title;
+    struct legend parts;
+    enum metric_unit unit; /* of the values; shares fill the width */
+    int row_count;
+    const struct bar_row *rows;
+    const double *values; /* a row's parts together; NaN for a row without data */
+};
+
+struct stacks_chart {
+    int group_count;
+    const struct stack_group *groups;
+};
+
+/* A figure's `draw`, for a struct stacks_chart. */
+void stacks_draw(struct canvas *canvas, const void *chart);
+
+#endif

@@ -1,0 +1,76 @@
+#include "plots/figure.h"
+
+#include "plots/render.h"
+
+enum { LONGEST_NAME = 60, FILE_MARGIN = 24 };
+
+const char *figure_name(struct arena *arena, const char *text) {
+    char *name = arena_alloc(arena, LONGEST_NAME + 2, 1);
+    int length = 0;
+    bool apart = false;
+    for (; *text && length < LONGEST_NAME; text++) {
+        if (!g_ascii_isalnum(*text)) {
+            apart = length > 0;
+            continue;
+        }
+        if (apart) {
+            name[length++] = '-';
+        }
+        name[length++] = g_ascii_tolower(*text);
+        apart = false;
+    }
+    return name;
+}
+
+struct canvas *figure_chart(const struct figure *figure, struct typesetter *typesetter,
+                            double width) {
+    struct canvas *canvas = canvas_create(typesetter, width);
+    figure->draw(canvas, figure->chart);
+    return canvas;
+}
+
+struct canvas *figure_with_words(const struct figure *figure, const struct canvas *chart,
+                                 double margin) {
+    struct canvas *canvas = canvas_create(chart->typesetter, chart->width + 2 * margin);
+    struct text_style title = {18, FACE_BOLD, COLOUR_INK};
+    struct text_style subtitle = {13, FACE_REGULAR, COLOUR_MUTED};
+    struct spot at = {margin, margin * 0.8};
+    at.y += canvas_paragraph(canvas, figure->title, title, at, chart->width, ALIGN_LEFT) + 2;
+    at.y += canvas_paragraph(canvas, figure->subtitle, subtitle, at, chart->width, ALIGN_LEFT) + 16;
+    canvas_place(canvas, chart, at, 1);
+    at.y += chart->height;
+    if (figure->note) {
+        at.y += 14;
+        at.y += canvas_paragraph(canvas, figure->note, STYLE_SMALL, at, chart->width, ALIGN_LEFT);
+    }
+    canvas->height = at.y + margin;
+    return canvas;
+}
+
+bool figure_save(const char *folder, const char *name, GString *bytes, GError **error) {
+    char *path = g_build_filename(folder, name, NULL);
+    bool saved = g_file_set_contents_full(
+        path, bytes->str, (gssize)bytes->len,
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
+    g_free(path);
+    g_string_free(bytes, TRUE);
+    return saved;
+}
+
+bool figure_write(const struct figure *figure, struct typesetter *typesetter, const char *folder,
+                  GError **error) {
+    struct canvas *chart = figure_chart(figure, typesetter, FIGURE_WIDTH);
+    struct canvas *whole = figure_with_words(figure, chart, FILE_MARGIN);
+    struct arena *arena = &whole->arena;
+    GString *svg = g_string_new(NULL);
+    render_svg(whole, arena_printf(arena, "%s. %s", figure->title, figure->subtitle), svg);
+    bool saved = figure_save(folder, arena_printf(arena, "%s.svg", figure->name), svg, error);
+    if (saved) {
+        GString *png = g_string_new(NULL);
+        render_png(whole, png);
+        saved = figure_save(folder, arena_printf(arena, "%s.png", figure->name), png, error);
+    }
+    canvas_destroy(whole);
+    canvas_destroy(chart);
+    return saved;
+}

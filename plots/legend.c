@@ -1,0 +1,66 @@
+#include "plots/legend.h"
+
+#include <math.h>
+
+enum { ENTRY_GAP = 14, SWATCH_GAP = 5 };
+
+void legend_add(struct legend *legend, struct arena *arena, const char *label, enum swatch swatch,
+                struct look look) {
+    struct legend_entry *entries = ARENA_NEW(arena, struct legend_entry, legend->count + 1);
+    for (int i = 0; i < legend->count; i++) {
+        entries[i] = legend->entries[i];
+    }
+    entries[legend->count++] = (struct legend_entry){label, swatch, look};
+    legend->entries = entries;
+}
+
+static double swatch_width(enum swatch swatch) {
+    return swatch == SWATCH_LINE ? 22 : swatch == SWATCH_TICK ? 3 : 12;
+}
+
+static void draw_swatch(struct canvas *canvas, const struct legend_entry *entry, struct spot left) {
+    struct look look = entry->look;
+    struct spot centre = {left.x + swatch_width(entry->swatch) / 2, left.y};
+    switch (entry->swatch) {
+    case SWATCH_FILL:
+        canvas_rect(canvas, box_around(centre, 5.5), look.colour);
+        break;
+    case SWATCH_LINE:
+        canvas_rule(canvas, (struct spot){left.x + 1, left.y}, (struct spot){left.x + 21, left.y},
+                    (struct pen){look.colour, 2, look.dash});
+        break;
+    case SWATCH_SYMBOL:
+        canvas_symbol(canvas, look.symbol, centre, 4, look.colour);
+        break;
+    case SWATCH_TICK:
+        canvas_rule(canvas, (struct spot){centre.x, left.y - 5},
+                    (struct spot){centre.x, left.y + 5}, (struct pen){look.colour, 1.2, DASH_NONE});
+        break;
+    }
+}
+
+double legend_draw(struct canvas *canvas, const char *title, struct legend legend, double top) {
+    struct spot at = {0, top};
+    double bottom = top;
+    if (title) {
+        bottom += canvas_paragraph(canvas, title, STYLE_STRONG, at, canvas->width, ALIGN_LEFT);
+        at.x = canvas_text_width(canvas, title, STYLE_STRONG) + ENTRY_GAP;
+    }
+    struct text_style style = {title ? 11 : 12, FACE_REGULAR, title ? COLOUR_MUTED : COLOUR_INK};
+    double inset = (text_leading(STYLE_STRONG) - text_leading(style)) / 2;
+    for (int i = 0; i < legend.count; i++) {
+        const struct legend_entry *entry = &legend.entries[i];
+        double indent = swatch_width(entry->swatch) + SWATCH_GAP;
+        double width = indent + canvas_text_width(canvas, entry->label, style);
+        if (at.x > 0 && at.x + width > canvas->width) {
+            at = (struct spot){0, bottom + 1};
+        }
+        draw_swatch(canvas, entry, (struct spot){at.x, at.y + text_leading(STYLE_STRONG) / 2});
+        double height = canvas_paragraph(canvas, entry->label, style,
+                                         (struct spot){at.x + indent, at.y + inset},
+                                         canvas->width - indent, ALIGN_LEFT);
+        bottom = fmax(bottom, at.y + height + 2 * inset);
+        at.x += width + ENTRY_GAP;
+    }
+    return bottom - top;
+}

@@ -1,0 +1,27 @@
+/* Keys that say what colours and symbols mean. */
+#ifndef PLOTS_LEGEND_H
+#define PLOTS_LEGEND_H
+
+#include "plots/canvas.h"
+
+enum swatch { SWATCH_FILL, SWATCH_LINE, SWATCH_SYMBOL, SWATCH_TICK };
+
+struct legend_entry {
+    const char *label;
+    enum swatch swatch;
+    struct look look;
+};
+
+struct legend {
+    int count;
+    const struct legend_entry *entries;
+};
+
+void legend_add(struct legend *legend, struct arena *arena, const char *label, enum swatch swatch,
+                struct look look);
+
+/* A title in bold, which may be null, and then the entries, flowing across the canvas from `top`
+ * down. Returns the height. */
+double legend_draw(struct canvas *canvas, const char *title, struct legend legend, double top);
+
+#endif
