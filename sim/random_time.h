@@ -6,7 +6,7 @@
 
 enum { RANDOM_TIME_MAX_PERCENTILES = 16 };
 
-/* GSL's inverse of the gamma distribution is only trusted between these shapes. */
+/* The gamma distribution is only tested between these shapes. */
 #define RANDOM_TIME_MIN_GAMMA_SHAPE 0.01
 #define RANDOM_TIME_MAX_GAMMA_SHAPE 10000.0
 

@@ -1,0 +1,230 @@
+#include "sim/event_queue.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "sim/memory.h"
+
+enum {
+    FEWEST_SLOTS = 1 << 10,
+    MOST_SLOTS = 1 << 21,
+    FIRST_SLOT_SHIFT = 20, /* about a millisecond */
+    SLOTS_PER_GAP = 8,     /* at least so many between two events, on average */
+    SLOTS_PER_EVENT = 32,  /* so that the wheel reaches a few times the usual delay */
+    CROWDED = 6,
+    RANK_SHIFT = 62,
+};
+
+static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
+    free(queue->slots);
+    free(queue->occupied);
+    queue->slots = memory_alloc(slot_count, sizeof(struct event *));
+    queue->occupied = memory_alloc(slot_count / 64, sizeof *queue->occupied);
+    queue->slot_mask = slot_count - 1;
+    queue->slot_shift = slot_shift;
+}
+
+void event_queue_release(struct event_queue *queue) {
+    free(queue->slots);
+    free(queue->occupied);
+    free(queue->heap.entries);
+    *queue = (struct event_queue){0};
+}
+
+void event_queue_reset(struct event_queue *queue) {
+    event_queue_release(queue);
+    queue->after_ready = &queue->first_ready;
+    queue->heap_earliest = TIME_NEVER;
+    make_wheel(queue, FEWEST_SLOTS, FIRST_SLOT_SHIFT);
+}
+
+/* Counted from time 0; the mask turns it into a slot. */
+static inline uint64_t tick_of(const struct event_queue *queue, sim_time time) {
+    return (uint64_t)time >> queue->slot_shift;
+}
+
+static inline void flip_occupied(struct event_queue *queue, uint64_t slot) {
+    queue->occupied[slot / 64] ^= UINT64_C(1) << (slot % 64);
+}
+
+/* The bits of the 64 slots from `tick` on. */
+static inline uint64_t occupied_from(const struct event_queue *queue, uint64_t tick) {
+    uint64_t here = queue->occupied[(tick & queue->slot_mask) / 64];
+    uint64_t after = queue->occupied[((tick + 64) & queue->slot_mask) / 64];
+    return here >> (tick % 64) | after << 1 << (63 - tick % 64);
+}
+
+__attribute__((noinline)) static void put_in_heap(struct event_queue *queue, struct event *event) {
+    event_heap_add(&queue->heap, event);
+    queue->heap_earliest = queue->heap.entries[0].at;
+}
+
+static void take_from_heap(struct event_queue *queue, struct event *event) {
+    event_heap_remove(&queue->heap, event);
+    queue->heap_earliest = queue->heap.count ? queue->heap.entries[0].at : TIME_NEVER;
+}
+
+__attribute__((noinline)) static void share_slot(struct event_queue *queue, struct event **slot,
+                                                 struct event *event) {
+    struct event **place = slot;
+    int neighbours = 0;
+    for (struct event *other = *slot; other; other = other->next) {
+        place = event_precedes(other, event) ? &other->next : place;
+        neighbours++;
+    }
+    if (neighbours >= CROWDED) {
+        put_in_heap(queue, event);
+        return;
+    }
+    event->next = *place;
+    event->place = EVENT_ON_WHEEL;
+    *place = event;
+}
+
+static inline void put(struct event_queue *queue, struct event *event) {
+    uint64_t tick = tick_of(queue, event->at);
+    uint64_t slot = tick & queue->slot_mask;
+    if (tick - tick_of(queue, queue->now) > queue->slot_mask) {
+        put_in_heap(queue, event);
+    } else if (queue->slots[slot]) {
+        share_slot(queue, &queue->slots[slot], event);
+    } else {
+        event->next = NULL;
+        event->place = EVENT_ON_WHEEL;
+        queue->slots[slot] = event;
+        flip_occupied(queue, slot);
+    }
+}
+
+void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_time at,
+                            enum event_rank rank) {
+    assert(at >= queue->now && !event_is_pending(event));
+    event->at = at;
+    event->order = (uint64_t)rank << RANK_SHIFT | queue->sequence++;
+    put(queue, event);
+}
+
+void event_queue_set(struct event_queue *queue, struct event *event, sim_time at) {
+    event_queue_set_ranked(queue, event, at, RANK_ORDINARY);
+}
+
+void event_queue_cancel(struct event_queue *queue, struct event *event) {
+    if (event->place == EVENT_ON_WHEEL) {
+        uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
+        struct event **place = &queue->slots[slot];
+        while (*place != event) {
+            place = &(*place)->next;
+        }
+        *place = event->next;
+        event->place = EVENT_IDLE;
+        if (!queue->slots[slot]) {
+            flip_occupied(queue, slot);
+        }
+    } else if (event_is_pending(event)) {
+        take_from_heap(queue, event);
+    }
+}
+
+void event_queue_ready(struct event_queue *queue, struct event *event) {
+    event->next = NULL;
+    *queue->after_ready = event;
+    queue->after_ready = &event->next;
+}
+
+static inline struct event *take_from_slot(struct event_queue *queue, uint64_t slot) {
+    struct event *event = queue->slots[slot];
+    queue->slots[slot] = event->next;
+    queue->occupied[slot / 64] ^= (uint64_t)!event->next << (slot % 64);
+    event->place = EVENT_IDLE;
+    queue->now = event->at;
+    return event;
+}
+
+/* Looks along the wheel no further than the heap's earliest event. */
+__attribute__((noinline)) static struct event *search_next(struct event_queue *queue) {
+    struct event *rival = queue->heap.count ? queue->heap.entries[0].event : NULL;
+    uint64_t first = tick_of(queue, queue->now);
+    uint64_t last = tick_of(queue, queue->heap_earliest);
+    for (uint64_t tick = first; tick <= last && tick - first <= queue->slot_mask; tick += 64) {
+        uint64_t occupied = occupied_from(queue, tick);
+        if (occupied) {
+            uint64_t slot = (tick + __builtin_ctzll(occupied)) & queue->slot_mask;
+            if (!rival || event_precedes(queue->slots[slot], rival)) {
+                return take_from_slot(queue, slot);
+            }
+            break;
+        }
+    }
+    assert(rival);
+    take_from_heap(queue, rival);
+    queue->now = rival->at;
+    return rival;
+}
+
+struct event *event_queue_next(struct event_queue *queue) {
+    struct event *ready = queue->first_ready;
+    if (ready) {
+        queue->first_ready = ready->next;
+        queue->after_ready = ready->next ? queue->after_ready : &queue->first_ready;
+        return ready;
+    }
+    uint64_t tick = tick_of(queue, queue->now);
+    uint64_t occupied = occupied_from(queue, tick);
+    if (occupied) {
+        uint64_t slot = (tick + __builtin_ctzll(occupied)) & queue->slot_mask;
+        if (queue->slots[slot]->at < queue->heap_earliest) {
+            return take_from_slot(queue, slot);
+        }
+    }
+    return search_next(queue);
+}
+
+static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
+    struct event *displaced = NULL;
+    for (uint64_t slot = 0; slot <= queue->slot_mask; slot++) {
+        while (queue->slots[slot]) {
+            struct event *event = queue->slots[slot];
+            queue->slots[slot] = event->next;
+            event->next = displaced;
+            displaced = event;
+        }
+    }
+    make_wheel(queue, slot_count, slot_shift);
+    while (displaced) {
+        struct event *event = displaced;
+        displaced = event->next;
+        put(queue, event);
+    }
+}
+
+static size_t fitting_slot_count(const struct event_queue *queue) {
+    size_t pending = queue->heap.count;
+    for (uint64_t word = 0; word <= queue->slot_mask / 64; word++) {
+        pending += __builtin_popcountll(queue->occupied[word]);
+    }
+    size_t slot_count = FEWEST_SLOTS;
+    while (slot_count < MOST_SLOTS && slot_count < SLOTS_PER_EVENT * pending) {
+        slot_count *= 2;
+    }
+    return slot_count;
+}
+
+void event_queue_tune(struct event_queue *queue) {
+    /* Waiting for events in proportion to the wheel's size keeps the cost per event small. */
+    uint64_t events = queue->sequence - queue->tuned_sequence;
+    if (events <= queue->slot_mask / 8) {
+        return;
+    }
+    uint64_t width = (uint64_t)(queue->now - queue->tuned_at) / events / SLOTS_PER_GAP;
+    queue->tuned_at = queue->now;
+    queue->tuned_sequence = queue->sequence;
+
+    /* A near miss is left alone, or a pace at the border would rebuild the wheel every time. */
+    int shift = 63 - __builtin_clzll(width | 1);
+    size_t wanted = fitting_slot_count(queue);
+    size_t present = queue->slot_mask + 1;
+    if (shift > queue->slot_shift || shift < queue->slot_shift - 1 || wanted > present ||
+        wanted < present / 4) {
+        rebuild_wheel(queue, wanted, shift);
+    }
+}

@@ -1,0 +1,54 @@
+#include "sim/slab.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/memory.h"
+
+enum { CHUNK_OBJECTS = 512 };
+
+void slab_reset(struct slab *slab, size_t object_size) {
+    assert(object_size >= sizeof(void *));
+    assert(slab->chunk_count == 0 || slab->object_size == object_size);
+    slab->object_size = object_size;
+    slab->free = NULL;
+    slab->live = 0;
+    slab->used = 0;
+}
+
+void slab_release(struct slab *slab) {
+    for (size_t i = 0; i < slab->chunk_count; i++) {
+        free(slab->chunks[i]);
+    }
+    free(slab->chunks);
+    *slab = (struct slab){0};
+}
+
+void *slab_at(const struct slab *slab, size_t place) {
+    return slab->chunks[place / CHUNK_OBJECTS] + place % CHUNK_OBJECTS * slab->object_size;
+}
+
+__attribute__((noinline)) static void *take_new_place(struct slab *slab) {
+    if (slab->used == slab->chunk_count * CHUNK_OBJECTS) {
+        slab->chunks = memory_resize(slab->chunks, slab->chunk_count + 1, sizeof *slab->chunks);
+        slab->chunks[slab->chunk_count++] = memory_resize(NULL, CHUNK_OBJECTS, slab->object_size);
+    }
+    return slab_at(slab, slab->used++);
+}
+
+void *slab_take(struct slab *slab) {
+    slab->live++;
+    void *object = slab->free;
+    if (!object) {
+        return take_new_place(slab);
+    }
+    memcpy(&slab->free, object, sizeof slab->free);
+    return object;
+}
+
+void slab_give(struct slab *slab, void *object) {
+    slab->live--;
+    memcpy(object, &slab->free, sizeof slab->free);
+    slab->free = object;
+}
