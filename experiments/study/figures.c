@@ -1,0 +1,29 @@
+#include "experiments/study/figures.h"
+
+#include <string.h>
+
+const struct estimate *figures_find(const struct figures *figures, const char *metric) {
+    for (int i = 0; i < figures->count; i++) {
+        if (strcmp(figures->estimates[i].metric, metric) == 0) {
+            return &figures->estimates[i];
+        }
+    }
+    return NULL;
+}
+
+void figures_note_faults(struct figures *figures, const struct scenario *scenario,
+                         const int *touched, struct arena *arena) {
+    figures->calm_fault = NULL;
+    figures->calm_fault_touched = 2;
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const struct thing *thing = &scenario->things[i];
+        for (int number = 0; number < thing->fault_count; number++, touched++) {
+            if (*touched < figures->calm_fault_touched) {
+                const char *name = thing->faults[number].name;
+                figures->calm_fault = arena_printf(arena, "%s.faults.%s", thing->name,
+                                                   name ? name : arena_printf(arena, "%d", number));
+                figures->calm_fault_touched = *touched;
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+/* The estimates of one scenario. */
+#ifndef EXPERIMENTS_STUDY_FIGURES_H
+#define EXPERIMENTS_STUDY_FIGURES_H
+
+#include "experiments/study/estimate.h"
+
+struct figures {
+    int count;
+    struct estimate *estimates;
+    /* The path of a fault that touched the counted time of fewer than two replications, or null;
+     * and how many it did touch. Not read back from a folder. */
+    const char *calm_fault;
+    int calm_fault_touched;
+};
+
+/* Null if the scenario has no such metric. */
+const struct estimate *figures_find(const struct figures *figures, const char *metric);
+
+/* Sets `calm_fault` from how many replications each of the scenario's faults touched. */
+void figures_note_faults(struct figures *figures, const struct scenario *scenario,
+                         const int *touched, struct arena *arena);
+
+#endif

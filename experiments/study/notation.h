@@ -1,0 +1,34 @@
+/* Figures as people read them, alike on the terminal and in charts. */
+#ifndef EXPERIMENTS_STUDY_NOTATION_H
+#define EXPERIMENTS_STUDY_NOTATION_H
+
+#include "experiments/study/estimate.h"
+
+enum { NOTATION_DIGITS = 3 };
+
+/* Of "checkout.p95@payment". A metric that only a later release knows is taken as a count. */
+enum metric_unit notation_unit(const char *metric);
+
+/* "385 ms", "7.02 s", "96.1%", "1,104", "10.2/s", "1.05×", and "n/a" for NaN. A share gets more
+ * digits rather than round to 100%. */
+const char *notation_value(enum metric_unit unit, double value, struct arena *arena);
+const char *notation_digits(enum metric_unit unit, double value, int digits, struct arena *arena);
+
+/* The size of a difference: the same, but a share's is in points, "1.20 pts". */
+const char *notation_gap(enum metric_unit unit, double difference, struct arena *arena);
+
+/* That with its sign: "+1.20 pts", "-85.0 ms". */
+const char *notation_change(enum metric_unit unit, double difference, struct arena *arena);
+
+/* "385 ms (380 ms to 391 ms)"; only the value if there is no interval. */
+const char *notation_interval(enum metric_unit unit, struct interval interval, int digits,
+                              struct arena *arena);
+
+/* "385 ms ±6", by the farther end of the interval. */
+const char *notation_brief(enum metric_unit unit, struct interval interval, struct arena *arena);
+
+static inline struct interval estimate_interval(const struct estimate *estimate) {
+    return (struct interval){estimate->value, estimate->low, estimate->high};
+}
+
+#endif

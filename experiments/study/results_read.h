@@ -1,0 +1,24 @@
+/* Reads a result folder. */
+#ifndef EXPERIMENTS_STUDY_RESULTS_READ_H
+#define EXPERIMENTS_STUDY_RESULTS_READ_H
+
+#include <stddef.h>
+
+#include "experiments/spec/diagnostics.h"
+#include "experiments/study/results.h"
+
+/* What to read beside results.json, as bits. */
+enum results_part {
+    RESULTS_REPLICATIONS = 1, /* each estimate's `sampled` and `deviations` */
+    RESULTS_EXPERIMENT = 2,   /* `experiment`, `file_name` and `version` */
+    RESULTS_EVERYTHING = RESULTS_REPLICATIONS | RESULTS_EXPERIMENT,
+};
+
+/* Null if a file is missing or damaged, which is bad input. */
+struct results *results_read(const char *folder, unsigned parts, struct diagnostics *diagnostics);
+
+/* The same from the bytes of results.json alone. `file` is for messages. */
+struct results *results_parse(const char *file, const char *text, size_t length,
+                              struct diagnostics *diagnostics);
+
+#endif

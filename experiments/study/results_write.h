@@ -1,0 +1,23 @@
+/* Writes the files of a result folder. */
+#ifndef EXPERIMENTS_STUDY_RESULTS_WRITE_H
+#define EXPERIMENTS_STUDY_RESULTS_WRITE_H
+
+#include <glib.h>
+
+#include "experiments/study/results.h"
+
+enum { RESULTS_FORMAT = 1 };
+
+#define RESULTS_JSON "results.json"
+#define RESULTS_CSV "results.csv"
+#define RESULTS_REPLICATIONS_FILE "replications.bin"
+#define RESULTS_EXPERIMENT_FILE "experiment.json"
+
+/* For staging_publish: the owner of a result folder with its report, and the four files above. */
+#define RESULTS_OWNER "results"
+extern const char *const results_files[];
+
+/* Into an existing folder, usually a staging one, on `jobs` threads. */
+bool results_write(const struct results *results, const char *folder, int jobs, GError **error);
+
+#endif
