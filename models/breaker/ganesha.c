@@ -28,7 +28,7 @@ static bool on_redis(const struct halfopen_ganesha_config *config) {
 static struct halfopen_problem ganesha_check(const struct halfopen_config *whole) {
     const struct halfopen_ganesha_config *config = &whole->ganesha;
     bool rate = by_rate(config);
-    int percent = config->failure_rate_threshold;
+    double percent = config->failure_rate_threshold;
     const struct rule rules[] = {
         rule_choice("strategy", config->strategy, HALFOPEN_GANESHA_COUNT),
         rule_choice("adapter", config->adapter, HALFOPEN_GANESHA_REDIS),
@@ -36,7 +36,7 @@ static struct halfopen_problem ganesha_check(const struct halfopen_config *whole
          "cannot be Redis with the Count strategy; use Apcu or Memcached, or the Rate strategy"},
         rule_whole_seconds("intervalToHalfOpen", config->interval_to_half_open),
         rule_if(!rate, rule_count("failureCountThreshold", config->failure_count_threshold)),
-        {!rate || (percent >= 1 && percent <= 100), "failureRateThreshold",
+        {!rate || (percent >= 1 && percent <= 100 && percent == (int)percent), "failureRateThreshold",
          "must be a whole percentage from 1 to 100, such as 50"},
         rule_if(rate, rule_count("minimumRequests", config->minimum_requests)),
         rule_if(rate, rule_whole_seconds("timeWindow", config->time_window)),
