@@ -48,7 +48,7 @@ static struct halfopen_config draw_config(struct race *race) {
     own->min_calls = PICK(race, int, 0, 2, 3, 5);
     own->slow = PICK(race, halfopen_time, HALFOPEN_NEVER, HALFOPEN_NEVER, 3 * TICK);
     own->cooldown = PICK(race, halfopen_time, 0, TICK, TICK + 1, 3 * TICK);
-    own->cooldown_multiplier = PICK(race, double, 1, 1, 1.0000007, 1.37, 2, 2, 1e12);
+    own->cooldown_multiplier = PICK(race, double, 1, 1, 1.000000007, 1.37, 2, 2, 1e12);
     own->max_cooldown = PICK(race, halfopen_time, HALFOPEN_NEVER, 2 * TICK, 7 * TICK);
     own->probes = PICK(race, int, 1, 1, 2, 3);
     own->probe_timeout = PICK(race, halfopen_time, HALFOPEN_TWICE_THE_TIMEOUT,
