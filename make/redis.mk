@@ -24,6 +24,13 @@ $(REDIS_TESTS): TEST_LDLIBS := -lhiredis
 $(REDIS_TESTS): $(call objects,tests/redis/fixture.c tests/redis/server.c) \
 	$(BUILD)/libhalfopen-redis.a $(BUILD)/libhalfopen.a
 
+# The example in the manual, as C++ and with the shared libraries.
+$(BUILD)/tests/redis/test_connection.run: $(BUILD)/redis-example
+$(BUILD)/redis-example: docs/redis.md $(BUILD)/libhalfopen-redis.so $(BUILD)/libhalfopen.so
+	@sed -n '/^```c$$/,/^```$$/{/^```/!p}' $< | $(CC) -std=c++11 -x c++ - \
+		-Wall -Wextra -Wpedantic -Werror -Iredis -Imodels/breaker $(CFLAGS) $(LDFLAGS) \
+		-L$(BUILD) -lhalfopen-redis -lhalfopen -Wl,-rpath,'$$ORIGIN' -o $@
+
 $(BUILD)/drill: $(call objects,$(call sources,tests/drill) tests/redis/server.c) \
 	$(BUILD)/libhalfopen-redis.so $(BUILD)/libhalfopen.so
 	@$(LINK) $^ -Wl,-rpath,'$$ORIGIN' -lcurl -lhiredis $(LIBRARY_LDLIBS) -o $@

@@ -41,8 +41,9 @@ static void guarded_call(const struct client *client, struct halfopen_redis *cir
     }
     note(client, &permit, permit.core.probe ? EVENT_PROBE : EVENT_ADMITTED, permit.core.asked_at);
 
-    /* Without a timeout, the kill finds it holding the probe however late it comes. */
-    bool trapped = permit.core.probe && atomic_exchange(&client->controls->trap, false);
+    /* Without a timeout, the kill finds it holding the probe however late it comes. And if it ended
+     * the cool-down, no earlier probe is left to decide in its place. */
+    bool trapped = changes.count > 0 && atomic_exchange(&client->controls->trap, false);
     if (trapped) {
         note(client, &permit, EVENT_TRAPPED, permit.core.asked_at);
     }

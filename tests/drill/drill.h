@@ -25,7 +25,7 @@ enum {
 /* In memory that all the processes share. */
 struct controls {
     atomic_bool hanging;  /* the endpoint answers no new request */
-    atomic_bool trap;     /* the next client to probe stays in its call, to be killed there */
+    atomic_bool trap;     /* the next client to end a cool-down stays in its call, to be killed */
     atomic_bool finished; /* the clients leave after their current call */
 };
 

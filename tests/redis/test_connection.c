@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tests/redis/fixture.h"
+#include "tests/support/shell.h"
 
 static long statistic(struct fixture *fixture, const char *label) {
     const char *found = strstr(server_command(&fixture->server, "INFO all")->str, label);
@@ -228,6 +229,20 @@ TEST(over_tcp) {
     close(holder);
 }
 
+TEST(the_manuals_example_prints_what_the_manual_shows) {
+    struct fixture *fixture = *state;
+    void *shell = NULL;
+    assert_int_equal(shell_setup(&shell), 0);
+    struct shell_result shown =
+        shell_run(shell, "sed -n '/^\\$ for run/,/^```$/{/^[$`]/!p}' \"$ROOT\"/docs/redis.md");
+    struct shell_result printed =
+        shell_run(shell, "for run in 1 2 3; do \"${HALFOPEN%%/*}\"/redis-example %s; done",
+                  fixture->server.socket);
+    assert_contains(shown.out, "refused");
+    assert_string_equal(printed.out, shown.out);
+    shell_teardown(&shell);
+}
+
 static void assert_problem(const char *name, struct halfopen_config config,
                            struct halfopen_redis_options options, const char *key) {
     assert_string_equal(halfopen_redis_check(name, &config, &options).key, key);
@@ -265,6 +280,7 @@ int main(void) {
         redis_test(forked_children_share_the_circuit_and_only_one_gets_the_probe),
         redis_test(a_broken_pipe_or_a_strange_answer_is_only_an_error),
         redis_test(over_tcp),
+        redis_test(the_manuals_example_prints_what_the_manual_shows),
         redis_test(bad_settings_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
