@@ -58,6 +58,8 @@ struct axis {
     const struct axis_value *values; /* as written, so not always rising */
     bool ordered;                    /* every value has a position of the same kind */
     enum quantity_kind kind;         /* that kind, if ordered */
+    struct axis_value base;          /* what is in force at `base`; "none" if nothing is */
+    int base_index;                  /* of the value that equals it, or -1 */
 };
 
 enum comparison { COMPARE_LESS, COMPARE_AT_MOST, COMPARE_MORE, COMPARE_AT_LEAST };
@@ -126,6 +128,9 @@ struct experiment {
     int plot_count;
     const struct plot_request *plots;
 
+    /* The rest is private. */
+    const struct node *file_tree; /* without the overrides */
+    struct origin top;
     bool every_point_checked;
     struct arena arena;
 };

@@ -32,8 +32,8 @@ struct key {
     const char *name;
     const struct key_type *type;
     size_t offset;
-    /* The default, as a user would write it. Without one, a key that is absent or `none` leaves its
-     * field alone. */
+    /* The default, as a user would write it. Without one, an absent key leaves its field alone, and
+     * so does `none` unless the key is KEY_OR_NONE. */
     const char *fallback;
     const char *help;
     unsigned flags;
@@ -78,9 +78,22 @@ extern const struct key_type type_ignored; /* none: any value is accepted, and h
 const struct node *keys_read(const struct place *place, const struct key_table *table,
                              void *target);
 
+/* For types. Whether the value is one that KEY_OR_NONE or KEY_OR_FALSE allows. */
+bool key_is_off(const struct key *key, const struct node *value);
+
+/* For types. Reads each entry of the list at `place` with `read`, into a new array of `size` bytes
+ * an item. */
+const struct node *keys_read_list(const struct place *place, const struct key *key,
+                                  const struct node *(*read)(const struct place *,
+                                                             const struct key *, void *),
+                                  size_t size, void **items);
+
+/* The table's own row of that name, or null. */
+const struct key *key_find(const struct key_table *table, const char *name);
+
 /* The rest is for a table's check. `key` is spelled as in the table. */
 
-/* Whether the user wrote the key. `none` does not count where the key has no default. */
+/* Whether the user wrote the key. A `none` that leaves its field alone does not count. */
 bool mapping_has(const struct mapping *mapping, const char *key);
 
 /* The value in force, with its quantity; null if it has none. */

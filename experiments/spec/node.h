@@ -52,6 +52,13 @@ const struct node *node_get(const struct node *map, const char *key);
 /* A key's value if that is a scalar, or null. */
 const char *node_get_text(const struct node *map, const char *key);
 
+/* In any letter case. */
 bool node_is(const struct node *node, const char *word);
+
+/* Absent, empty or `none`. */
+bool node_is_nothing(const struct node *node);
+
+/* Whether YAML takes this for null when it has no quotes. */
+bool text_means_null(const char *text);
 
 #endif

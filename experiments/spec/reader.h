@@ -31,8 +31,14 @@ struct place {
 /* Of an entry of the list or mapping at `parent`. */
 struct place place_of_entry(const struct place *parent, int index);
 
+/* Where a list is wanted, a single value stands for a list of one. */
+struct place place_as_list(const struct place *place);
+
 /* "checkout.steps.pay.call". */
 const char *place_path(const struct place *place);
+
+/* False if a complaint would only be counted, so that a costly hint can be left out. */
+bool place_is_heard(const struct place *place);
 
 /* Both return null, for a reading function to return. */
 const struct node *place_fail(const struct place *place, const char *format, ...)
@@ -45,5 +51,8 @@ const char *place_text(const struct place *place, const char *wanted);
 
 /* Complains in the same way unless the node is of that kind. */
 bool place_expect(const struct place *place, enum node_kind kind, const char *wanted);
+
+/* Complains if the list or mapping has more than `most` entries, called `things`. */
+bool place_at_most(const struct place *place, int most, const char *things);
 
 #endif

@@ -1,0 +1,121 @@
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "experiments/spec/caps.h"
+#include "experiments/spec/experiment.h"
+#include "experiments/spec/node_text.h"
+
+struct request {
+    struct override_list overrides;
+    bool print;
+    const char *point, *condition;
+};
+
+static bool print_settings(const struct experiment *experiment, const struct request *request,
+                           struct arena *arena, struct diagnostics *diagnostics) {
+    const char *hint = NULL;
+    int64_t number = experiment_find_point(experiment, request->point, &hint, arena);
+    if (number == NO_POINT) {
+        diagnostics_say(diagnostics, experiment->source.file, 1, "--point",
+                        "no point is named %s; %s", request->point, hint);
+        return false;
+    }
+    int condition = experiment_find_condition(experiment, request->condition, &hint, arena);
+    if (condition == NO_CONDITION) {
+        diagnostics_say(diagnostics, experiment->source.file, 1, "--condition",
+                        "no condition is named %s; %s", request->condition, hint);
+        return false;
+    }
+    struct point point = experiment_point(experiment, number, arena);
+    struct setup setup = experiment_setup(experiment, &point, condition, (struct override_list){0},
+                                          arena, diagnostics);
+    if (setup.scenario) {
+        printf("---\n%s", node_to_yaml(setup.in_force, arena));
+    }
+    return setup.scenario != NULL;
+}
+
+static void print_count(int64_t count, const char *noun, const char *after) {
+    printf("%" PRId64 " %s%s%s", count, noun, count == 1 ? "" : "s", after);
+}
+
+static bool validate(const char *file, const struct request *request, struct arena *arena) {
+    struct diagnostics diagnostics = {0};
+    struct experiment *experiment = experiment_load(file, request->overrides, &diagnostics);
+    bool valid = experiment && (experiment->sweep_count > MAX_LISTED_POINTS ||
+                                experiment_check_points(experiment, &diagnostics));
+    if (valid && request->print) {
+        valid = print_settings(experiment, request, arena, &diagnostics);
+    } else if (valid) {
+        printf("%s: valid; ", file);
+        print_count(experiment->point_count, "point", ", ");
+        print_count(experiment->condition_count, "condition", ", ");
+        print_count(experiment->check_count, "check", "\n");
+    }
+    diagnostics_flush(&diagnostics, stderr);
+    experiment_free(experiment);
+    return valid;
+}
+
+static enum exit_status read_options(int argc, char **argv, struct request *request,
+                                     struct arena *arena) {
+    static const struct option options[] = {
+        {"set", required_argument, NULL, 's'},
+        {"print", no_argument, NULL, 'r'},
+        {"point", required_argument, NULL, 'p'},
+        {"condition", required_argument, NULL, 'c'},
+        {0},
+    };
+    for (int found; (found = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
+        switch (found) {
+        case 's':
+            if (!overrides_add_assignment(&request->overrides, optarg, arena)) {
+                return command_misused(argv[0], "--set takes PATH=VALUE, not '%s'", optarg);
+            }
+            continue;
+        case 'p':
+            request->point = optarg;
+            break;
+        case 'c':
+            request->condition = optarg;
+            break;
+        case 'r':
+            break;
+        default:
+            return command_bad_option(found, argv);
+        }
+        request->print = true;
+    }
+    return optind < argc ? EXIT_PASSED : command_misused(argv[0], "name an experiment file");
+}
+
+static enum exit_status run(int argc, char **argv) {
+    struct arena arena = {0};
+    struct request request = {.point = "base", .condition = "default"};
+    enum exit_status status = read_options(argc, argv, &request, &arena);
+    for (int i = status == EXIT_PASSED ? optind : argc; i < argc; i++) {
+        status = validate(argv[i], &request, &arena) ? status : EXIT_BAD_INPUT;
+    }
+    arena_release(&arena);
+    return status;
+}
+
+const struct command command_validate = {
+    .name = "validate",
+    .summary = "Check experiment files without running them",
+    .help = "Usage: halfopen validate FILE... [options]\n"
+            "\n"
+            "Checks every point under every condition, and reports all errors at once.\n"
+            "Exits with 0 if every file is valid, and otherwise with 2.\n"
+            "\n"
+            "  --set PATH=VALUE   change a setting first; may be repeated\n"
+            "  --print            print the settings in force, with defaults and units, as YAML\n"
+            "  --point NAME       print those of this variant or sweep point (default: base)\n"
+            "  --condition NAME   print those under this condition (default: default)\n"
+            "\n"
+            "Example:\n"
+            "  halfopen validate experiments/marketplace.yaml --point today --condition outage\n",
+    .run = run,
+};
