@@ -36,8 +36,8 @@ static struct halfopen_problem ganesha_check(const struct halfopen_config *whole
          "cannot be Redis with the Count strategy; use Apcu or Memcached, or the Rate strategy"},
         rule_whole_seconds("intervalToHalfOpen", config->interval_to_half_open),
         rule_if(!rate, rule_count("failureCountThreshold", config->failure_count_threshold)),
-        {!rate || (percent >= 1 && percent <= 100 && percent == (int)percent), "failureRateThreshold",
-         "must be a whole percentage from 1 to 100, such as 50"},
+        {!rate || (percent >= 1 && percent <= 100 && percent == (int)percent),
+         "failureRateThreshold", "must be a whole percentage from 1 to 100, such as 50"},
         rule_if(rate, rule_count("minimumRequests", config->minimum_requests)),
         rule_if(rate, rule_whole_seconds("timeWindow", config->time_window)),
     };

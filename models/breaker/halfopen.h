@@ -142,7 +142,7 @@ struct halfopen_ganesha_config {
     enum halfopen_ganesha_strategy strategy; /* [HALFOPEN_GANESHA_RATE] */
     enum halfopen_ganesha_adapter adapter;   /* [HALFOPEN_GANESHA_APCU] */
     halfopen_time interval_to_half_open;
-    int failure_count_threshold; /* for Count */
+    int failure_count_threshold;   /* for Count */
     double failure_rate_threshold; /* for Rate, as are the next two; a whole percentage */
     int minimum_requests;
     halfopen_time time_window;
