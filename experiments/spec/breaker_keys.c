@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "experiments/spec/library_keys.h"
 #include "experiments/spec/scenario_keys.h"
 #include "experiments/spec/suggest.h"
 #include "experiments/spec/yaml_tree.h"
@@ -110,8 +111,8 @@ static const struct key own_rows[] = {
     {"max_cooldown", &type_time, OWN(max_cooldown), "none", "The longest that the cooldown grows",
      .flags = KEY_OR_NONE},
     {"probes", &type_count, OWN(probes), "1",
-     "How many calls it tries. It closes if all succeed, and opens again if one fails",
-     .lowest = 1, .highest = HALFOPEN_LARGEST},
+     "How many calls it tries. It closes if all succeed, and opens again if one fails", .lowest = 1,
+     .highest = HALFOPEN_LARGEST},
     {"probe_timeout", &type_time, OWN(probe_timeout), NULL,
      "When another probe may take the place of a silent one. By default twice the call's timeout, "
      "or 60s without one",
@@ -153,6 +154,7 @@ static void check_own(struct mapping *mapping, void *target) {
         struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
         mapping_settle(mapping, "min_calls", arena_printf(arena, "%d", config->window_calls));
     }
+    library_keys_check(mapping, target);
 }
 
 const struct key_table own_breaker_keys = {

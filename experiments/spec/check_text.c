@@ -135,7 +135,8 @@ bool metric_name_check(const struct place *place, const struct experiment *exper
     struct arena *arena = place->reader->arena;
     const char *dot = strchr(metric, '.');
     if (!dot || dot == metric) {
-        place_fail(place, "'%s' is not a metric; write one like checkout.p95 or checkout.p95@payment",
+        place_fail(place,
+                   "'%s' is not a metric; write one like checkout.p95 or checkout.p95@payment",
                    metric);
         return false;
     }
@@ -175,7 +176,8 @@ static bool parse_right_side(const struct place *place, const struct experiment 
                              const char *text, struct check *check) {
     struct arena *arena = place->reader->arena;
     const struct metric *metric = metric_of_path(check->metric);
-    const char *problem = parse_bound(text, metric ? metric->unit : UNIT_COUNT, &check->value, arena);
+    const char *problem =
+        parse_bound(text, metric ? metric->unit : UNIT_COUNT, &check->value, arena);
     if (!problem) {
         return true;
     }
@@ -214,7 +216,8 @@ bool check_parse(const struct place *place, const struct experiment *experiment,
     const char *sign = strpbrk(text + strcspn(text, "."), "<>");
     sign = sign ? sign : strpbrk(text, "<>");
     if (!sign) {
-        place_fail(place, "'%s' is not a check; compare with <, <=, > or >=, as in checkout.p95 < 1s",
+        place_fail(place,
+                   "'%s' is not a check; compare with <, <=, > or >=, as in checkout.p95 < 1s",
                    text);
         return false;
     }
@@ -227,6 +230,6 @@ bool check_parse(const struct place *place, const struct experiment *experiment,
     check->metric = check->worst ? slice(bracket + 1, left + strlen(left) - 1, arena) : left;
     check->other = NO_POINT;
     return metric_name_check(place, experiment, check->metric, check->point, check->condition) &&
-           parse_right_side(place, experiment, slice(sign + 1 + or_equal, text + strlen(text), arena),
-                            check);
+           parse_right_side(place, experiment,
+                            slice(sign + 1 + or_equal, text + strlen(text), arena), check);
 }

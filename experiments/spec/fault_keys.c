@@ -23,14 +23,15 @@ static void check_timing(struct mapping *mapping, void *target) {
         mapping_fail(mapping, "between",
                      "cannot stand beside at; keep at for one fault, or between for repeats");
     } else if (!fault->repeats && !mapping_has(mapping, "at")) {
-        mapping_fail(mapping, NULL,
-                     "nothing says when the fault happens; add at for once, or between for repeats");
+        mapping_fail(
+            mapping, NULL,
+            "nothing says when the fault happens; add at for once, or between for repeats");
     }
 }
 
-const struct key_table fault_timing_keys = {"fault", "a fault",
-                                            "Every fault has `lasts`, and either `at` or `between`.",
-                                            timing_rows, .check = check_timing};
+const struct key_table fault_timing_keys = {
+    "fault", "a fault", "Every fault has `lasts`, and either `at` or `between`.", timing_rows,
+    .check = check_timing};
 
 static unsigned effect(const struct mapping *mapping, const char *key, enum fault_effect bit) {
     return mapping_has(mapping, key) ? bit : 0;
@@ -39,8 +40,7 @@ static unsigned effect(const struct mapping *mapping, const char *key, enum faul
 static const struct key provider_rows[] = {
     {"latency", &type_random_time, FAULT(behaviour.latency), NULL, .help = "The latency meanwhile"},
     {"hang", &type_share, FAULT(behaviour.hang), NULL, .help = "The share that hangs meanwhile"},
-    {"errors", &type_share, FAULT(behaviour.errors), NULL,
-     .help = "The share of errors meanwhile"},
+    {"errors", &type_share, FAULT(behaviour.errors), NULL, .help = "The share of errors meanwhile"},
     {"repeat_failures", &type_share, FAULT(behaviour.repeat_failures), NULL,
      .help = "The share that retrying cannot help meanwhile"},
     {"workers", &type_count, FAULT(workers), NULL, "Its workers meanwhile; 0 freezes it",
@@ -51,12 +51,13 @@ static const struct key provider_rows[] = {
 static void check_provider_fault(struct mapping *mapping, void *target) {
     struct fault *fault = target;
     fault->servers = UNLIMITED;
-    fault->effects = effect(mapping, "latency", FAULT_LATENCY) | effect(mapping, "hang", FAULT_HANG) |
-                     effect(mapping, "errors", FAULT_ERRORS) |
+    fault->effects = effect(mapping, "latency", FAULT_LATENCY) |
+                     effect(mapping, "hang", FAULT_HANG) | effect(mapping, "errors", FAULT_ERRORS) |
                      effect(mapping, "repeat_failures", FAULT_REPEAT_FAILURES) |
                      effect(mapping, "workers", FAULT_WORKERS);
     if (!fault->effects) {
-        mapping_fail(mapping, NULL, "the fault changes nothing; add hang, errors, latency or workers");
+        mapping_fail(mapping, NULL,
+                     "the fault changes nothing; add hang, errors, latency or workers");
     }
 }
 
@@ -81,18 +82,16 @@ static const struct key pool_rows[] = {
 
 static void check_pool_fault(struct mapping *mapping, void *target) {
     struct fault *fault = target;
-    fault->effects = effect(mapping, "workers", FAULT_WORKERS) | effect(mapping, "slow", FAULT_SLOW);
+    fault->effects =
+        effect(mapping, "workers", FAULT_WORKERS) | effect(mapping, "slow", FAULT_SLOW);
     if (!fault->effects) {
         mapping_fail(mapping, NULL, "the fault changes nothing; add workers or slow");
     }
 }
 
-const struct key_table pool_fault_keys = {"pool_fault",
-                                          "a pool's fault",
-                                          "It has `workers`, `slow` or both.",
-                                          pool_rows,
-                                          {&fault_timing_keys},
-                                          .check = check_pool_fault};
+const struct key_table pool_fault_keys = {
+    "pool_fault", "a pool's fault",     "It has `workers`, `slow` or both.",
+    pool_rows,    {&fault_timing_keys}, .check = check_pool_fault};
 
 static const struct node *read_faults(const struct place *place, const struct key *key,
                                       void *field) {

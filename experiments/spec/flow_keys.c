@@ -87,8 +87,7 @@ static const struct key flow_rows[] = {
     {"rate", &type_schedule, THING(flow), NULL,
      .help = "Poisson arrivals: one rate, or one from each time on, as in {0s: 5/s, 10m: 40/s}"},
     {"users", &type_count, THING(flow.users), NULL,
-     "In place of a rate: this many users, each with one request at a time",
-     .highest = MAX_USERS},
+     "In place of a rate: this many users, each with one request at a time", .highest = MAX_USERS},
     {"think", &type_random_time, THING(flow.think), NULL,
      "How long each of those users waits before a request", .flags = KEY_POSITIVE},
     {"target", &type_time, THING(flow.target), "none",
@@ -163,8 +162,8 @@ static const struct node *read_release(const struct place *place, const struct k
 }
 
 static const struct key_type type_release = {
-    "time, cooldown or none", "{'anyOf': [{'$ref': '#/$defs/time'}, {'enum': ['cooldown', 'none']}]}",
-    read_release};
+    "time, cooldown or none",
+    "{'anyOf': [{'$ref': '#/$defs/time'}, {'enum': ['cooldown', 'none']}]}", read_release};
 
 static const struct node *read_queue_name(const struct place *place, const struct key *key,
                                           void *field) {
@@ -227,8 +226,9 @@ static void check_job(struct mapping *mapping, void *target) {
 }
 
 const struct key_table job_keys = {
-    "job", "a job", "Queued work, by Laravel's rules. A failed step without `else` is an exception.",
-    job_rows, .check = check_job};
+    "job", "a job",
+    "Queued work, by Laravel's rules. A failed step without `else` is an exception.", job_rows,
+    .check = check_job};
 
 static const struct key lock_rows[] = {
     {"keys", &type_count, THING(lock.keys), "1",
@@ -245,8 +245,8 @@ const struct key_table lock_keys = {"lock", "a lock", "First come, first served,
 static const struct key limit_rows[] = {
     {"rate", &type_rate, THING(limit.rate), NULL, "How fast each bucket fills",
      .flags = KEY_REQUIRED | KEY_OR_NONE},
-    {"burst", &type_number, THING(limit.burst), "1", "What a bucket holds at the start, and at most",
-     .lowest = 1},
+    {"burst", &type_number, THING(limit.burst), "1",
+     "What a bucket holds at the start, and at most", .lowest = 1},
     {"keys", &type_count, THING(limit.keys), "1",
      "How many separate buckets there are. A request picks one at random", .lowest = 1,
      .highest = MAX_KEYS},

@@ -142,9 +142,10 @@ static const struct node *read_time(const struct place *place, const struct key 
         return NULL;
     }
     bool foreign = place->table && place->table->foreign;
-    const char *problem = foreign && parse_clock_time(text, time)
-                              ? NULL
-                              : parse_time(text, foreign ? place->table->bare_time : 0, time, arena);
+    const char *problem =
+        foreign && parse_clock_time(text, time)
+            ? NULL
+            : parse_time(text, foreign ? place->table->bare_time : 0, time, arena);
     if (!accept(place, key, problem, *time == 0)) {
         return NULL;
     }

@@ -112,7 +112,8 @@ static const struct node *default_of(const struct key *key, struct arena *arena)
     char *rest = NULL;
     for (char *word = strtok_r(arena_string(arena, key->fallback), "[, ]", &rest); word;
          word = strtok_r(NULL, "[, ]", &rest)) {
-        list = node_with(arena, list, list->count, (struct entry){.value = node_scalar(arena, word)});
+        list =
+            node_with(arena, list, list->count, (struct entry){.value = node_scalar(arena, word)});
     }
     return list;
 }

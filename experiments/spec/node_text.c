@@ -21,8 +21,8 @@ static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int initialized) 
 }
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text) {
-    bool quote = !*text || text_means_null(text) || strchr(text, '\n') ||
-                 strstr(text, "\u2028") || strstr(text, "\u2029");
+    bool quote = !*text || text_means_null(text) || strchr(text, '\n') || strstr(text, "\u2028") ||
+                 strstr(text, "\u2029");
     yaml_event_t event;
     emit(emitter, &event,
          yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, 1, 1,
@@ -47,11 +47,12 @@ static void emit_node(yaml_emitter_t *emitter, const struct node *node, bool flo
     }
     bool is_map = node->kind == NODE_MAP;
     emit(emitter, &event,
-         is_map ? yaml_mapping_start_event_initialize(
-                      &event, NULL, NULL, 1, flow ? YAML_FLOW_MAPPING_STYLE : YAML_ANY_MAPPING_STYLE)
-                : yaml_sequence_start_event_initialize(
-                      &event, NULL, NULL, 1,
-                      flow ? YAML_FLOW_SEQUENCE_STYLE : YAML_ANY_SEQUENCE_STYLE));
+         is_map
+             ? yaml_mapping_start_event_initialize(
+                   &event, NULL, NULL, 1, flow ? YAML_FLOW_MAPPING_STYLE : YAML_ANY_MAPPING_STYLE)
+             : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1,
+                                                    flow ? YAML_FLOW_SEQUENCE_STYLE
+                                                         : YAML_ANY_SEQUENCE_STYLE));
     for (int i = 0; i < node->count; i++) {
         const struct entry *entry = &node->entries[i];
         if (is_map) {

@@ -63,9 +63,9 @@ const struct node *overrides_apply(struct reader *reader, const struct node *roo
     for (int i = 0; i < list.count; i++) {
         struct override override = override_parse(reader, root, list.items[i]);
         const struct node *changed =
-            override.node
-                ? path_set(reader, root, (struct entry){override.path, override.origin, override.node})
-                : NULL;
+            override.node ? path_set(reader, root,
+                                     (struct entry){override.path, override.origin, override.node})
+                          : NULL;
         root = changed ? changed : root;
     }
     return root;

@@ -220,7 +220,8 @@ static const struct node *fail_first_part(const struct place *change, const stru
     struct suggestion suggestion = {.word = first};
     for (int i = 0; i < root->count; i++) {
         const struct node *section = root->entries[i].value;
-        bool has_things = key_find(&section_keys, root->entries[i].key) && section->kind == NODE_MAP;
+        bool has_things =
+            key_find(&section_keys, root->entries[i].key) && section->kind == NODE_MAP;
         for (int j = 0; has_things && j < section->count; j++) {
             suggestion_offer(&suggestion, section->entries[j].key);
         }

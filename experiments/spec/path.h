@@ -12,7 +12,8 @@ const struct node *path_get(const struct node *root, const char *path, int *line
 /* Whether the path begins with the name of a thing, not with a key of the file. */
 bool path_names_thing(const struct node *root, const char *path);
 
-/* `root` is a mapping. A tree with `change.value` at the path `change.key`; or null, after a complaint. */
+/* `root` is a mapping. A tree with `change.value` at the path `change.key`; or null, after a
+ * complaint. */
 const struct node *path_set(struct reader *reader, const struct node *root, struct entry change);
 
 /* Whether setting `outer` replaces what is at `inner`, however each is spelled. */

@@ -16,12 +16,23 @@ static const struct {
     const char *name;
     sim_time length;
 } time_units[] = {
-    {"s", TIME_SECOND},       {"ms", TIME_MILLISECOND}, {"m", TIME_MINUTE},
-    {"h", TIME_HOUR},         {"d", TIME_DAY},          {"ns", 1},
-    {"us", TIME_MICROSECOND}, {"µs", TIME_MICROSECOND}, {"μs", TIME_MICROSECOND},
-    {"msec", TIME_MILLISECOND}, {"millisecond", TIME_MILLISECOND},
-    {"sec", TIME_SECOND},     {"second", TIME_SECOND},  {"min", TIME_MINUTE},
-    {"minute", TIME_MINUTE},  {"hr", TIME_HOUR},        {"hour", TIME_HOUR},
+    {"s", TIME_SECOND},
+    {"ms", TIME_MILLISECOND},
+    {"m", TIME_MINUTE},
+    {"h", TIME_HOUR},
+    {"d", TIME_DAY},
+    {"ns", 1},
+    {"us", TIME_MICROSECOND},
+    {"µs", TIME_MICROSECOND},
+    {"μs", TIME_MICROSECOND},
+    {"msec", TIME_MILLISECOND},
+    {"millisecond", TIME_MILLISECOND},
+    {"sec", TIME_SECOND},
+    {"second", TIME_SECOND},
+    {"min", TIME_MINUTE},
+    {"minute", TIME_MINUTE},
+    {"hr", TIME_HOUR},
+    {"hour", TIME_HOUR},
     {"day", TIME_DAY},
 };
 

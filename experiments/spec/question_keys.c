@@ -77,9 +77,8 @@ static const struct key check_rows[] = {
     {0},
 };
 
-const struct key_table check_keys = {"check", "a check",
-                                     "A check on another point, or under one condition.",
-                                     .keys = check_rows};
+const struct key_table check_keys = {
+    "check", "a check", "A check on another point, or under one condition.", .keys = check_rows};
 
 static const struct key tune_rows[] = {
     {"maximize", &type_text, NAMES(subject), NULL, .help = "The metric to make highest"},
@@ -173,9 +172,10 @@ static void check_swept_metric(const struct place *place, const struct experimen
     struct reader quiet = {place->reader->arena, .file = place->reader->file};
     struct place unheard = {.reader = &quiet};
     const char *metric = place->node->text;
-    if (!experiment->sweep_count ||
-        (!metric_name_check(&unheard, experiment, metric, 1 + experiment->variant_count, condition) &&
-         !metric_name_check(&unheard, experiment, metric, experiment->point_count - 1, condition))) {
+    if (!experiment->sweep_count || (!metric_name_check(&unheard, experiment, metric,
+                                                        1 + experiment->variant_count, condition) &&
+                                     !metric_name_check(&unheard, experiment, metric,
+                                                        experiment->point_count - 1, condition))) {
         metric_name_check(place, experiment, metric, BASE_POINT, condition);
     }
 }

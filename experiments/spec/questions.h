@@ -30,7 +30,7 @@ struct override override_of(const struct place *place, const char *path);
 
 /* Gives one that has only text its node, which stays null after a complaint. */
 struct override override_parse(struct reader *reader, const struct node *root,
- struct override override);
+                               struct override override);
 
 /* The tree with the overrides applied, less any that draw a complaint. */
 const struct node *overrides_apply(struct reader *reader, const struct node *root,

@@ -186,11 +186,9 @@ const struct key_table section_keys = {"system", "the system",
                                        "things by name. No two things share a name.",
                                        .keys = section_rows};
 
-const struct key_table experiment_keys = {"experiment",
-                                          "an experiment",
-                                          "A system, and the questions asked of it.",
-                                          (const struct key[]){{0}},
-                                          .shared = {&run_keys, &section_keys, &question_keys}};
+const struct key_table experiment_keys = {
+    "experiment", "an experiment", "A system, and the questions asked of it.",
+    (const struct key[]){{0}}, .shared = {&run_keys, &section_keys, &question_keys}};
 
 static void declare_thing(struct reader *reader, enum thing_kind kind, const struct entry *entry) {
     struct draft *draft = reader->draft;
@@ -201,7 +199,8 @@ static void declare_thing(struct reader *reader, enum thing_kind kind, const str
     struct place place = place_of_thing(reader, index);
     if (key_find(&run_keys, entry->key) || !strcmp(entry->key, "base") ||
         !g_ascii_strcasecmp(entry->key, "none")) {
-        place_fail(&place, "the name is taken, as are base, none and the run's keys; choose another");
+        place_fail(&place,
+                   "the name is taken, as are base, none and the run's keys; choose another");
     } else {
         name_is_free(&place, index);
     }

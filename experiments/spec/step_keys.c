@@ -1,4 +1,5 @@
-/* The steps of flows and jobs. A step's kind is that of its one action key, the first of a table. */
+/* The steps of flows and jobs. A step's kind is that of its one action key, the first of a table.
+ */
 #include <glib.h>
 #include <string.h>
 
@@ -35,10 +36,11 @@ static const struct node *read_target(const struct place *place, const struct ke
         struct link *link = draft_link(place, step->thing);
         const struct node *written = place->parent->node;
         link->step = step->kind == STEP_ENQUEUE ? NULL : step;
-        link->own_options = (node_get(written, "timeout") ? OWN_TIMEOUT : 0) |
-                            (node_get(written, "retry") ? OWN_RETRY : 0) |
-                            (node_is_nothing(node_get(written, "idempotency_key")) ? 0 : OWN_IDEMPOTENCY_KEY) |
-                            (node_is_nothing(node_get(written, "store_down")) ? 0 : OWN_STORE_DOWN);
+        link->own_options =
+            (node_get(written, "timeout") ? OWN_TIMEOUT : 0) |
+            (node_get(written, "retry") ? OWN_RETRY : 0) |
+            (node_is_nothing(node_get(written, "idempotency_key")) ? 0 : OWN_IDEMPOTENCY_KEY) |
+            (node_is_nothing(node_get(written, "store_down")) ? 0 : OWN_STORE_DOWN);
     }
     return place->node;
 }
@@ -242,9 +244,9 @@ static const struct node *read_steps(const struct place *place, const struct key
     bool was_within = draft->step_count <= MAX_STEPS;
     draft->step_count += place->node->count;
     if (draft->step_count > MAX_STEPS) {
-        return was_within
-                   ? place_fail(place, "there are too many steps; the limit is %d in all", MAX_STEPS)
-                   : NULL;
+        return was_within ? place_fail(place, "there are too many steps; the limit is %d in all",
+                                       MAX_STEPS)
+                          : NULL;
     }
     void *steps = NULL;
     const struct node *in_force =

@@ -265,7 +265,8 @@ static bool same_in_force(const struct node *a, const struct node *b) {
 static void place_axis(struct reader *reader, struct experiment *experiment, int index) {
     struct axis *axis = (struct axis *)&experiment->axes[index];
     struct axis_value *values = (struct axis_value *)axis->values;
-    bool named = node_get(node_get(node_get(experiment->base.written, "sweep"), axis->path), "choices");
+    bool named =
+        node_get(node_get(node_get(experiment->base.written, "sweep"), axis->path), "choices");
     int choices[MAX_AXES] = {0};
     const struct node *at_base = path_get(experiment->base.in_force, axis->path, NULL);
     place_base(experiment, axis);
@@ -282,7 +283,8 @@ static void place_axis(struct reader *reader, struct experiment *experiment, int
         if (axis->base_index < 0 && same_in_force(in_force, at_base)) {
             axis->base_index = i;
         }
-        axis->ordered &= values[i].position.kind && values[i].position.kind == values[0].position.kind;
+        axis->ordered &=
+            values[i].position.kind && values[i].position.kind == values[0].position.kind;
         arena_release(&scratch);
     }
     axis->kind = axis->ordered ? values[0].position.kind : QUANTITY_NONE;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include "experiments/spec/suggest.h"
 #include "models/scenario.h"
 

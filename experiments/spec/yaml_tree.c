@@ -177,8 +177,9 @@ static bool read_entries(struct builder *builder, enum node_kind kind, int depth
         if (kind == NODE_MAP) {
             const struct node *key = read_node(builder, depth + 1);
             if (key && key->kind != NODE_SCALAR) {
-                fail_at(builder, line, "a list or mapping stands where a key should; check the "
-                                       "brackets, and quote text that begins with one");
+                fail_at(builder, line,
+                        "a list or mapping stands where a key should; check the "
+                        "brackets, and quote text that begins with one");
                 return false;
             }
             if (!key || !advance(builder)) {
@@ -250,9 +251,10 @@ static const struct node *read_collection(struct builder *builder, enum node_kin
     const struct node *node = NULL;
     if (read_entries(builder, kind, depth, written)) {
         GArray *entries = kind == NODE_MAP ? resolve_keys(builder, written) : g_array_ref(written);
-        node = node_of(builder->arena, kind,
-                       arena_copy(builder->arena, entries->data, entries->len, sizeof(struct entry)),
-                       (int)entries->len);
+        node =
+            node_of(builder->arena, kind,
+                    arena_copy(builder->arena, entries->data, entries->len, sizeof(struct entry)),
+                    (int)entries->len);
         g_array_unref(entries);
     }
     g_array_unref(written);
