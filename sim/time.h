@@ -30,6 +30,11 @@ static inline sim_time time_max(sim_time a, sim_time b) {
     return a > b ? a : b;
 }
 
+/* The start of the second in which `time` lies. */
+static inline sim_time time_whole_second(sim_time time) {
+    return time - time % TIME_SECOND;
+}
+
 static inline double time_seconds(sim_time time) {
     return (double)time / (double)TIME_SECOND;
 }

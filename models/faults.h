@@ -1,0 +1,26 @@
+/* When a pool's or a provider's faults are in force, and what they do to it. */
+#ifndef MODELS_FAULTS_H
+#define MODELS_FAULTS_H
+
+#include "models/run.h"
+
+struct fault_clock {
+    uint64_t key;
+    uint64_t draws;
+    struct distribution before, lasts;
+    sim_time next_edge;
+    bool in_force;
+};
+
+struct faults {
+    struct fault_clock *clocks;
+    bool any_in_force;
+    sim_time next_edge;
+};
+
+void faults_open(struct run *run, struct actor *actor);
+
+/* Begins and ends the faults that are due now, and applies what is then in force. */
+void faults_turn(struct run *run, struct actor *actor);
+
+#endif

@@ -1,0 +1,33 @@
+/* A named queue, as Laravel keeps it in Redis: jobs are ready, delayed or reserved. */
+#ifndef MODELS_JOB_QUEUE_H
+#define MODELS_JOB_QUEUE_H
+
+#include "models/job.h"
+
+struct job_queue {
+    const char *name;
+    struct list ready;
+    /* These two join the back of `ready` when a worker next looks. */
+    struct list due;
+    struct list expired;
+    int pool_count;
+    struct job_pool **pools; /* that list it */
+};
+
+static inline bool job_queue_has_work(const struct job_queue *queue) {
+    return queue->ready.first || queue->due.first || queue->expired.first;
+}
+
+void job_queue_push(struct run *run, struct queued_job *job);
+
+/* `due` may be in the past. */
+void job_queue_delay(struct run *run, struct queued_job *job, sim_time due);
+
+/* A worker's look. The queue must have work. */
+struct queued_job *job_queue_take(struct run *run, struct job_queue *queue);
+
+void job_queue_reserve(struct run *run, struct queued_job *job, struct task *holder,
+                       sim_time retry_after);
+void job_queue_unreserve(struct run *run, struct queued_job *job);
+
+#endif

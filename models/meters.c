@@ -1,0 +1,158 @@
+#include "models/meters.h"
+
+#include <string.h>
+
+/* With more situations than this, histograms are folded into the suffixes as the run goes. */
+enum { FEW_SITUATIONS = 32 };
+
+static struct situation *add_situation(struct meters *meters, const bool *selected) {
+    struct situation *situation = ARENA_NEW(meters->arena, struct situation, 1);
+    situation->meters = ARENA_NEW(meters->arena, struct meter, meters->scenario->thing_count);
+    situation->selected = arena_copy(meters->arena, selected, meters->suffixes.count, sizeof(bool));
+    situation->older = meters->newest;
+    meters->newest = situation;
+    meters->situation_count++;
+    return situation;
+}
+
+void meters_open(struct meters *meters, const struct scenario *scenario, struct arena *arena) {
+    *meters = (struct meters){
+        .scenario = scenario, .suffixes = suffixes_of(scenario, arena), .arena = arena};
+    struct measurements *result = &meters->result;
+    result->thing_count = scenario->thing_count;
+    result->suffix_count = meters->suffixes.count;
+    result->tallies =
+        ARENA_NEW(&result->arena, struct tally, (size_t)result->thing_count * result->suffix_count);
+    for (int i = 0; i < scenario->thing_count; i++) {
+        result->fault_count += scenario->things[i].fault_count;
+    }
+    result->fault_touched = ARENA_NEW(&result->arena, bool, result->fault_count);
+
+    bool *selected = ARENA_NEW(arena, bool, meters->suffixes.count);
+    meters->present[false] = meters->present[true] = add_situation(meters, selected);
+    selected[SUFFIX_BARE] = true;
+    meters->bare = add_situation(meters, selected);
+}
+
+/* The samples of one thing in one situation, out of their meter. */
+struct part {
+    const bool *selected;
+    struct frozen_histogram samples[SAMPLES_COUNT];
+};
+
+static int take_parts(struct meters *meters, int thing, struct part *parts, struct arena *arena) {
+    int count = 0;
+    for (struct situation *situation = meters->newest; situation; situation = situation->older) {
+        struct part *part = &parts[count];
+        part->selected = situation->selected;
+        for (int kind = 0; kind < SAMPLES_COUNT; kind++) {
+            part->samples[kind] = histogram_freeze(&situation->meters[thing].samples[kind], arena);
+            histogram_release(&situation->meters[thing].samples[kind]);
+        }
+        count +=
+            part->samples[SAMPLES_ALL].bucket_count + part->samples[SAMPLES_OK].bucket_count > 0;
+    }
+    return count;
+}
+
+static void fold_suffix(struct tally *tally, int suffix, const struct part *parts, int part_count,
+                        struct histogram *sum, struct arena *arena) {
+    histogram_merge(sum, &tally->samples[SAMPLES_OK]);
+    for (int i = 0; i < part_count; i++) {
+        if (parts[i].selected[suffix]) {
+            histogram_merge(sum, &parts[i].samples[SAMPLES_OK]);
+        }
+    }
+    tally->samples[SAMPLES_OK] = histogram_freeze(sum, arena);
+
+    histogram_merge(sum, &tally->samples[SAMPLES_ALL]);
+    for (int i = 0; i < part_count; i++) {
+        if (parts[i].selected[suffix]) {
+            histogram_merge(sum, &parts[i].samples[SAMPLES_ALL]);
+            histogram_merge(sum, &parts[i].samples[SAMPLES_OK]);
+        }
+    }
+    tally->samples[SAMPLES_ALL] = histogram_freeze(sum, arena);
+}
+
+/* Empties every meter's histograms into the result's, which are made anew in `arena`. */
+static void fold_samples(struct meters *meters, struct arena *arena) {
+    struct arena scratch = {0};
+    struct histogram sum = {0};
+    struct part *parts = ARENA_NEW(&scratch, struct part, meters->situation_count);
+    for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
+        int part_count = take_parts(meters, thing, parts, &scratch);
+        for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
+            struct tally *tally = measurements_tally(&meters->result, thing, suffix);
+            if (part_count > 0 || tally->samples[SAMPLES_ALL].bucket_count > 0) {
+                fold_suffix(tally, suffix, parts, part_count, &sum, arena);
+            }
+        }
+    }
+    histogram_release(&sum);
+    arena_release(&scratch);
+    arena_release(&meters->folded);
+    meters->changes_since_folding = 0;
+}
+
+void meters_enter(struct meters *meters, const bool *selected) {
+    struct situation *situation = meters->newest;
+    while (situation &&
+           memcmp(situation->selected, selected, meters->suffixes.count * sizeof(bool)) != 0) {
+        situation = situation->older;
+    }
+    meters->present[true] = situation ? situation : add_situation(meters, selected);
+
+    if (meters->situation_count > FEW_SITUATIONS &&
+        ++meters->changes_since_folding > FEW_SITUATIONS + meters->situation_count / 16) {
+        struct arena folded = {0};
+        fold_samples(meters, &folded);
+        meters->folded = folded;
+    }
+}
+
+static void add_totals(struct meters *meters, const struct situation *situation, int suffix) {
+    for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
+        double *totals = measurements_tally(&meters->result, thing, suffix)->totals;
+        for (int total = 0; total < TOTAL_COUNT; total++) {
+            totals[total] += situation->meters[thing].totals[total];
+        }
+        totals[TOTAL_SELECTED_TIME] += (double)situation->counted_time;
+    }
+}
+
+static void complete_tally(struct tally *tally, enum thing_kind kind) {
+    static const enum total times[] = {
+        TOTAL_OK_TIME,     TOTAL_SAMPLE_TIME,       TOTAL_WASTED_TIME,  TOTAL_OPEN_TIME,
+        TOTAL_DETECT_TIME, TOTAL_LONGEST_OPEN_TIME, TOTAL_RECOVER_TIME, TOTAL_BUSY_TIME,
+        TOTAL_WORKER_TIME, TOTAL_SELECTED_TIME,
+    };
+    double *totals = tally->totals;
+    totals[TOTAL_SAMPLES] = (double)frozen_count(&tally->samples[SAMPLES_ALL]);
+    totals[TOTAL_SAMPLE_TIME] += totals[TOTAL_OK_TIME];
+    if (kind == THING_FLOW) {
+        totals[TOTAL_REQUESTS] = totals[TOTAL_SAMPLES];
+        totals[TOTAL_SERVED] = totals[TOTAL_OK] + totals[TOTAL_DEGRADED];
+        totals[TOTAL_SERVED_ON_TIME] += totals[TOTAL_ON_TIME];
+        totals[TOTAL_COMPLETED] += totals[TOTAL_SERVED];
+    }
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
+        totals[times[i]] /= (double)TIME_SECOND;
+    }
+}
+
+struct measurements meters_close(struct meters *meters) {
+    fold_samples(meters, &meters->result.arena);
+    for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
+        for (struct situation *each = meters->newest; each; each = each->older) {
+            if (each->selected[suffix]) {
+                add_totals(meters, each, suffix);
+            }
+        }
+        for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
+            complete_tally(measurements_tally(&meters->result, thing, suffix),
+                           meters->scenario->things[thing].kind);
+        }
+    }
+    return meters->result;
+}

@@ -1,0 +1,53 @@
+/* Where samples are recorded. A situation is a set of faults and phases in force; a sample goes
+ * once into its situation's meter, and a suffix is the sum of the situations that it selects. */
+#ifndef MODELS_METERS_H
+#define MODELS_METERS_H
+
+#include "models/measurements.h"
+#include "models/suffix.h"
+
+/* Unlike a tally, it has times in nanoseconds, keeps ok samples out of SAMPLES_ALL, and lacks the
+ * totals that follow from others. TOTAL_COMPLETED goes down by one for each served request that a
+ * job let down. */
+struct meter {
+    double totals[TOTAL_COUNT];
+    struct histogram samples[SAMPLES_COUNT];
+};
+
+struct situation {
+    struct meter *meters; /* one for each thing */
+    const bool *selected; /* by each suffix */
+    sim_time counted_time;
+    struct situation *older;
+};
+
+struct meters {
+    /* Indexed by whether the work is counted. No suffix selects the first, so that the code that
+     * records need not ask. */
+    struct situation *present[2];
+    struct situation *bare; /* for figures that take no suffix */
+
+    const struct scenario *scenario;
+    struct suffix_list suffixes;
+    struct situation *newest;
+    int situation_count;
+    int changes_since_folding;
+    struct measurements result;
+    struct arena folded; /* the result's histograms, as far as they are known */
+    struct arena *arena;
+};
+
+void meters_open(struct meters *meters, const struct scenario *scenario, struct arena *arena);
+
+/* Makes present the situation that these suffixes select. */
+void meters_enter(struct meters *meters, const bool *selected);
+
+/* Sums everything up into measurements that the caller owns, and frees the rest. */
+struct measurements meters_close(struct meters *meters);
+
+static inline void meter_add_sample(struct meter *meter, sim_time sample) {
+    meter->totals[TOTAL_SAMPLE_TIME] += (double)sample;
+    histogram_add(&meter->samples[SAMPLES_ALL], sample);
+}
+
+#endif

@@ -1,0 +1,190 @@
+#include "models/station.h"
+
+#include "models/notify.h"
+#include "sim/random.h"
+
+static bool any_breaker_per_worker(const struct scenario *scenario) {
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const struct breaker *breaker = scenario->things[i].policy.breaker;
+        if (breaker && breaker->scope == SCOPE_WORKER) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void describe_pool(struct run *run, struct station *station, const struct actor *pool) {
+    station->server_count = pool->thing->pool.servers;
+    station->balance = pool->thing->pool.balance;
+    station->waits[false] = run_meter(run, pool, false);
+    station->waits[true] = run_bare_meter(run, pool);
+    if (pool->thing->pool.queue_count > 0) {
+        station->tells_workers_apart = false;
+    } else if (station->balance == BALANCE_LEAST_BUSY) {
+        station->ranking = ranking_create(station->server_count, &run->arena);
+    }
+}
+
+struct station *station_open(struct run *run, const struct actor *owner) {
+    static const struct capacity boundless = {.workers = UNLIMITED, .backlog = UNLIMITED};
+    bool provider = owner && owner->thing->kind == THING_PROVIDER;
+    struct station *station = ARENA_NEW(&run->arena, struct station, 1);
+    station->owner = owner;
+    station->capacity = owner ? owner->thing->capacity : boundless;
+    station->server_count = 1;
+    station->tells_workers_apart = !provider && any_breaker_per_worker(run->scenario);
+    if (owner && !provider) {
+        describe_pool(run, station, owner);
+    }
+    station->servers = ARENA_NEW(&run->arena, struct server, station->server_count);
+    for (int i = 0; i < station->server_count; i++) {
+        station->servers[i] = (struct server){
+            .station = station,
+            .workers = station->capacity.workers,
+            .caller = {.pool = owner ? owner->index : NO_THING, .server = i, .worker = -1},
+        };
+    }
+    return station;
+}
+
+static inline void announce(const struct run *run, const struct station *station) {
+    if (run->observer && station->waits[true]) {
+        NOTIFY(run, NULL, NOTICE_POOL_CHANGED, .thing = station->owner->index,
+               .busy = station->running, .backlog = station->waiting);
+    }
+}
+
+static inline void load_changed(const struct run *run, const struct server *server) {
+    struct station *station = server->station;
+    if (station->ranking.nodes) {
+        ranking_set(&station->ranking, server->caller.server, server->running + server->waiting);
+    }
+    announce(run, station);
+}
+
+static inline void count_waiting(struct station *station, int change) {
+    station->waiting += change;
+    station->peak_waiting =
+        station->waiting > station->peak_waiting ? station->waiting : station->peak_waiting;
+}
+
+void station_add_waiting(struct run *run, struct station *station, int change) {
+    count_waiting(station, change);
+    announce(run, station);
+}
+
+/* The worker idle longest; one that has never worked has been idle from the start. */
+__attribute__((noinline)) static struct worker *next_worker(struct run *run,
+                                                            struct server *server) {
+    bool one_is_unused = server->workers != UNLIMITED && server->known_workers < server->workers;
+    if (server->idle_workers.first && !one_is_unused) {
+        return CONTAINER_OF(list_take_first(&server->idle_workers), struct worker, link);
+    }
+    struct worker *worker = ARENA_NEW(&run->arena, struct worker, 1);
+    worker->caller =
+        (struct caller){NULL, server->caller.pool, server->caller.server, server->known_workers++};
+    return worker;
+}
+
+static inline void seat(struct run *run, struct task *task, sim_time wait) {
+    struct server *server = task->server;
+    struct station *station = server->station;
+    task->seated = true;
+    server->running++;
+    station->running++;
+    station->busy_time -= (uint64_t)run_now(run);
+    if (station->tells_workers_apart) {
+        task->worker = next_worker(run, server);
+    }
+    if (station->waits[true]) {
+        meter_add_sample(station->waits[task->counted], wait);
+        NOTIFY(run, task, NOTICE_WORKER_TAKEN, .thing = station->owner->index,
+               .number = server->caller.server, .length = wait);
+    }
+}
+
+void station_seat(struct run *run, struct task *task, sim_time wait) {
+    seat(run, task, wait);
+    announce(run, task->server->station);
+}
+
+static inline struct server *choose_server(struct station *station, const struct task *task) {
+    if (station->balance == BALANCE_ROUND_ROBIN) {
+        int chosen = station->next_in_turn;
+        station->next_in_turn = chosen + 1 == station->server_count ? 0 : chosen + 1;
+        return &station->servers[chosen];
+    }
+    if (station->balance == BALANCE_RANDOM) {
+        uint64_t bits = random_bits(task->key, station->owner->key);
+        return &station->servers[random_below(bits, (uint32_t)station->server_count)];
+    }
+    return &station->servers[ranking_least(&station->ranking)];
+}
+
+enum admission station_enter(struct run *run, struct station *station, struct task *task) {
+    struct server *server = choose_server(station, task);
+    task->server = server;
+    if (server->running < server->workers) {
+        seat(run, task, 0);
+        load_changed(run, server);
+        return ADMITTED;
+    }
+    if (server->waiting >= station->capacity.backlog) {
+        return TURNED_AWAY;
+    }
+    if (station->capacity.order == ORDER_FIFO) {
+        list_append(&server->backlog, &task->link);
+    } else {
+        list_insert_after(&server->backlog, NULL, &task->link);
+    }
+    server->waiting++;
+    count_waiting(station, 1);
+    load_changed(run, server);
+    return QUEUED;
+}
+
+void station_admit_waiters(struct run *run, struct server *server) {
+    struct station *station = server->station;
+    while (server->waiting > 0 && server->running < server->workers) {
+        struct task *task = CONTAINER_OF(list_take_first(&server->backlog), struct task, link);
+        server->waiting--;
+        station->waiting--;
+        if (station->capacity.drop_abandoned && task->role != ROLE_UNGUARDED_REQUEST &&
+            !task->caller) {
+            task_destroy(run, task);
+        } else {
+            seat(run, task, run_now(run) - task->arrived);
+            event_queue_ready(&run->queue, &task->event);
+        }
+    }
+    load_changed(run, server);
+}
+
+void station_leave(struct run *run, struct task *task) {
+    struct server *server = task->server;
+    struct station *station = server->station;
+    task->seated = false;
+    server->running--;
+    station->running--;
+    station->busy_time += (uint64_t)run_now(run);
+    if (station->tells_workers_apart) {
+        list_append(&server->idle_workers, &task->worker->link);
+    }
+    station_admit_waiters(run, server);
+}
+
+void station_book(struct run *run, struct station *station, sim_time length) {
+    uint64_t unended = (uint64_t)station->running * (uint64_t)run_now(run);
+    if (run->counting) {
+        double *totals = run_meter(run, station->owner, true)->totals;
+        if (station->capacity.workers != UNLIMITED) {
+            totals[TOTAL_WORKER_TIME] +=
+                (double)station->capacity.workers * station->server_count * (double)length;
+        }
+        totals[TOTAL_BUSY_TIME] += (double)(station->busy_time + unended);
+        run_bare_meter(run, station->owner)->totals[TOTAL_PEAK_BACKLOG] = station->peak_waiting;
+    } else {
+        station->peak_waiting = station->waiting;
+    }
+    station->busy_time = 0 - unended;
+}
