@@ -1,0 +1,72 @@
+#include <stdlib.h>
+
+#include "sim/event_queue.h"
+#include "sim/memory.h"
+#include "sim/random.h"
+#include "tests/support/test.h"
+
+TEST(ties_go_by_rank_then_by_order_of_setting_after_ready_events) {
+    struct event_queue queue = {0};
+    event_queue_reset(&queue);
+    struct event events[40] = {0};
+    for (int i = 4; i < 40; i++) {
+        event_queue_set(&queue, &events[i], 5);
+    }
+    event_queue_set_ranked(&queue, &events[3], 5, RANK_EARLY);
+    event_queue_set_ranked(&queue, &events[2], 5, RANK_FIRST);
+    event_queue_ready(&queue, &events[0]);
+    event_queue_ready(&queue, &events[1]);
+    for (int i = 0; i < 40; i++) {
+        assert_ptr_equal(event_queue_next(&queue), &events[i]);
+        assert_int_equal(queue.now, i < 2 ? 0 : 5);
+    }
+    event_queue_release(&queue);
+}
+
+enum { EVENT_COUNT = 200 };
+
+static struct event *earliest(struct event *events) {
+    struct event *found = NULL;
+    for (int i = 0; i < EVENT_COUNT; i++) {
+        if (event_is_pending(&events[i]) && (!found || event_precedes(&events[i], found))) {
+            found = &events[i];
+        }
+    }
+    return found;
+}
+
+/* The pace changes by orders of magnitude, so events move between the wheel and the heap. */
+TEST(any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search) {
+    struct event_queue queue = {0};
+    event_queue_reset(&queue);
+    struct event *events = memory_alloc(EVENT_COUNT, sizeof *events);
+    for (uint64_t round = 0; round < 100000; round++) {
+        uint64_t key = random_bits(1, round);
+        struct event *event = &events[random_below(random_bits(key, 0), EVENT_COUNT)];
+        event_queue_cancel(&queue, event);
+        uint32_t scale = random_below(random_bits(2, round / 5000), 28);
+        uint32_t bits = scale + random_below(random_bits(key, 1), 12);
+        sim_time delay = (sim_time)(random_bits(key, 2) >> 1 >> (63 - bits));
+        event_queue_set(&queue, event, queue.now + delay);
+        if (random_chance(random_bits(key, 3), 0.6)) {
+            const struct event *expected = earliest(events);
+            const struct event *next = event_queue_next(&queue);
+            assert_ptr_equal(next, expected);
+            assert_int_equal(queue.now, next->at);
+        }
+        if (round % 500 == 0) {
+            event_queue_tune(&queue);
+        }
+    }
+    free(events);
+    event_queue_release(&queue);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ties_go_by_rank_then_by_order_of_setting_after_ready_events),
+        cmocka_unit_test(
+            any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
