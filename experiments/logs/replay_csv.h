@@ -1,0 +1,13 @@
+/* Each call of a log, in file order, with each breaker's decision. */
+#ifndef EXPERIMENTS_LOGS_REPLAY_CSV_H
+#define EXPERIMENTS_LOGS_REPLAY_CSV_H
+
+#include <stdio.h>
+
+#include "experiments/logs/replay.h"
+
+/* The result is itself a log, in one spelling. No cell begins with text from a user's file. */
+void replay_write_csv(const struct call_log *log, const struct replay *replays, int count,
+                      FILE *stream);
+
+#endif

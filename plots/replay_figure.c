@@ -1,0 +1,159 @@
+#include "plots/replay_figure.h"
+
+#include <math.h>
+
+#include "experiments/study/notation.h"
+#include "plots/tracks.h"
+
+enum {
+    MOST_BINS = 120,
+    CALLS_PER_BIN = 12, /* with fewer, chance hides the pattern */
+    STRIP_STEPS = 1500, /* finer than a pixel, so that a million transitions are not all drawn */
+};
+
+static const struct {
+    const char *label;
+    unsigned colour;
+} fate_looks[FATE_COUNT] = {
+    [FATE_FAILURE_ALLOWED] = {"failure let through", COLOUR_BAD},
+    [FATE_FAILURE_SPARED] = {"failure spared", COLOUR_PASSED},
+    [FATE_SUCCESS_REFUSED] = {"success refused", COLOUR_PARTLY},
+    [FATE_SUCCESS_CUT_SHORT] = {"success cut short", COLOUR_WORST},
+    [FATE_SUCCESS_ALLOWED] = {"success let through", COLOUR_GOOD},
+};
+
+static const unsigned state_colours[] = {
+    [HALFOPEN_OPEN] = COLOUR_INK, [HALFOPEN_HALF_OPEN] = COLOUR_REFUSED};
+
+static struct track calls_track(const struct tracks_chart *chart, const struct call_log *log,
+                                const struct replay *replay, struct arena *arena) {
+    double width = (chart->to - chart->from) / chart->bin_count;
+    double *rates = ARENA_NEW(arena, double, FATE_COUNT * chart->bin_count);
+    for (int i = 0; i < log->count; i++) {
+        int bin = (int)((time_seconds(log->calls[i].start) - chart->from) / width);
+        rates[replay->fates[i] * chart->bin_count + MIN(bin, chart->bin_count - 1)] += 1 / width;
+    }
+    struct layer *layers = ARENA_NEW(arena, struct layer, FATE_COUNT);
+    for (int fate = 0; fate < FATE_COUNT; fate++) {
+        layers[fate] = (struct layer){rates + fate * chart->bin_count, fate_looks[fate].colour};
+    }
+    struct track_cell *cell = ARENA_NEW(arena, struct track_cell, 1);
+    *cell = (struct track_cell){.layer_count = FATE_COUNT, .layers = layers};
+    const char *title =
+        arena_printf(arena, "%s: failures spared %s, successes refused %s", replay->name,
+                     notation_value(UNIT_COUNT, replay->totals[FATE_FAILURE_SPARED], arena),
+                     notation_value(UNIT_COUNT, replay->totals[FATE_SUCCESS_REFUSED], arena));
+    return (struct track){TRACK_STACK, title, .unit = UNIT_PER_SECOND, .cells = cell};
+}
+
+/* Spells of one state that are less than a step apart become one span. */
+static void add_spans(const struct tracks_chart *chart, const struct replay *replay,
+                      enum halfopen_state state, struct span *spans, int *count) {
+    double step = (chart->to - chart->from) / STRIP_STEPS;
+    int first = *count;
+    for (unsigned i = 0; i < replay->transitions->len; i++) {
+        if (replay_transition(replay, i)->to != state) {
+            continue;
+        }
+        double from = time_seconds(replay_transition(replay, i)->at);
+        double to = i + 1 < replay->transitions->len
+                        ? time_seconds(replay_transition(replay, i + 1)->at)
+                        : chart->to;
+        if (*count > first && from - spans[*count - 1].to < step) {
+            spans[*count - 1].to = to;
+        } else {
+            spans[(*count)++] = (struct span){from, to, state_colours[state]};
+        }
+    }
+}
+
+static struct track circuit_track(const struct tracks_chart *chart, const struct replay *replay,
+                                  struct arena *arena) {
+    struct track_cell *cell = ARENA_NEW(arena, struct track_cell, 1);
+    struct span *spans = ARENA_NEW(arena, struct span, replay->transitions->len);
+    add_spans(chart, replay, HALFOPEN_HALF_OPEN, spans, &cell->states.count);
+    add_spans(chart, replay, HALFOPEN_OPEN, spans, &cell->states.count);
+    cell->states.spans = spans;
+    double *probes = ARENA_NEW(arena, double, replay->probes->len);
+    double step = (chart->to - chart->from) / STRIP_STEPS;
+    for (unsigned i = 0; i < replay->probes->len; i++) {
+        double at = time_seconds(g_array_index(replay->probes, sim_time, i));
+        if (cell->event_count == 0 || at - probes[cell->event_count - 1] >= step) {
+            probes[cell->event_count++] = at;
+        }
+    }
+    cell->events = probes;
+    struct track track = {TRACK_STRIP, "Circuit", .cells = cell};
+    legend_add(&track.legend, arena, "open", SWATCH_FILL,
+               (struct look){.colour = state_colours[HALFOPEN_OPEN]});
+    legend_add(&track.legend, arena, "half-open", SWATCH_FILL,
+               (struct look){.colour = state_colours[HALFOPEN_HALF_OPEN]});
+    legend_add(&track.legend, arena, "probe", SWATCH_TICK, (struct look){.colour = COLOUR_INK});
+    return track;
+}
+
+static struct legend fate_legend(const struct replay *replays, int count, struct arena *arena) {
+    bool cut_short = false;
+    for (int i = 0; i < count; i++) {
+        cut_short |= replays[i].totals[FATE_SUCCESS_CUT_SHORT] > 0;
+    }
+    struct legend legend = {0};
+    for (int fate = 0; fate < FATE_COUNT; fate++) {
+        if (fate != FATE_SUCCESS_CUT_SHORT || cut_short) {
+            legend_add(&legend, arena, fate_looks[fate].label, SWATCH_FILL,
+                       (struct look){.colour = fate_looks[fate].colour});
+        }
+    }
+    return legend;
+}
+
+static const char *headline(const struct replay *replays, int count, struct arena *arena) {
+    if (count > 1) {
+        return arena_printf(arena, "What %d breakers would have done to the same calls", count);
+    }
+    double spared = replay_share_spared(replays);
+    double refused = replay_share_refused(replays);
+    if (replays->opens == 0) {
+        return arena_printf(arena, "%s would never have opened", replays->name);
+    }
+    if (isnan(spared) || isnan(refused)) {
+        return arena_printf(arena, "%s would have refused %s of the calls", replays->name,
+                            notation_value(UNIT_SHARE, isnan(spared) ? refused : spared, arena));
+    }
+    return arena_printf(arena,
+                        "%s would have spared %s of the failures and refused %s of the successes",
+                        replays->name, notation_value(UNIT_SHARE, spared, arena),
+                        notation_value(UNIT_SHARE, refused, arena));
+}
+
+struct figure replay_figure(const char *log_name, const struct call_log *log,
+                            const struct replay *replays, int count, struct arena *arena) {
+    struct tracks_chart *chart = ARENA_NEW(arena, struct tracks_chart, 1);
+    char date[LOG_DATE_SIZE];
+    *chart = (struct tracks_chart){
+        .from = floor(time_seconds(log->calls[0].start)),
+        .bin_count = CLAMP(log->count / CALLS_PER_BIN, CALLS_PER_BIN, MOST_BINS),
+        .legend = fate_legend(replays, count, arena),
+        .column_count = 1,
+        .columns = ARENA_NEW(arena, struct track_column, 1),
+        .track_count = 2 * count,
+        .axis_title = log->dated ? arena_printf(arena, "Time since %s", call_log_date(log, 0, date))
+                                 : "Time in the log",
+    };
+    chart->to = fmax(chart->from + 1, time_seconds(replay_end(log)));
+    struct track *tracks = ARENA_NEW(arena, struct track, chart->track_count);
+    for (int i = 0; i < count; i++) {
+        tracks[2 * i] = calls_track(chart, log, &replays[i], arena);
+        tracks[2 * i + 1] = circuit_track(chart, &replays[i], arena);
+    }
+    chart->tracks = tracks;
+    return (struct figure){
+        .name = "replay",
+        .title = headline(replays, count, arena),
+        .subtitle = arena_printf(arena, "The calls in %s, by when they began", log_name),
+        .note = "Each call keeps its logged outcome. In life, refused calls would have changed the "
+                "load on the provider and on its callers.",
+        .draw = tracks_draw,
+        .chart = chart,
+    };
+}
