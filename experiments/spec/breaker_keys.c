@@ -62,7 +62,7 @@ static void check_placement(struct mapping *mapping, void *target) {
     }
 }
 
-const struct key_table placement_keys = {"placement", "a breaker",
+const struct key_table placement_keys = {"every_breaker", "a breaker",
                                          "Every breaker takes these keys, a library's too.",
                                          placement_rows, .check = check_placement};
 
@@ -145,11 +145,12 @@ static void check_own(struct mapping *mapping, void *target) {
                      "failure_rate, or a library");
         return;
     }
+    /* These two may stay behind when a variant changes the kind of counter. */
     if (config->trip == HALFOPEN_TRIP_CONSECUTIVE) {
-        mapping_refuse(mapping, "window", "on failures in a row");
+        mapping_settle(mapping, "window", NULL);
     }
     if (config->trip != HALFOPEN_TRIP_RATE) {
-        mapping_refuse(mapping, "min_calls", "without failure_rate");
+        mapping_settle(mapping, "min_calls", NULL);
     } else if (config->window_calls && config->min_calls > config->window_calls) {
         struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
         mapping_settle(mapping, "min_calls", arena_printf(arena, "%d", config->window_calls));
@@ -164,6 +165,12 @@ const struct key_table own_breaker_keys = {
     own_rows,
     {&placement_keys},
     .check = check_own};
+
+struct key_table library_keys_whole(const struct library_keys *library) {
+    struct key_table table = *library->table;
+    table.shared[0] = &placement_keys;
+    return table;
+}
 
 static const struct library_keys *find_library(const struct place *breaker, int index) {
     struct place place = place_of_entry(breaker, index);
@@ -208,8 +215,7 @@ static const struct node *read_into(const struct place *place, struct breaker *b
     }
     breaker->config = halfopen_defaults(library->library);
     breaker->scope = library->scope;
-    struct key_table table = *library->table;
-    table.shared[0] = &placement_keys;
+    struct key_table table = library_keys_whole(library);
     const struct node *in_force = keys_read(place, &table, breaker);
     return in_force ? library_first(in_force, place->reader->arena) : NULL;
 }

@@ -17,6 +17,9 @@ struct library_keys {
 /* Ends with a row without a name. */
 extern const struct library_keys library_keys[];
 
+/* The library's table, with the keys that every breaker takes. */
+struct key_table library_keys_whole(const struct library_keys *library);
+
 /* Reads a file that holds one breaker's keys, bare or under `breaker`. `store` is not looked up.
  * Returns its settings in force, or null. */
 const struct node *breaker_load(const char *file, struct breaker *breaker, struct arena *arena,

@@ -20,7 +20,7 @@ enum {
     MAX_WORKERS = 1000000, /* of one server, and of a whole pool of job workers */
     MAX_POOL_WORKERS = 10000000,
     MAX_USERS = 1000000,
-    MAX_KEYS = 10000000,
+    MAX_KEYS = 10000000,    /* of all locks and limits */
     MAX_COUNT = 1000000000, /* any other count or number */
     MAX_RATE = 10000000,    /* per second */
     MAX_REPLICATIONS = 100000,

@@ -36,6 +36,10 @@ bool key_is_off(const struct key *key, const struct node *value) {
            (key->flags & KEY_OR_FALSE && node_is(value, "false"));
 }
 
+bool key_is_optional(const struct key *key) {
+    return !key->fallback && !(key->flags & (KEY_REQUIRED | KEY_OR_NONE));
+}
+
 static int count_keys(const struct key_table *table) {
     int count = 0;
     while (table->keys[count].name) {
@@ -121,8 +125,7 @@ static const struct node *default_of(const struct key *key, struct arena *arena)
 static void read_slot(const struct mapping *mapping, struct slot *slot, void *target) {
     const struct key *key = slot->key;
     struct place place = slot->place;
-    bool none_unsets = !key->fallback && !(key->flags & (KEY_REQUIRED | KEY_OR_NONE));
-    slot->written = place.node && !(none_unsets && node_is(place.node, "none"));
+    slot->written = place.node && !(key_is_optional(key) && node_is(place.node, "none"));
     if (!slot->written && !key->fallback) {
         if (key->flags & KEY_REQUIRED && !slot->failed) {
             place_fail(mapping->place, "%s needs the key %s (%s)", mapping->table->what, key->name,

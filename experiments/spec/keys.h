@@ -88,6 +88,9 @@ const struct node *keys_read_list(const struct place *place, const struct key *k
                                                              const struct key *, void *),
                                   size_t size, void **items);
 
+/* Whether the key can be without any value, which `none` then also says. */
+bool key_is_optional(const struct key *key);
+
 /* The table's own row of that name, or null. */
 const struct key *key_find(const struct key_table *table, const char *name);
 

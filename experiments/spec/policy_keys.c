@@ -137,6 +137,6 @@ static const struct key policy_rows[] = {
 };
 
 const struct key_table policy_keys = {
-    "policy", "a call policy",
+    "call_policy", "a call policy",
     "These keys stand on a provider or a flow, beside its `timeout`, and bind all who call it.",
     .keys = policy_rows};

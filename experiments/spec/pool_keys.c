@@ -21,7 +21,7 @@ static const struct key waiting_rows[] = {
 };
 
 const struct key_table waiting_keys = {
-    "waiting", "a backlog", "These keys stand on a provider, or on a pool without `queues`.",
+    "backlog", "a backlog", "These keys stand on a provider, or on a pool without `queues`.",
     .keys = waiting_rows};
 
 static const struct node *read_queues(const struct place *place, const struct key *key,

@@ -240,9 +240,6 @@ static bool declare_things(const struct place *top) {
 }
 
 static double expected_requests(const struct scenario *scenario, const struct flow *flow) {
-    if (flow->users) {
-        return 0; /* they wait for their answers, whose times only a run can tell */
-    }
     double requests = 0;
     for (int i = 0; i < flow->rate_count; i++) {
         sim_time end = i + 1 < flow->rate_count ? flow->rates[i + 1].from : TIME_NEVER;
@@ -276,10 +273,17 @@ static void check_effort(const struct place *place, const struct scenario *scena
 
 static void check_whole(const struct place *top, const struct scenario *scenario) {
     bool has_traffic = false;
+    int64_t keys = 0;
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
         struct place place = place_of_thing(top->reader, i);
         check_effort(&place, scenario, thing);
+        keys += thing->kind == THING_LOCK ? thing->lock.keys : 0;
+        keys += thing->kind == THING_LIMIT ? thing->limit.keys : 0;
+        if (keys > MAX_KEYS) {
+            place_fail(&place, "there are too many keys; the limit is %d in all", MAX_KEYS);
+            return;
+        }
         has_traffic |= thing->kind == THING_FLOW &&
                        (thing->flow.rate_count || random_time_scale(&thing->flow.think));
     }
