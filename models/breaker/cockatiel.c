@@ -149,14 +149,14 @@ static void judge_probe(struct cockatiel *self, bool failed, struct halfopen_cha
     }
 }
 
-static void cockatiel_report(struct halfopen_breaker *breaker, struct result result,
+static void cockatiel_report(struct halfopen_breaker *breaker, const struct result *result,
                              struct halfopen_changes *changes) {
-    bool failed = result.outcome == HALFOPEN_FAILURE;
-    if (result.permit->probe) {
+    bool failed = result->outcome == HALFOPEN_FAILURE;
+    if (result->permit->probe) {
         if (!machine_late(breaker, result)) {
             judge_probe(self_of(breaker), failed, changes);
         }
-    } else if (result.outcome != HALFOPEN_IGNORED) {
+    } else if (result->outcome != HALFOPEN_IGNORED) {
         count(self_of(breaker), failed);
         if (failed && breaker->state != HALFOPEN_OPEN) {
             judge_failure(self_of(breaker), changes);

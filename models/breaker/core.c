@@ -126,13 +126,29 @@ void halfopen_advance(struct halfopen_breaker *breaker, halfopen_time now,
     catch_up(breaker, now, changes);
 }
 
-bool halfopen_ask(struct halfopen_breaker *breaker, halfopen_time now, halfopen_time timeout,
-                  struct halfopen_permit *permit, struct halfopen_changes *changes) {
+/* Out of line, so that the common case in halfopen_ask saves no registers. */
+__attribute__((noinline)) static bool ask_machine(struct halfopen_breaker *breaker,
+                                                  halfopen_time now, halfopen_time timeout,
+                                                  struct halfopen_permit *permit,
+                                                  struct halfopen_changes *changes) {
     const struct machine *machine = catch_up(breaker, now, changes);
     *permit = (struct halfopen_permit){.asked_at = breaker->now, .timeout = timeout};
     bool allowed = machine->ask(breaker, permit, changes);
     permit->generation = breaker->generation;
     return allowed;
+}
+
+bool halfopen_ask(struct halfopen_breaker *breaker, halfopen_time now, halfopen_time timeout,
+                  struct halfopen_permit *permit, struct halfopen_changes *changes) {
+    now = steady(breaker, now);
+    if (breaker->state != HALFOPEN_CLOSED || breaker->next_change <= now ||
+        machines[breaker->config.library]->bypass) {
+        return ask_machine(breaker, now, timeout, permit, changes);
+    }
+    breaker->now = now;
+    changes->count = 0;
+    *permit = (struct halfopen_permit){now, timeout, breaker->generation, 0, false};
+    return true;
 }
 
 void halfopen_bypass(struct halfopen_breaker *breaker, halfopen_time now, halfopen_time timeout,
@@ -150,7 +166,7 @@ void halfopen_report(struct halfopen_breaker *breaker, halfopen_time now,
                      const struct halfopen_permit *permit, enum halfopen_outcome outcome,
                      halfopen_time duration, struct halfopen_changes *changes) {
     const struct machine *machine = catch_up(breaker, now, changes);
-    machine->report(breaker, (struct result){permit, outcome, duration}, changes);
+    machine->report(breaker, &(struct result){permit, outcome, duration}, changes);
 }
 
 struct halfopen_status halfopen_peek(const struct halfopen_breaker *breaker, halfopen_time now) {

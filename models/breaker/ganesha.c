@@ -184,18 +184,18 @@ static bool ganesha_ask(struct halfopen_breaker *breaker, struct halfopen_permit
     return permit->probe;
 }
 
-static void ganesha_report(struct halfopen_breaker *breaker, struct result result,
+static void ganesha_report(struct halfopen_breaker *breaker, const struct result *result,
                            struct halfopen_changes *changes) {
     struct ganesha *self = self_of(breaker);
-    if (result.outcome == HALFOPEN_IGNORED) {
+    if (result->outcome == HALFOPEN_IGNORED) {
         return;
     }
-    bool failed = result.outcome == HALFOPEN_FAILURE;
+    bool failed = result->outcome == HALFOPEN_FAILURE;
     count_event(self, failed ? EVENT_FAILURE : EVENT_SUCCESS);
     if (failed) {
         restart_wait(breaker);
     }
-    struct halfopen_reason verdict = machine_verdict(breaker, result);
+    struct halfopen_reason verdict = machine_verdict(breaker, result, failed);
     struct halfopen_reason counts;
     if (breaker->state == HALFOPEN_HALF_OPEN && breaker->now < breaker->cooled_at &&
         blocks(self, &counts)) {

@@ -133,21 +133,21 @@ static void judge_failure(struct gobreaker *self, struct halfopen_changes *chang
     }
 }
 
-static void count_result(struct gobreaker *self, struct result result,
+static void count_result(struct gobreaker *self, const struct result *result,
                          struct halfopen_changes *changes) {
     struct window *window = &self->window;
-    if (result.permit->asked_at < window_oldest(window)->start ||
-        result.permit->slot >= (uint32_t)window->capacity) {
+    if (result->permit->asked_at < window_oldest(window)->start ||
+        result->permit->slot >= (uint32_t)window->capacity) {
         /* The bucket has expired, but the library still asks ReadyToTrip. */
-        if (result.outcome == HALFOPEN_FAILURE && window->total.calls > 0) {
+        if (result->outcome == HALFOPEN_FAILURE && window->total.calls > 0) {
             judge_failure(self, changes);
         }
         return;
     }
-    struct tally *bucket = &window_buckets(window)[result.permit->slot].tally;
-    if (result.outcome == HALFOPEN_SUCCESS) {
+    struct tally *bucket = &window_buckets(window)[result->permit->slot].tally;
+    if (result->outcome == HALFOPEN_SUCCESS) {
         self->streak = bucket->extra = 0;
-    } else if (result.outcome == HALFOPEN_FAILURE) {
+    } else if (result->outcome == HALFOPEN_FAILURE) {
         self->streak++;
         bucket->extra++;
         bucket->failures++;
@@ -156,7 +156,7 @@ static void count_result(struct gobreaker *self, struct result result,
     }
 }
 
-static void gobreaker_report(struct halfopen_breaker *breaker, struct result result,
+static void gobreaker_report(struct halfopen_breaker *breaker, const struct result *result,
                              struct halfopen_changes *changes) {
     if (breaker->state == HALFOPEN_CLOSED) {
         age_counts(breaker);
@@ -166,10 +166,10 @@ static void gobreaker_report(struct halfopen_breaker *breaker, struct result res
     }
     if (breaker->state == HALFOPEN_CLOSED) {
         count_result(self_of(breaker), result, changes);
-    } else if (result.outcome == HALFOPEN_IGNORED) {
+    } else if (result->outcome == HALFOPEN_IGNORED) {
         breaker->probes--;
-    } else if (result.outcome == HALFOPEN_FAILURE) {
-        trip(breaker, machine_verdict(breaker, result), changes);
+    } else if (result->outcome == HALFOPEN_FAILURE) {
+        trip(breaker, machine_verdict(breaker, result, true), changes);
     } else if (++breaker->trials.calls >= places(breaker)) {
         halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_probes_passed(breaker), changes);
         restart_counts(self_of(breaker), breaker->now);

@@ -55,12 +55,12 @@ static void count_exception(struct laravel *self, struct halfopen_changes *chang
     }
 }
 
-static void laravel_report(struct halfopen_breaker *breaker, struct result result,
+static void laravel_report(struct halfopen_breaker *breaker, const struct result *result,
                            struct halfopen_changes *changes) {
     struct laravel *self = (struct laravel *)breaker;
-    if (result.outcome == HALFOPEN_FAILURE) {
+    if (result->outcome == HALFOPEN_FAILURE) {
         count_exception(self, changes);
-    } else if (result.outcome == HALFOPEN_SUCCESS) {
+    } else if (result->outcome == HALFOPEN_SUCCESS) {
         self->exceptions = 0;
         if (breaker->state == HALFOPEN_OPEN) {
             struct halfopen_reason reason = {.cause = HALFOPEN_CAUSE_LATE_SUCCESS};

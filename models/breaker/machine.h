@@ -38,11 +38,13 @@ struct machine {
     size_t (*size)(const struct halfopen_config *config);
     bool (*ask)(struct halfopen_breaker *breaker, struct halfopen_permit *permit,
                 struct halfopen_changes *changes);
-    void (*report)(struct halfopen_breaker *breaker, struct result result,
+    void (*report)(struct halfopen_breaker *breaker, const struct result *result,
                    struct halfopen_changes *changes);
 
     /* The rest may be null. */
     void (*init)(struct halfopen_breaker *breaker); /* the machine's own bytes start as 0 */
+    /* Only for a machine that counts calls as they start. The others' closed circuits admit a call
+     * without `ask`. */
     void (*bypass)(struct halfopen_breaker *breaker, struct halfopen_permit *permit);
     /* `next_change` has come, on the way to `until`. */
     void (*wake)(struct halfopen_breaker *breaker, halfopen_time until,
@@ -116,15 +118,16 @@ static inline bool machine_admit(struct halfopen_breaker *breaker, int64_t place
 }
 
 /* True if the call was admitted before the latest transition. */
-static inline bool machine_late(const struct halfopen_breaker *breaker, struct result result) {
-    return result.permit->generation != breaker->generation;
+static inline bool machine_late(const struct halfopen_breaker *breaker,
+                                const struct result *result) {
+    return result->permit->generation != breaker->generation;
 }
 
 /* The reason, when a single result ends a half-open period. */
 static inline struct halfopen_reason machine_verdict(const struct halfopen_breaker *breaker,
-                                                     struct result result) {
+                                                     const struct result *result, bool failed) {
     bool late = machine_late(breaker, result);
-    if (result.outcome == HALFOPEN_FAILURE) {
+    if (failed) {
         return (struct halfopen_reason){.cause = late ? HALFOPEN_CAUSE_LATE_FAILURE
                                                       : HALFOPEN_CAUSE_PROBE_FAILED};
     }

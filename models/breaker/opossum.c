@@ -77,14 +77,19 @@ static void fail(struct opossum *self, struct halfopen_reason verdict,
     struct tally total = self->window.total;
     bool warming =
         config->allow_warm_up && breaker->now - self->created_at < config->rolling_count_timeout;
-    /* Once every fire has left the window, the library divides by zero and gets infinity. */
+    /* A slow call's fire may have left the window. With none left, the library gets infinity. */
     bool above =
         total.calls == 0 || machine_failure_share(total) * 100 > config->error_threshold_percentage;
     if (breaker->state == HALFOPEN_HALF_OPEN) {
         trip(breaker, verdict, changes);
     } else if (breaker->state == HALFOPEN_CLOSED && !warming && above &&
                total.calls >= config->volume_threshold) {
-        trip(breaker, machine_failure_rate(total, config->rolling_count_timeout), changes);
+        struct halfopen_reason reason = machine_failure_rate(total, config->rolling_count_timeout);
+        if (total.calls < total.failures) {
+            reason =
+                (struct halfopen_reason){HALFOPEN_CAUSE_FAILURES, reason.count, 0, reason.time};
+        }
+        trip(breaker, reason, changes);
     }
 }
 
@@ -112,26 +117,24 @@ static bool opossum_ask(struct halfopen_breaker *breaker, struct halfopen_permit
     return true;
 }
 
-static void opossum_report(struct halfopen_breaker *breaker, struct result result,
+static void opossum_report(struct halfopen_breaker *breaker, const struct result *result,
                            struct halfopen_changes *changes) {
     struct opossum *self = self_of(breaker);
     self->in_flight--;
     if (!breaker->config.opossum.enabled) {
         return;
     }
-    if (result.duration >= own_timeout(&breaker->config.opossum)) {
-        result.outcome = HALFOPEN_FAILURE;
-        /* An earlier call's timer was set before the reset timer, so at a tie it fires first,
-         * while the circuit is still open. */
-        if (breaker->state == HALFOPEN_HALF_OPEN && breaker->entered_at == breaker->now) {
-            count(self, (struct tally){.failures = 1});
-            return;
-        }
-    }
-    if (result.outcome == HALFOPEN_FAILURE) {
-        fail(self, machine_verdict(breaker, result), changes);
+    bool timed_out = result->duration >= own_timeout(&breaker->config.opossum);
+    bool failed = timed_out || result->outcome == HALFOPEN_FAILURE;
+    if (timed_out && breaker->state == HALFOPEN_HALF_OPEN && breaker->entered_at == breaker->now) {
+        /* This call's timer was set before the reset timer, so at a tie it fires first, while the
+         * circuit is still open. */
+        count(self, (struct tally){.failures = 1});
+    } else if (failed) {
+        fail(self, machine_verdict(breaker, result, failed), changes);
     } else if (breaker->state == HALFOPEN_HALF_OPEN) {
-        halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_verdict(breaker, result), changes);
+        halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_verdict(breaker, result, failed),
+                              changes);
     }
 }
 

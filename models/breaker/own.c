@@ -157,34 +157,34 @@ static void judge_failure(struct halfopen_breaker *breaker, struct halfopen_chan
     }
 }
 
-static void judge_probe(struct halfopen_breaker *breaker, struct result result,
+static void judge_probe(struct halfopen_breaker *breaker, const struct result *result, bool failed,
                         struct halfopen_changes *changes) {
     int places = breaker->config.own.probes;
-    struct hold *hold = &holds_of(breaker)[result.permit->slot % places];
+    struct hold *hold = &holds_of(breaker)[result->permit->slot % places];
     /* If its hold has run out, the place may be another probe's by now. */
-    if (hold->since == result.permit->asked_at) {
+    if (hold->since == result->permit->asked_at) {
         *hold = (struct hold){0};
     }
-    if (result.outcome == HALFOPEN_FAILURE) {
-        trip(breaker, machine_verdict(breaker, result), changes);
-    } else if (result.outcome == HALFOPEN_SUCCESS && ++breaker->trials.calls == places) {
+    if (failed) {
+        trip(breaker, machine_verdict(breaker, result, true), changes);
+    } else if (result->outcome == HALFOPEN_SUCCESS && ++breaker->trials.calls == places) {
         halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_probes_passed(breaker), changes);
     }
 }
 
-static void own_report(struct halfopen_breaker *breaker, struct result result,
+static void own_report(struct halfopen_breaker *breaker, const struct result *result,
                        struct halfopen_changes *changes) {
     if (machine_late(breaker, result)) {
         return;
     }
-    if (result.outcome == HALFOPEN_SUCCESS && result.duration > breaker->config.own.slow) {
-        result.outcome = HALFOPEN_FAILURE;
-    }
-    if (result.permit->probe) {
-        judge_probe(breaker, result, changes);
-    } else if (breaker->state == HALFOPEN_CLOSED && result.outcome != HALFOPEN_IGNORED) {
-        count(breaker, result.outcome == HALFOPEN_FAILURE);
-        if (result.outcome == HALFOPEN_FAILURE) {
+    bool failed =
+        result->outcome == HALFOPEN_FAILURE ||
+        (result->outcome == HALFOPEN_SUCCESS && result->duration > breaker->config.own.slow);
+    if (result->permit->probe) {
+        judge_probe(breaker, result, failed, changes);
+    } else if (breaker->state == HALFOPEN_CLOSED && result->outcome != HALFOPEN_IGNORED) {
+        count(breaker, failed);
+        if (failed) {
             judge_failure(breaker, changes);
         }
     }

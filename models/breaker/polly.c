@@ -73,15 +73,16 @@ static void count(struct halfopen_breaker *breaker, bool failed, struct halfopen
     }
 }
 
-static void polly_report(struct halfopen_breaker *breaker, struct result result,
+static void polly_report(struct halfopen_breaker *breaker, const struct result *result,
                          struct halfopen_changes *changes) {
-    bool failed = result.outcome == HALFOPEN_FAILURE;
+    bool failed = result->outcome == HALFOPEN_FAILURE;
     if (breaker->state == HALFOPEN_CLOSED) {
         count(breaker, failed, changes);
     } else if (breaker->state == HALFOPEN_HALF_OPEN && failed) {
-        trip(breaker, machine_verdict(breaker, result), changes);
+        trip(breaker, machine_verdict(breaker, result, failed), changes);
     } else if (breaker->state == HALFOPEN_HALF_OPEN) {
-        halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_verdict(breaker, result), changes);
+        halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_verdict(breaker, result, failed),
+                              changes);
     }
 }
 

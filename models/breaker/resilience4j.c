@@ -173,13 +173,13 @@ static void judge(struct halfopen_breaker *breaker, struct tally tally,
     }
 }
 
-static void resilience4j_report(struct halfopen_breaker *breaker, struct result result,
+static void resilience4j_report(struct halfopen_breaker *breaker, const struct result *result,
                                 struct halfopen_changes *changes) {
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
     struct window *window = &self_of(breaker)->window;
-    struct tally one = tally_of(result.outcome == HALFOPEN_FAILURE);
-    one.extra = result.duration > config->slow_call_duration_threshold;
-    if (result.outcome == HALFOPEN_IGNORED) {
+    struct tally one = tally_of(result->outcome == HALFOPEN_FAILURE);
+    one.extra = result->duration > config->slow_call_duration_threshold;
+    if (result->outcome == HALFOPEN_IGNORED) {
         breaker->probes -= breaker->state == HALFOPEN_HALF_OPEN;
     } else if (breaker->state == HALFOPEN_HALF_OPEN) {
         tally_add(&breaker->trials, one);

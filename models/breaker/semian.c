@@ -67,7 +67,7 @@ static halfopen_time next_wait(const struct halfopen_breaker *breaker) {
                                  first > config->error_timeout ? first : config->error_timeout);
 }
 
-static void record_failure(struct halfopen_breaker *breaker, struct result result,
+static void record_failure(struct halfopen_breaker *breaker, const struct result *result,
                            struct halfopen_changes *changes) {
     struct window *errors = errors_of(breaker);
     halfopen_time age = semian_window_time(&breaker->config);
@@ -78,7 +78,7 @@ static void record_failure(struct halfopen_breaker *breaker, struct result resul
         window_start_bucket(errors, breaker->now);
     }
     if (breaker->state == HALFOPEN_HALF_OPEN) {
-        machine_open(breaker, next_wait(breaker), machine_verdict(breaker, result), changes);
+        machine_open(breaker, next_wait(breaker), machine_verdict(breaker, result, true), changes);
     } else if (breaker->state == HALFOPEN_CLOSED && errors->count == errors->capacity) {
         struct halfopen_reason reason = {HALFOPEN_CAUSE_FAILURES, errors->count, 0, age};
         machine_open(breaker, next_wait(breaker), reason, changes);
@@ -86,11 +86,11 @@ static void record_failure(struct halfopen_breaker *breaker, struct result resul
     breaker->cooled_at = window_newest(errors)->start + breaker->cooldown + 1;
 }
 
-static void semian_report(struct halfopen_breaker *breaker, struct result result,
+static void semian_report(struct halfopen_breaker *breaker, const struct result *result,
                           struct halfopen_changes *changes) {
-    if (result.outcome == HALFOPEN_FAILURE) {
+    if (result->outcome == HALFOPEN_FAILURE) {
         record_failure(breaker, result, changes);
-    } else if (result.outcome == HALFOPEN_SUCCESS && breaker->state == HALFOPEN_HALF_OPEN &&
+    } else if (result->outcome == HALFOPEN_SUCCESS && breaker->state == HALFOPEN_HALF_OPEN &&
                ++breaker->trials.calls >= breaker->config.semian.success_threshold) {
         halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_probes_passed(breaker), changes);
         window_clear(errors_of(breaker));
