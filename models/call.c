@@ -357,9 +357,13 @@ void call_begin(struct run *run, struct task *task) {
     }
 }
 
-void call_look_at_circuit(struct run *run, struct task *task) {
+bool call_look_at_circuit(struct run *run, struct task *task) {
+    if (breaker_of(task)->store == NO_THING && circuit_look(run, task, circuit_of(run, task))) {
+        return true;
+    }
     open_call(run, task);
     ask_breaker(run, task);
+    return false;
 }
 
 void call_abandon(struct run *run, struct task *task) {

@@ -26,8 +26,9 @@ struct call {
 /* For OP_CALL. */
 void call_begin(struct run *run, struct task *task);
 
-/* For OP_REQUIRE_CLOSED, whose target has a breaker. */
-void call_look_at_circuit(struct run *run, struct task *task);
+/* For OP_REQUIRE_CLOSED, whose target has a breaker. True if the step has passed already; otherwise
+ * it ends as a call does. */
+bool call_look_at_circuit(struct run *run, struct task *task);
 
 /* Ends the call of a task that is being killed, with no attempt in flight. Nothing is reported. */
 void call_abandon(struct run *run, struct task *task);

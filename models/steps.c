@@ -101,8 +101,7 @@ __attribute__((noinline)) static bool perform(struct run *run, struct task *task
         call_begin(run, task);
         return false;
     case OP_REQUIRE_CLOSED:
-        if (op->target->circuits) {
-            call_look_at_circuit(run, task);
+        if (op->target->circuits && !call_look_at_circuit(run, task)) {
             return false;
         }
         break;

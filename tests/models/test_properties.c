@@ -1,0 +1,263 @@
+/* What must hold in any experiment. HALFOPEN_SEEDS=100000 tries more of them. */
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/simulator.h"
+#include "models/suffix.h"
+#include "tests/support/random_experiment.h"
+#include "tests/support/yaml.h"
+
+enum { MOST_THINGS = 20, MOST_CIRCUITS = 1000 };
+
+struct trial {
+    struct arena arena;
+    const char *text;
+    const struct scenario *scenario;
+    struct measurements measurements;
+    GArray *notices;
+};
+
+static uint64_t seed_count(void) {
+    const char *wanted = getenv("HALFOPEN_SEEDS");
+    return wanted ? strtoull(wanted, NULL, 10) : 100;
+}
+
+static void keep_notice(void *notices, const struct notice *notice) {
+    g_array_append_vals(notices, notice, 1);
+}
+
+static struct trial run_trial(struct simulator *simulator, uint64_t seed,
+                              struct experiment_traits traits) {
+    struct trial trial = {.notices = g_array_new(FALSE, FALSE, sizeof(struct notice))};
+    trial.text = random_experiment(seed, traits, &trial.arena);
+    trial.scenario = yaml_scenario(&trial.arena, "%s", trial.text);
+    struct observer observer = {keep_notice, trial.notices};
+    struct run_end end =
+        simulator_run(simulator, trial.scenario, 0, &observer, &trial.measurements);
+    assert_int_equal(end.verdict, RUN_COMPLETE);
+    return trial;
+}
+
+static void release(struct trial *trial) {
+    g_array_free(trial->notices, TRUE);
+    arena_release(&trial->measurements.arena);
+    arena_release(&trial->arena);
+}
+
+static void require(const struct trial *trial, bool holds, const char *what) {
+    if (!holds) {
+        fprintf(stderr, "%s", trial->text);
+        fail_msg("in the experiment above: %s", what);
+    }
+}
+
+static const struct notice *notice_at(const struct trial *trial, guint index) {
+    return &g_array_index(trial->notices, struct notice, index);
+}
+
+static double total_of(const struct trial *trial, int thing, enum total total) {
+    return measurements_tally(&trial->measurements, thing, 0)->totals[total];
+}
+
+static double total_of_all(const struct trial *trial, enum total total) {
+    double sum = 0;
+    for (int thing = 0; thing < trial->scenario->thing_count; thing++) {
+        sum += total_of(trial, thing, total);
+    }
+    return sum;
+}
+
+/* Each user request, at each flow and job, has as many endings as beginnings, and never more. */
+static void require_balanced_endings(const struct trial *trial) {
+    GHashTable *going = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    double ended = 0;
+    int64_t balance = 0;
+    for (guint i = 0; i < trial->notices->len; i++) {
+        const struct notice *notice = notice_at(trial, i);
+        bool begins = notice->kind == NOTICE_REQUEST_BEGAN || notice->kind == NOTICE_JOB_DISPATCHED;
+        bool ends = notice->kind == NOTICE_REQUEST_ENDED || notice->kind == NOTICE_JOB_ENDED;
+        if (!notice->counted || !(begins || ends)) {
+            continue;
+        }
+        char *key = g_strdup_printf("%d %d %lld", notice->thing, notice->request.flow,
+                                    (long long)notice->request.number);
+        const int *before = g_hash_table_lookup(going, key);
+        int now = (before ? *before : 0) + begins - ends;
+        g_hash_table_insert(going, key, g_memdup2(&now, sizeof now));
+        require(trial, now >= 0, "a request ended twice");
+        balance += begins - ends;
+        ended += ends;
+    }
+    require(trial, balance == 0, "a request never ended");
+    require(trial, ended == total_of_all(trial, TOTAL_REQUESTS), "an ending is in no figure");
+    g_hash_table_destroy(going);
+}
+
+TEST(every_counted_request_ends_exactly_once) {
+    double unfinished = 0;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct trial trial = run_trial(*state, seed, (struct experiment_traits){0});
+        require_balanced_endings(&trial);
+        unfinished += total_of_all(&trial, TOTAL_UNFINISHED);
+        release(&trial);
+    }
+    assert_true(unfinished > 0);
+}
+
+/* The simulator asserts that each worker, lock and slot taken has a live holder. Here nothing is
+ * left alive, so all of them are back. */
+TEST(every_worker_lock_and_slot_comes_back) {
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct trial trial =
+            run_trial(*state, seed, (struct experiment_traits){.winds_down = true});
+        int in_pool[MOST_THINGS] = {0};
+        for (guint i = 0; i < trial.notices->len; i++) {
+            const struct notice *notice = notice_at(&trial, i);
+            if (notice->kind == NOTICE_POOL_CHANGED) {
+                in_pool[notice->thing] = notice->busy + notice->backlog;
+            }
+            require(&trial, notice->at < trial.scenario->drain, "something waited for ever");
+        }
+        for (int thing = 0; thing < trial.scenario->thing_count; thing++) {
+            require(&trial, in_pool[thing] == 0, "a pool did not empty");
+        }
+        require(&trial, total_of_all(&trial, TOTAL_UNFINISHED) == 0, "work was left");
+        release(&trial);
+    }
+}
+
+TEST(no_more_probes_go_than_allowed) {
+    int probes = 0;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct trial trial = run_trial(*state, seed, (struct experiment_traits){0});
+        int *sent = ARENA_NEW(&trial.arena, int, MOST_THINGS *MOST_CIRCUITS);
+        for (guint i = 0; i < trial.notices->len; i++) {
+            const struct notice *notice = notice_at(&trial, i);
+            if (!notice->circuit.serial) {
+                continue;
+            }
+            const struct breaker *breaker = trial.scenario->things[notice->thing].policy.breaker;
+            assert_in_range(notice->circuit.serial, 1, MOST_CIRCUITS - 1);
+            int *count = &sent[notice->thing * MOST_CIRCUITS + notice->circuit.serial];
+            if (notice->kind == NOTICE_TRANSITION && notice->transition.to == HALFOPEN_HALF_OPEN) {
+                *count = 0;
+            }
+            /* With `wraps: call` a probe is the whole call. */
+            if (notice->kind == NOTICE_ATTEMPT_SENT && notice->probe &&
+                breaker->wraps != WRAPS_CALL) {
+                probes++;
+                require(&trial, ++*count <= breaker->config.own.probes, "too many probes");
+            }
+        }
+        release(&trial);
+    }
+    assert_true(probes > 0);
+}
+
+TEST(a_keyed_charge_never_commits_twice) {
+    double unkeyed_duplicates = 0;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct trial keyed = run_trial(*state, seed, (struct experiment_traits){.all_keyed = true});
+        struct trial mixed = run_trial(*state, seed, (struct experiment_traits){0});
+        require(&keyed, total_of_all(&keyed, TOTAL_DUPLICATES) == 0, "a duplicate");
+        unkeyed_duplicates += total_of_all(&mixed, TOTAL_DUPLICATES);
+        release(&keyed);
+        release(&mixed);
+    }
+    assert_true(unkeyed_duplicates > 0);
+}
+
+static bool same_tally(const struct tally *a, const struct tally *b, bool skip_breaker) {
+    bool same = true;
+    for (int total = 0; total < TOTAL_COUNT; total++) {
+        bool skipped = skip_breaker && total >= TOTAL_OPENS && total <= TOTAL_RECOVER_TIME;
+        same &= skipped || a->totals[total] == b->totals[total];
+    }
+    for (int kind = 0; kind < SAMPLES_COUNT; kind++) {
+        size_t count = a->samples[kind].bucket_count;
+        same = same && count == b->samples[kind].bucket_count &&
+               (count == 0 || memcmp(a->samples[kind].buckets, b->samples[kind].buckets,
+                                     count * sizeof(struct frozen_bucket)) == 0);
+    }
+    return same;
+}
+
+static void require_same_figures(struct trial *plain, struct trial *changed) {
+    struct suffix_list ours = suffixes_of(plain->scenario, &plain->arena);
+    struct suffix_list theirs = suffixes_of(changed->scenario, &changed->arena);
+    assert_int_equal(ours.count, theirs.count);
+    for (int suffix = 0; suffix < ours.count; suffix++) {
+        int match = 0;
+        while (strcmp(theirs.suffixes[match].name, ours.suffixes[suffix].name) != 0) {
+            match++;
+        }
+        for (int index = 0; index < plain->scenario->thing_count; index++) {
+            const struct thing *thing = &plain->scenario->things[index];
+            int twin = scenario_thing(changed->scenario, thing->name);
+            require(changed,
+                    same_tally(measurements_tally(&plain->measurements, index, suffix),
+                               measurements_tally(&changed->measurements, twin, match),
+                               !thing->policy.breaker),
+                    thing->name);
+        }
+    }
+}
+
+static void require_no_effect(void **state, struct experiment_traits traits) {
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct trial plain = run_trial(*state, seed, (struct experiment_traits){0});
+        struct trial changed = run_trial(*state, seed, traits);
+        require_same_figures(&plain, &changed);
+        release(&plain);
+        release(&changed);
+    }
+}
+
+TEST(reordering_things_changes_no_figure) {
+    require_no_effect(state, (struct experiment_traits){.reversed = true});
+}
+
+TEST(a_breaker_that_cannot_trip_equals_none) {
+    require_no_effect(state, (struct experiment_traits){.idle_breakers = true});
+}
+
+TEST(an_unrelated_flow_changes_no_figure) {
+    require_no_effect(state, (struct experiment_traits){.unrelated_flow = true});
+}
+
+TEST(a_simulator_forgets_its_earlier_runs) {
+    for (uint64_t seed = 0; seed < seed_count(); seed += 5) {
+        struct simulator *novice = simulator_create();
+        struct trial fresh = run_trial(novice, seed, (struct experiment_traits){0});
+        struct trial reused = run_trial(*state, seed, (struct experiment_traits){0});
+        require_same_figures(&fresh, &reused);
+        release(&fresh);
+        release(&reused);
+        simulator_destroy(novice);
+    }
+}
+
+static int create_simulator(void **state) {
+    *state = simulator_create();
+    return 0;
+}
+
+static int destroy_simulator(void **state) {
+    simulator_destroy(*state);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_counted_request_ends_exactly_once),
+        cmocka_unit_test(every_worker_lock_and_slot_comes_back),
+        cmocka_unit_test(no_more_probes_go_than_allowed),
+        cmocka_unit_test(a_keyed_charge_never_commits_twice),
+        cmocka_unit_test(reordering_things_changes_no_figure),
+        cmocka_unit_test(a_breaker_that_cannot_trip_equals_none),
+        cmocka_unit_test(an_unrelated_flow_changes_no_figure),
+        cmocka_unit_test(a_simulator_forgets_its_earlier_runs),
+    };
+    return cmocka_run_group_tests(tests, create_simulator, destroy_simulator);
+}

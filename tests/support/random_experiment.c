@@ -1,0 +1,209 @@
+#include "tests/support/random_experiment.h"
+
+#include <glib.h>
+
+#include "sim/random.h"
+
+/* Flow n calls only later flows, and only flows and job 0 enqueue, so there is no cycle. */
+enum { EACH = 3 };
+
+struct writer {
+    uint64_t seed, draws;
+    struct experiment_traits traits;
+    GString *text;
+};
+
+static int roll(struct writer *writer, int sides) {
+    return (int)random_below(random_bits(writer->seed, writer->draws++), (uint32_t)sides);
+}
+
+/* Writes `before`, then one of the choices, which are separated by bars. */
+static void pick(struct writer *writer, const char *before, const char *choices) {
+    char **split = g_strsplit(choices, "|", 0);
+    g_string_append(writer->text, before);
+    g_string_append(writer->text, split[roll(writer, (int)g_strv_length(split))]);
+    g_strfreev(split);
+}
+
+static void put(struct writer *writer, const char *text) {
+    g_string_append(writer->text, text);
+}
+
+/* Constants are likely, since they make the ties that order could affect. */
+static void pick_time(struct writer *writer, const char *before) {
+    pick(writer, before,
+         "0|100ms|100ms|500ms|1s|10ms..300ms|{exponential: 200ms}|{p50: 100ms, p95: 2s}");
+}
+
+static void write_faults(struct writer *writer, const char *effects) {
+    put(writer, ", faults: [");
+    for (int count = roll(writer, 3); count > 0; count--) {
+        pick(writer, "{", "at: 5s|at: 0|between: 2s..9s|between: 4s");
+        pick(writer, ", lasts: ", "3s|1s..8s");
+        pick(writer, ", ", effects);
+        put(writer, "}, ");
+    }
+    put(writer, "]");
+}
+
+static void write_breaker(struct writer *writer, bool may_have_store) {
+    if (roll(writer, 2)) {
+        static const char *const wraps[] = {"attempt", "call", "retries"};
+        if (writer->traits.idle_breakers) {
+            g_string_append_printf(writer->text, ", breaker: {consecutive: 1000000, wraps: %s}",
+                                   wraps[writer->draws % 3]);
+        }
+        return;
+    }
+    pick(writer, ", breaker: {",
+         "failures: 3|consecutive: 2|failure_rate: 40%, min_calls: 4|"
+         "failure_rate: 50%, window: 6 calls, slow: 400ms");
+    pick(writer, ", probe_timeout: 1000h, cooldown: ", "500ms|2s|1s, cooldown_multiplier: 2");
+    pick(writer, ", probes: ", "1|1|3");
+    pick(writer, ", wraps: ", "attempt|attempt|call|retries");
+    pick(writer, ", ",
+         may_have_store
+             ? "scope: server}|scope: worker}|scope: shared}|store: provider0}|"
+               "store: provider0}, store_down: reject|store: provider0}, store_down: allow"
+             : "scope: server}|scope: shared}");
+}
+
+static void write_policy(struct writer *writer, bool may_have_store) {
+    pick(writer, ", timeout: ", writer->traits.winds_down ? "500ms|1s|3s" : "500ms|1s|none");
+    pick(writer, ", retry: ",
+         "none|none|{attempts: 2}|{attempts: 3, backoff: 100ms, when: [timeout, error, refused]}|"
+         "{attempts: 3, backoff: 200ms, jitter: full, deadline: 1s}|"
+         "{attempts: 4, budget: {tokens: 2, refill: 0.2}}");
+    pick(writer, ", bulkhead: ", "none|none|2|{max: 1, wait: 300ms}");
+    pick(writer, ", idempotency_key: ", writer->traits.all_keyed ? "true|true" : "false|true");
+    write_breaker(writer, may_have_store);
+}
+
+static void write_pool(struct writer *writer, int index) {
+    pick(writer, "servers: ", "1|2|3");
+    if (index == 0) {
+        pick(writer, ", workers: ", "2|6|unlimited");
+        pick(writer, "", ", backlog: 0|, backlog: 3|, order: lifo|, drop_abandoned: true");
+        pick(writer, ", balance: ", "round_robin|random|least_busy");
+    } else {
+        pick(writer, ", workers: ", "1|3");
+        pick(writer, ", queues: ", index == 1 ? "[a, b]|[b, a]" : "[a]|[b]");
+        pick(writer, ", sleep: ", "0|0|1s");
+        pick(writer, ", pickup: ", "1ms|100ms");
+        pick(writer, ", retry_after: ", "1s|5s");
+    }
+    write_faults(writer, "workers: 0|workers: 1|workers: 4|slow: 3");
+}
+
+static void write_provider(struct writer *writer, int index) {
+    pick_time(writer, "latency: ");
+    pick(writer, ", errors: ", "0|10%|50%");
+    pick(writer, "", "||, network: 50ms|, workers: 2, backlog: 2|, latency_per_call: 20ms");
+    put(writer, index > 0 ? ", moves_money: true" : "");
+    write_faults(writer, "hang: 30%|hang: 100%|errors: 100%|latency: 2s|workers: 0");
+    write_policy(writer, index > 0);
+}
+
+static void write_steps(struct writer *writer, int first_flow, int first_job, int depth);
+
+/* Returns whether the step can fail. */
+static bool write_action(struct writer *writer, int first_flow, int first_job, int depth) {
+    int kind = roll(writer, 9);
+    if (kind < 3) {
+        pick(writer, "call: provider", "1|2");
+    } else if (kind == 3 && first_flow < EACH) {
+        g_string_append_printf(writer->text, "call: flow%d",
+                               first_flow + roll(writer, EACH - first_flow));
+    } else if (kind == 4 && first_job < EACH) {
+        g_string_append_printf(writer->text, "enqueue: job%d",
+                               first_job + roll(writer, EACH - first_job));
+        return false;
+    } else if (kind == 5) {
+        pick(writer, "", "limit: gate|require_closed: provider1");
+    } else if (kind == 6 && depth < 2) {
+        pick(writer, "lock: lock", "0|1|2");
+        put(writer, ", steps: ");
+        write_steps(writer, first_flow, first_job, depth + 1);
+    } else if (kind == 7) {
+        pick(writer, "chance: 20%, end: ", "degraded|failed");
+        return false;
+    } else {
+        pick_time(writer, "work: ");
+        return false;
+    }
+    return true;
+}
+
+static void write_steps(struct writer *writer, int first_flow, int first_job, int depth) {
+    put(writer, "[");
+    for (int count = 1 + roll(writer, 3); count > 0; count--) {
+        put(writer, "{");
+        if (write_action(writer, first_flow, first_job, depth) && depth < 2 && roll(writer, 2)) {
+            pick(writer, "", ", else: |, when: [refused], else: ");
+            write_steps(writer, first_flow, first_job, depth + 1);
+        }
+        put(writer, "}, ");
+    }
+    put(writer, "]");
+}
+
+static void write_flow(struct writer *writer, int index) {
+    pick(writer, "pool: pool0, target: 1s, ",
+         writer->traits.winds_down ? "rate: {0s: 2/s, 20s: 0/s}|rate: {5s: 6/s, 15s: 0/s}"
+                                   : "rate: 5/s|users: 3, think: 500ms");
+    if (writer->traits.winds_down || roll(writer, 2)) {
+        write_policy(writer, true);
+    } else {
+        write_breaker(writer, true);
+    }
+    put(writer, ", steps: ");
+    write_steps(writer, index + 1, 0, 0);
+}
+
+static void write_job(struct writer *writer, int index) {
+    pick(writer, "target: 3s, queue: ", "a|b");
+    pick(writer, ", ", "tries: 1|tries: 3|retry_until: 5s|tries: 4, max_exceptions: 2");
+    pick(writer, ", backoff: ", "1s|[0, 2s]");
+    pick(writer, ", release: ", "none|2s|cooldown");
+    pick(writer, ", timeout: ", "500ms|2s|60s");
+    put(writer, ", steps: ");
+    write_steps(writer, EACH, index == 0 ? 1 : EACH, 0);
+}
+
+static void write_lock(struct writer *writer, int index) {
+    g_string_append_printf(writer->text, "keys: %d", 1 + 2 * index);
+    pick(writer, ", wait: ", writer->traits.winds_down ? "0|500ms|2s" : "0|500ms|none");
+}
+
+static void write_things(struct writer *writer, const char *kind,
+                         void (*write)(struct writer *, int)) {
+    GString *file = writer->text;
+    g_string_append_printf(file, "%ss:\n", kind);
+    gssize first = (gssize)file->len;
+    for (int index = 0; index < EACH; index++) {
+        writer->text = g_string_new(NULL);
+        g_string_printf(writer->text, "  %s%d: {", kind, index);
+        write(writer, index);
+        put(writer, "}\n");
+        g_string_insert(file, writer->traits.reversed ? first : -1, writer->text->str);
+        g_string_free(writer->text, TRUE);
+    }
+    writer->text = file;
+}
+
+const char *random_experiment(uint64_t seed, struct experiment_traits traits, struct arena *arena) {
+    struct writer writer = {seed, 0, traits, g_string_new("duration: 20s\n")};
+    put(&writer, traits.winds_down ? "drain: 100h\n" : "warmup: 2s\ndrain: 5s\n");
+    put(&writer, "phases: {middle: 6s..12s}\nlimits: {gate: {rate: 3/s, burst: 2, keys: 2}}\n");
+    write_things(&writer, "pool", write_pool);
+    put(&writer, traits.unrelated_flow ? "  apart: {workers: 1}\n" : "");
+    write_things(&writer, "provider", write_provider);
+    write_things(&writer, "flow", write_flow);
+    put(&writer,
+        traits.unrelated_flow ? "  aside: {pool: apart, rate: 9/s, steps: [work: 200ms]}\n" : "");
+    write_things(&writer, "job", write_job);
+    write_things(&writer, "lock", write_lock);
+    const char *text = arena_string(arena, writer.text->str);
+    g_string_free(writer.text, TRUE);
+    return text;
+}
