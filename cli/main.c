@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/system_failure.h"
 
 extern const struct command __attribute__((weak)) command_init, __attribute__((weak)) command_fit,
     __attribute__((weak)) command_validate, __attribute__((weak)) command_run,
@@ -75,7 +76,9 @@ static enum exit_status dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     gsl_set_error_handler_off();
+    system_failure_watch();
     enum exit_status status = dispatch(argc, argv);
+    system_failure_unwatch();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "halfopen: cannot write the standard output: %s\n", strerror(errno));
         return EXIT_SYSTEM_FAILED;

@@ -254,7 +254,7 @@ static double greatest_excess(struct reach a, struct reach b, double correlation
  * from the ends, it also keeps a percentile's lopsided reach and the width of Wilson's interval. */
 struct interval estimate_difference(const struct estimate *a, const struct estimate *b,
                                     double factor) {
-    double value = a->value - factor * b->value;
+    double value = a->value - estimate_round(factor * b->value);
     if (isnan(a->low) || isnan(b->low)) {
         return (struct interval){estimate_round(value), NAN, NAN};
     }

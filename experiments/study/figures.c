@@ -27,3 +27,9 @@ void figures_note_faults(struct figures *figures, const struct scenario *scenari
         }
     }
 }
+
+void figures_count_faults(int *touched, const struct measurements *measurements) {
+    for (int i = 0; i < measurements->fault_count; i++) {
+        touched[i] += measurements->fault_touched[i];
+    }
+}

@@ -16,7 +16,10 @@ struct figures {
 /* Null if the scenario has no such metric. */
 const struct estimate *figures_find(const struct figures *figures, const char *metric);
 
-/* Sets `calm_fault` from how many replications each of the scenario's faults touched. */
+/* Adds one to `touched` for each fault that touched the replication's counted time. */
+void figures_count_faults(int *touched, const struct measurements *measurements);
+
+/* Sets `calm_fault` from those counts. */
 void figures_note_faults(struct figures *figures, const struct scenario *scenario,
                          const int *touched, struct arena *arena);
 

@@ -48,8 +48,8 @@ static struct style style_of(enum metric_unit unit, double value, int digits) {
     if (unit == UNIT_COUNT && value == round(value)) {
         style.decimals = 0;
     }
-    if (unit == UNIT_SHARE && value < 1) {
-        int to_show_misses = decimals_for(100 - 100 * value, 1);
+    if (unit == UNIT_SHARE && value > 0.99 && value < 1) {
+        int to_show_misses = decimals_for(fmin(100 - 100 * value, 0.09), 1);
         style.decimals = to_show_misses > style.decimals ? to_show_misses : style.decimals;
     }
     return style;

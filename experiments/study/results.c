@@ -16,14 +16,24 @@ void results_free(struct results *results) {
     if (!results) {
         return;
     }
-    for (int i = 0; i < results->point_count; i++) {
-        for (int condition = 0; condition < results->condition_count; condition++) {
-            arena_release(&results->points[i].cells[condition].arena);
-        }
+    for (int i = 0; i < results_cell_count(results); i++) {
+        arena_release(&results_cell(results, i)->arena);
     }
     experiment_free(results->own_experiment);
     arena_release(&results->arena);
     free(results);
+}
+
+int results_cell_count(const struct results *results) {
+    return results->point_count * results->condition_count;
+}
+
+struct point_result *results_point_of(const struct results *results, int cell_number) {
+    return &results->points[cell_number / results->condition_count];
+}
+
+struct cell *results_cell(const struct results *results, int number) {
+    return &results_point_of(results, number)->cells[number % results->condition_count];
 }
 
 int results_find_point(const struct results *results, const char *name) {

@@ -93,6 +93,11 @@ struct results {
 /* Accepts null. */
 void results_free(struct results *results);
 
+/* Cells are numbered by point, then by condition. */
+int results_cell_count(const struct results *results);
+struct cell *results_cell(const struct results *results, int number);
+struct point_result *results_point_of(const struct results *results, int cell_number);
+
 /* By name, or -1. */
 int results_find_point(const struct results *results, const char *name);
 int results_find_condition(const struct results *results, const char *name);

@@ -2,8 +2,6 @@
 #ifndef EXPERIMENTS_STUDY_RESULTS_READ_H
 #define EXPERIMENTS_STUDY_RESULTS_READ_H
 
-#include <stddef.h>
-
 #include "experiments/spec/diagnostics.h"
 #include "experiments/study/results.h"
 
@@ -16,9 +14,5 @@ enum results_part {
 
 /* Null if a file is missing or damaged, which is bad input. */
 struct results *results_read(const char *folder, unsigned parts, struct diagnostics *diagnostics);
-
-/* The same from the bytes of results.json alone. `file` is for messages. */
-struct results *results_parse(const char *file, const char *text, size_t length,
-                              struct diagnostics *diagnostics);
 
 #endif

@@ -1,0 +1,51 @@
+#include "cli/progress.h"
+
+#include <glib.h>
+
+enum { BAR_WIDTH = 20, FIGURES_WIDTH = 20, DRAWING_INTERVAL_US = 100000 };
+
+struct progress progress_start(const char *label) {
+    int64_t now = g_get_monotonic_time();
+    return (struct progress){terminal_of(stderr), label, now, now + DRAWING_INTERVAL_US, false};
+}
+
+void progress_update(struct progress *progress, int64_t done, int64_t total) {
+    int64_t now = g_get_monotonic_time();
+    if (!progress->terminal.interactive || now < progress->next_drawing_us || done <= 0) {
+        return;
+    }
+    progress->next_drawing_us = now + DRAWING_INTERVAL_US;
+    progress->visible = true;
+    double share = MIN((double)done / (double)total, 1);
+    double left = (double)(now - progress->started_us) / G_USEC_PER_SEC * (1 - share) / share;
+    g_autoptr(GString) line = g_string_new("\r");
+    for (int i = 0; i < BAR_WIDTH; i++) {
+        g_string_append(line, i < (int)(share * BAR_WIDTH) ? "█" : "░");
+    }
+    bool long_wait = left > 100;
+    g_string_append_printf(line, " %3d%%  %.0f %s left", (int)(100 * share),
+                           long_wait ? left / 60 : left, long_wait ? "min" : "s");
+    struct arena arena = {0};
+    const char *label = text_harmless(progress->label, &arena);
+    /* A line that wrapped could not be redrawn. */
+    if (BAR_WIDTH + FIGURES_WIDTH + text_width(label) < progress->terminal.width) {
+        g_string_append_printf(line, "  %s", label);
+    }
+    fprintf(progress->terminal.stream, "%s\033[K", line->str);
+    arena_release(&arena);
+}
+
+static void notify(void *context, int64_t done, int64_t total) {
+    progress_update(context, done, total);
+}
+
+struct run_listener progress_listener(struct progress *progress) {
+    return (struct run_listener){progress->terminal.interactive ? notify : NULL, progress};
+}
+
+void progress_clear(struct progress *progress) {
+    if (progress->visible) {
+        fputs("\r\033[K", progress->terminal.stream);
+    }
+    progress->visible = false;
+}

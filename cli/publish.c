@@ -1,0 +1,198 @@
+#include "cli/publish.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/summary.h"
+#include "experiments/study/input.h"
+#include "experiments/study/output.h"
+#include "experiments/study/results_write.h"
+#include "experiments/study/runner.h"
+#include "experiments/study/staging.h"
+
+static bool take_path(const char **path, const char *command, const char *option) {
+    *path = optarg;
+    if (!*optarg) {
+        command_misused(command, "%s needs a path, and this one is empty", option);
+    }
+    return *optarg;
+}
+
+bool publish_take_option(struct publish_options *options, int found, char **argv) {
+    int64_t jobs = 0;
+    switch (found) {
+    case OPTION_OUT:
+        return take_path(&options->out, argv[0], "--out");
+    case OPTION_JUNIT:
+        return take_path(&options->junit, argv[0], "--junit");
+    case OPTION_MARKDOWN:
+        return take_path(&options->markdown, argv[0], "--markdown");
+    case OPTION_JOBS:
+        command_number(argv[0], "--jobs", optarg, 1, RUNNER_MAX_JOBS, &jobs);
+        options->jobs = (int)jobs;
+        return jobs > 0;
+    case OPTION_JSON:
+        options->json = true;
+        return true;
+    case OPTION_NO_PLOTS:
+        options->no_plots = true;
+        return true;
+    default:
+        command_bad_option(found, argv);
+        return false;
+    }
+}
+
+const char *publish_folder(const char *parent, const char *file, struct arena *arena) {
+    g_autofree char *stem = g_path_get_basename(file);
+    char *extension = strrchr(stem + strspn(stem, "."), '.');
+    if (extension) {
+        *extension = '\0';
+    }
+    g_autofree char *folder = g_build_filename(parent, stem, NULL);
+    return arena_string(arena, folder);
+}
+
+enum exit_status publish_failed(const char *folder, const GError *error) {
+    struct terminal terminal = terminal_of(stderr);
+    terminal_say(&terminal, TONE_PLAIN, "halfopen: %s%s%s%s\n", error->message, folder ? "; " : "",
+                 folder ? folder : "", folder ? " is as it was" : "");
+    return EXIT_SYSTEM_FAILED;
+}
+
+static bool check_document(const char *file, GError **error) {
+    if (!file) {
+        return true;
+    }
+    if (g_file_test(file, G_FILE_TEST_IS_DIR)) {
+        return output_fail(error, file, EISDIR);
+    }
+    if (g_file_test(file, G_FILE_TEST_EXISTS)) {
+        return access(file, W_OK) == 0 || output_fail(error, file, errno);
+    }
+    g_autofree char *folder = g_path_get_dirname(file);
+    return staging_check(folder, error);
+}
+
+bool publish_check(const struct publish_options *options, const char *const *folders, int count) {
+    g_autoptr(GError) error = NULL;
+    bool writable =
+        check_document(options->junit, &error) && check_document(options->markdown, &error);
+    for (int i = 0; writable && i < count; i++) {
+        writable = staging_check(folders[i], &error);
+    }
+    if (!writable) {
+        publish_failed(NULL, error);
+    }
+    return writable;
+}
+
+/* A link, a pipe or a device, such as /dev/stdout, must be written to and not replaced. */
+static bool write_document(const char *file, const GString *text, GError **error) {
+    g_autofree char *folder = g_path_get_dirname(file);
+    if (g_mkdir_with_parents(folder, 0777) != 0) {
+        return output_fail(error, file, errno);
+    }
+    struct stat status;
+    if (lstat(file, &status) != 0 || (S_ISREG(status.st_mode) && access(folder, W_OK) == 0)) {
+        return g_file_set_contents(file, text->str, (gssize)text->len, error);
+    }
+    struct output output = output_open("", file);
+    output_bytes(&output, text->str, text->len);
+    return output_close(&output, error);
+}
+
+static bool write_documents(const struct publish_options *options,
+                            const struct results *const *results, int count, GError **error) {
+    g_autoptr(GString) junit = g_string_new(NULL);
+    g_autoptr(GString) markdown = g_string_new(NULL);
+    if (options->junit) {
+        summary_append_junit(junit, results, count);
+    }
+    if (options->markdown) {
+        summary_append_markdown(markdown, results, count);
+    }
+    return (!options->junit || write_document(options->junit, junit, error)) &&
+           (!options->markdown || write_document(options->markdown, markdown, error));
+}
+
+static bool stage(const struct publish_options *options, const struct results *results,
+                  const struct staging *staging, GError **error) {
+    return results_write(results, staging_path(staging), options->jobs, error);
+}
+
+bool publish_files(const struct publish_options *options, const struct results *const *results,
+                   const char *const *folders, int count) {
+    g_autofree struct staging **stagings = g_new0(struct staging *, count);
+    g_autoptr(GError) error = NULL;
+    const char *folder = NULL;
+    bool sound = true;
+    for (int i = 0; sound && i < count; i++) {
+        folder = folders[i];
+        stagings[i] = staging_open(folder, &error);
+        sound = stagings[i] && stage(options, results[i], stagings[i], &error);
+    }
+    sound = sound && (staging_interrupted() || write_documents(options, results, count, &error));
+    for (int i = 0; sound && i < count; i++) {
+        folder = folders[i];
+        sound = staging_publish(stagings[i], RESULTS_OWNER, NULL, &error);
+    }
+    for (int i = 0; i < count; i++) {
+        staging_close(stagings[i]);
+    }
+    if (!sound) {
+        publish_failed(folder, error);
+    }
+    return sound;
+}
+
+static bool print_json(const char *folder) {
+    g_autofree char *file = g_build_filename(folder, RESULTS_JSON, NULL);
+    struct diagnostics diagnostics = {0};
+    struct input input;
+    bool opened = input_open(&input, file, &diagnostics);
+    fwrite(input.bytes, 1, input.length, stdout);
+    input_close(&input);
+    diagnostics_flush(&diagnostics, stderr);
+    return opened;
+}
+
+static void print_whereabouts(const struct publish_options *options, const char *const *folders,
+                              int count, const struct terminal *terminal) {
+    g_autofree char *folder = count > 1 ? g_path_get_dirname(folders[0]) : g_strdup(folders[0]);
+    g_autofree char *path = g_build_filename(
+        folder, count > 1 ? "*" : "", options->no_plots ? RESULTS_JSON : "report.html", NULL);
+    terminal_say(terminal, TONE_PLAIN, "\n");
+    terminal_say(terminal, TONE_PLAIN, options->no_plots ? "Results: " : "Report: ");
+    terminal_say(terminal, TONE_STRONG, "%s", path);
+    terminal_say(terminal, TONE_PLAIN, "%s\n",
+                 options->no_plots ? "" : ", with report.pdf, figures/ and results.json beside it");
+}
+
+enum exit_status publish_run(const struct publish_options *options,
+                             const struct results *const *results, const char *const *folders,
+                             int count) {
+    if (!publish_files(options, results, folders, count) ||
+        (options->json && !print_json(folders[0]))) {
+        return EXIT_SYSTEM_FAILED;
+    }
+    struct terminal terminal = terminal_of(options->json ? stderr : stdout);
+    if (options->json) {
+        summary_print_trouble(results[0], &terminal);
+    } else {
+        if (count == 1) {
+            summary_print(results[0], &terminal);
+        } else {
+            summary_print_several(results, count, &terminal);
+        }
+        print_whereabouts(options, folders, count, &terminal);
+    }
+    for (int i = 0; i < count; i++) {
+        if (results_verdict(results[i]) != VERDICT_PASSED) {
+            return EXIT_CHECK_MISSED;
+        }
+    }
+    return EXIT_PASSED;
+}

@@ -1,0 +1,88 @@
+#include "cli/summary.h"
+
+#include "cli/summary_tables.h"
+
+enum { WARNINGS_SHOWN = 5 };
+
+static void print_and_free(struct table *table, const struct terminal *terminal) {
+    table_print(table, terminal);
+    table_free(table);
+}
+
+static void print_warnings(const struct results *results, const struct terminal *terminal) {
+    struct arena arena = {0};
+    const char *file = results->experiment->source.file;
+    for (int i = 0; i < MIN(results->warning_count, WARNINGS_SHOWN); i++) {
+        const struct warning *warning = &results->warnings[i];
+        terminal_wrap(terminal, TONE_DOUBTFUL, 0,
+                      arena_printf(&arena, "%s:%d: warning: %s", file, MAX(warning->line, 1),
+                                   summary_warning(warning, &arena)));
+    }
+    if (results->warning_count > WARNINGS_SHOWN) {
+        terminal_say(terminal, TONE_DOUBTFUL, "%s in results.json\n",
+                     text_counted(results->warning_count - WARNINGS_SHOWN, "more warning", &arena));
+    }
+    arena_release(&arena);
+}
+
+void summary_print(const struct results *results, const struct terminal *terminal) {
+    struct arena arena = {0};
+    terminal_wrap(terminal, TONE_STRONG, 0, results->name);
+    terminal_say(terminal, TONE_FAINT, "%s%s\n", summary_extent(results, &arena),
+                 results->replications > 1 ? "; ± is a 95% interval" : "");
+    terminal_say(terminal, TONE_PLAIN, "\n");
+    print_and_free(summary_variants(results, terminal->width), terminal);
+    if (results->best_count > 0) {
+        terminal_say(terminal, TONE_PLAIN, "\n");
+        terminal_say(terminal, TONE_STRONG, "%s\n", summary_best_title(results, &arena));
+        print_and_free(summary_best(results), terminal);
+    }
+    if (results->check_count > 0) {
+        terminal_say(terminal, TONE_PLAIN, "\n");
+        terminal_say(terminal, TONE_STRONG, "Checks: ");
+        terminal_say(terminal, summary_tone(results_verdict(results)), "%s\n",
+                     summary_tally(&results, 1, &arena));
+        print_and_free(summary_checks(results, true), terminal);
+    }
+    if (results->warning_count > 0) {
+        terminal_say(terminal, TONE_PLAIN, "\n");
+        print_warnings(results, terminal);
+    }
+    arena_release(&arena);
+}
+
+void summary_print_trouble(const struct results *results, const struct terminal *terminal) {
+    if (results_verdict(results) != VERDICT_PASSED) {
+        terminal_say(terminal, TONE_STRONG, "%s\n", results->experiment->source.file);
+        print_and_free(summary_checks(results, false), terminal);
+    }
+    print_warnings(results, terminal);
+}
+
+void summary_print_several(const struct results *const *results, int count,
+                           const struct terminal *terminal) {
+    struct arena arena = {0};
+    struct table *table = table_create();
+    for (int column = 0; column < 3; column++) {
+        table_column(table, NULL, "", ALIGN_LEFT);
+    }
+    enum verdict worst = VERDICT_PASSED;
+    for (int i = 0; i < count; i++) {
+        enum verdict verdict = results_verdict(results[i]);
+        worst = MAX(worst, verdict);
+        table_cell(table, TONE_PLAIN, results[i]->experiment->source.file);
+        table_cell(table, summary_tone(verdict), summary_tally(&results[i], 1, &arena));
+        table_cell(table, TONE_FAINT, summary_extent(results[i], &arena));
+    }
+    print_and_free(table, terminal);
+    for (int i = 0; i < count; i++) {
+        if (results_verdict(results[i]) != VERDICT_PASSED || results[i]->warning_count > 0) {
+            terminal_say(terminal, TONE_PLAIN, "\n");
+            summary_print_trouble(results[i], terminal);
+        }
+    }
+    terminal_say(terminal, TONE_PLAIN, "\n");
+    terminal_say(terminal, TONE_STRONG, "Checks of %d experiments: ", count);
+    terminal_say(terminal, summary_tone(worst), "%s\n", summary_tally(results, count, &arena));
+    arena_release(&arena);
+}

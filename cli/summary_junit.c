@@ -1,0 +1,65 @@
+#include "cli/summary.h"
+#include "cli/summary_tables.h"
+
+static const char *escaped(const char *text, struct arena *arena) {
+    g_autofree char *markup = g_markup_escape_text(text_harmless(text, arena), -1);
+    return arena_string(arena, markup);
+}
+
+static int count_misses(const struct results *results) {
+    int misses = 0;
+    for (int i = 0; i < results->check_count; i++) {
+        misses += results->checks[i].verdict != VERDICT_PASSED;
+    }
+    return misses;
+}
+
+/* An undecided check is a failure too: a skipped case would leave the job looking green. */
+static void append_case(GString *xml, const struct results *results,
+                        const struct check_result *check, struct arena *arena) {
+    const char *file = escaped(results->experiment->source.file, arena);
+    const char *name =
+        arena_printf(arena, "%s [%s, %s]", check->text, check->point, check->condition);
+    g_string_append_printf(
+        xml, "    <testcase classname=\"%s\" name=\"%s\" file=\"%s\" line=\"%d\" time=\"0\">\n",
+        file, escaped(name, arena), file, check->line);
+    const char *figure = escaped(summary_check_figure(results, check, arena), arena);
+    if (check->verdict == VERDICT_PASSED) {
+        g_string_append_printf(xml, "      <system-out>%s</system-out>\n", figure);
+    } else {
+        const char *verdict = verdict_names[check->verdict];
+        const char *message =
+            arena_printf(arena, "%s: %s: %s", verdict, figure, escaped(check->reason, arena));
+        const char *command = summary_trace_command(results, check, arena);
+        g_string_append_printf(xml, "      <failure type=\"%s\" message=\"%s\">%s%s%s</failure>\n",
+                               verdict, message, message, command ? "\n" : "",
+                               command ? escaped(command, arena) : "");
+    }
+    g_string_append(xml, "    </testcase>\n");
+}
+
+void summary_append_junit(GString *xml, const struct results *const *results, int count) {
+    struct arena arena = {0};
+    int tests = 0;
+    int failures = 0;
+    for (int i = 0; i < count; i++) {
+        tests += results[i]->check_count;
+        failures += count_misses(results[i]);
+    }
+    g_string_append_printf(
+        xml,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<testsuites name=\"halfopen\" tests=\"%d\" failures=\"%d\" errors=\"0\">\n",
+        tests, failures);
+    for (int i = 0; i < count; i++) {
+        g_string_append_printf(
+            xml, "  <testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" errors=\"0\" time=\"0\">\n",
+            escaped(results[i]->name, &arena), results[i]->check_count, count_misses(results[i]));
+        for (int number = 0; number < results[i]->check_count; number++) {
+            append_case(xml, results[i], &results[i]->checks[number], &arena);
+        }
+        g_string_append(xml, "  </testsuite>\n");
+    }
+    g_string_append(xml, "</testsuites>\n");
+    arena_release(&arena);
+}

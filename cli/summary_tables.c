@@ -1,0 +1,235 @@
+#include "cli/summary_tables.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/headline.h"
+#include "experiments/study/notation.h"
+
+enum { BEST_SHOWN = 3 };
+
+enum tone summary_tone(enum verdict verdict) {
+    static const enum tone tones[VERDICT_COUNT] = {TONE_GOOD, TONE_DOUBTFUL, TONE_BAD};
+    return tones[verdict];
+}
+
+const char *summary_extent(const struct results *results, struct arena *arena) {
+    const char *conditions = text_counted(results->condition_count, "condition", arena);
+    return arena_printf(arena, "%s × %s%s%s, seed %" G_GUINT64_FORMAT,
+                        text_counted(results->point_count, "point", arena),
+                        results->condition_count > 1 ? conditions : "",
+                        results->condition_count > 1 ? " × " : "",
+                        text_counted(results->replications, "replication", arena), results->seed);
+}
+
+const char *summary_tally(const struct results *const *results, int count, struct arena *arena) {
+    int tally[VERDICT_COUNT] = {0};
+    for (int i = 0; i < count; i++) {
+        for (int number = 0; number < results[i]->check_count; number++) {
+            tally[results[i]->checks[number].verdict]++;
+        }
+    }
+    const char *text = NULL;
+    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (tally[verdict] > 0) {
+            text = arena_printf(arena, "%s%s%d %s", text ? text : "", text ? ", " : "",
+                                tally[verdict], verdict_names[verdict]);
+        }
+    }
+    return text ? text : "no checks";
+}
+
+static void add_variant_row(struct table *table, const struct results *results, int point,
+                            int condition, const struct headline *headlines, int count) {
+    struct arena arena = {0};
+    if (results->condition_count > 1) {
+        table_cell(table, TONE_FAINT, results->conditions[condition]);
+    }
+    table_cell(table, TONE_PLAIN, results->points[point].point.name);
+    const struct cell *cell = &results->points[point].cells[condition];
+    for (int i = 0; i < count; i++) {
+        for (int column = 0; column < HEADLINE_METRICS; column++) {
+            const char *metric = headline_metric(&headlines[i], column, &arena);
+            table_cell(table, TONE_PLAIN,
+                       notation_brief(notation_unit(metric),
+                                      estimate_interval(cell_estimate(cell, metric)), &arena));
+        }
+    }
+    arena_release(&arena);
+}
+
+static struct table *variants_with(const struct results *results, const struct headline *headlines,
+                                   int count) {
+    struct table *table = table_create();
+    if (results->condition_count > 1) {
+        table_column(table, NULL, "under", ALIGN_LEFT);
+    }
+    table_column(table, NULL, "point", ALIGN_LEFT);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *group = g_strconcat(headlines[i].thing, headlines[i].suffix, NULL);
+        for (int column = 0; column < HEADLINE_METRICS; column++) {
+            table_column(table, group, headlines[i].metrics[column], ALIGN_LEFT);
+        }
+    }
+    for (int condition = 0; condition < results->condition_count; condition++) {
+        for (int i = 0; i < results->point_count && results->points[i].point.kind != POINT_SWEEP;
+             i++) {
+            add_variant_row(table, results, i, condition, headlines, count);
+        }
+    }
+    return table;
+}
+
+struct table *summary_variants(const struct results *results, int width) {
+    struct headline headlines[MOST_HEADLINES];
+    int count = headlines_choose(results, headlines);
+    struct table *table = variants_with(results, headlines, count);
+    while (count > 1 && table_width(table) > width) {
+        table_free(table);
+        table = variants_with(results, headlines, --count);
+    }
+    return table;
+}
+
+/* For a flow's or a job's latency, the success of the same requests; else null. */
+static const char *success_beside(const char *metric, struct arena *arena) {
+    const struct metric *row = metric ? metric_of_path(metric) : NULL;
+    if (!row || row->unit != UNIT_SECONDS || row->subject != SUBJECT_FLOW) {
+        return NULL;
+    }
+    return arena_printf(arena, "%.*s.success%s", (int)strcspn(metric, "."), metric,
+                        metric + strcspn(metric, "@"));
+}
+
+static void add_best_row(struct table *table, const struct results *results, int index,
+                         const char *success, struct arena *arena) {
+    const struct point_result *point = &results->points[index];
+    table_cell(table, TONE_PLAIN,
+               notation_digits(results_objective_unit(results), point->objective, 4, arena));
+    if (success) {
+        double sum = 0;
+        for (int i = 0; i < results->condition_count; i++) {
+            sum += cell_estimate(&point->cells[i], success)->value;
+        }
+        table_cell(table, TONE_PLAIN,
+                   notation_value(UNIT_SHARE, sum / results->condition_count, arena));
+    }
+    if (results->check_count > 0) {
+        table_cell(table, summary_tone(point->verdict), verdict_names[point->verdict]);
+    }
+    table_cell(table, TONE_PLAIN, point->point.name);
+}
+
+struct table *summary_best(const struct results *results) {
+    struct arena arena = {0};
+    const char *success = success_beside(results->objective_metric, &arena);
+    struct table *table = table_create();
+    table_column(table, NULL, "value", ALIGN_RIGHT);
+    if (success) {
+        table_column(table, NULL, "success", ALIGN_RIGHT);
+    }
+    if (results->check_count > 0) {
+        table_column(table, NULL, "checks", ALIGN_LEFT);
+    }
+    table_column(table, NULL, "point", ALIGN_LEFT);
+    for (int i = 0; i < MIN(results->best_count, BEST_SHOWN); i++) {
+        add_best_row(table, results, results->best[i], success, &arena);
+    }
+    add_best_row(table, results, BASE_POINT, success, &arena);
+    arena_release(&arena);
+    return table;
+}
+
+const char *summary_best_title(const struct results *results, struct arena *arena) {
+    const char *most = results->objective_metric ? "highest" : "most";
+    return arena_printf(arena, "Best of the sweep: %s %s%s", results->maximize ? most : "lowest",
+                        results_objective_name(results),
+                        results->condition_count > 1 ? ", averaged over the conditions" : "");
+}
+
+const char *summary_check_place(const struct results *results, const struct check_result *check,
+                                struct arena *arena) {
+    const char *point = results_find_point(results, check->point) == BASE_POINT ? "" : check->point;
+    const char *condition = results->condition_count > 1 ? check->condition : "";
+    return arena_printf(arena, "%s%s%s", point, *point && *condition ? ", " : "", condition);
+}
+
+const char *summary_check_figure(const struct results *results, const struct check_result *check,
+                                 struct arena *arena) {
+    const char *figure = check_figure_text(check, arena);
+    const char *success = success_beside(check->metric, arena);
+    if (success && !isnan(check->figure.value)) {
+        const struct point_result *point =
+            &results->points[results_find_point(results, check->point)];
+        const struct cell *cell = &point->cells[results_find_condition(results, check->condition)];
+        figure =
+            arena_printf(arena, "%s, %s ok", figure,
+                         notation_value(UNIT_SHARE, cell_estimate(cell, success)->value, arena));
+    }
+    bool remark = check->verdict == VERDICT_PASSED && check->reason;
+    return remark ? arena_printf(arena, "%s; %s", figure, check->reason) : figure;
+}
+
+const char *summary_trace_command(const struct results *results, const struct check_result *check,
+                                  struct arena *arena) {
+    if (check->verdict != VERDICT_FAILED || check->worst_replication == 0) {
+        return NULL;
+    }
+    const struct experiment_source *source = &results->experiment->source;
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_string_printf(command, "halfopen trace %s%s --point %s --condition %s --replication %d",
+                    *source->file == '-' ? "./" : "", text_shell_word(source->file, arena),
+                    text_shell_word(check->point, arena), text_shell_word(check->condition, arena),
+                    check->worst_replication);
+    for (int i = 0; i < source->overrides.count; i++) {
+        const struct override *set = &source->overrides.items[i];
+        bool seed = strcmp(set->path, "seed") == 0;
+        const char *word = seed ? set->value : arena_printf(arena, "%s=%s", set->path, set->value);
+        g_string_append_printf(command, " %s %s", seed ? "--seed" : "--set",
+                               text_shell_word(word, arena));
+    }
+    return arena_string(arena, command->str);
+}
+
+struct table *summary_checks(const struct results *results, bool with_passed) {
+    struct arena arena = {0};
+    struct table *table = table_create();
+    table_column(table, NULL, "verdict", ALIGN_LEFT);
+    table_column(table, NULL, "check", ALIGN_LEFT);
+    bool with_places = false;
+    for (int i = 0; i < results->check_count; i++) {
+        with_places |= *summary_check_place(results, &results->checks[i], &arena) != '\0';
+    }
+    if (with_places) {
+        table_column(table, NULL, "where", ALIGN_LEFT);
+    }
+    table_column(table, NULL, "figure (95% interval)", ALIGN_LEFT);
+    for (int i = 0; i < results->check_count; i++) {
+        const struct check_result *check = &results->checks[i];
+        if (check->verdict == VERDICT_PASSED && !with_passed) {
+            continue;
+        }
+        table_cell(table, summary_tone(check->verdict), verdict_names[check->verdict]);
+        table_cell(table, TONE_PLAIN, check->text);
+        if (with_places) {
+            table_cell(table, TONE_FAINT, summary_check_place(results, check, &arena));
+        }
+        table_cell(table, TONE_PLAIN, summary_check_figure(results, check, &arena));
+        if (check->verdict != VERDICT_PASSED) {
+            table_note(table, check->reason, false);
+        }
+        const char *command = summary_trace_command(results, check, &arena);
+        if (command) {
+            table_note(table, command, true);
+        }
+    }
+    arena_release(&arena);
+    return table;
+}
+
+const char *summary_warning(const struct warning *warning, struct arena *arena) {
+    bool usual = strcmp(warning->condition, "default") == 0;
+    return arena_printf(arena, "%s: %s (at %s%s%s) [%s]", warning->path, warning->message,
+                        warning->point, usual ? "" : " under ", usual ? "" : warning->condition,
+                        warning->code);
+}

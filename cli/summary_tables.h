@@ -1,0 +1,42 @@
+/* The parts of a summary that the terminal, Markdown and JUnit share. The results must have their
+ * experiment. */
+#ifndef CLI_SUMMARY_TABLES_H
+#define CLI_SUMMARY_TABLES_H
+
+#include "cli/table.h"
+#include "experiments/study/results.h"
+
+enum tone summary_tone(enum verdict verdict);
+
+/* "51 points × 2 conditions × 20 replications, seed 1" */
+const char *summary_extent(const struct results *results, struct arena *arena);
+
+/* "7 passed, 1 undecided, 1 failed", or "no checks". */
+const char *summary_tally(const struct results *const *results, int count, struct arena *arena);
+
+/* Base and the variants, with as many of the most telling metrics as fit. */
+struct table *summary_variants(const struct results *results, int width);
+
+/* The best sweep points and base, and what they are the best at. */
+struct table *summary_best(const struct results *results);
+const char *summary_best_title(const struct results *results, struct arena *arena);
+
+/* With the reasons and the trace commands as notes. */
+struct table *summary_checks(const struct results *results, bool with_passed);
+
+/* Where a check was judged, as in "today, outage"; empty if there was no choice. */
+const char *summary_check_place(const struct results *results, const struct check_result *check,
+                                struct arena *arena);
+
+/* The figure and its interval; for a latency, also the share that was ok. */
+const char *summary_check_figure(const struct results *results, const struct check_result *check,
+                                 struct arena *arena);
+
+/* The command that shows a failed check's worst replication, or null. */
+const char *summary_trace_command(const struct results *results, const struct check_result *check,
+                                  struct arena *arena);
+
+/* "payment.retry: message (at today) [code]" */
+const char *summary_warning(const struct warning *warning, struct arena *arena);
+
+#endif

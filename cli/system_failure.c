@@ -1,0 +1,41 @@
+#include "cli/system_failure.h"
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "sim/memory.h"
+
+static bool watching;
+
+/* OpenMP exits with 1 when it cannot start a thread. Registered first, this runs last. */
+static void correct_exit_status(void) {
+    if (watching) {
+        _Exit(EXIT_SYSTEM_FAILED);
+    }
+}
+
+static void *allocate_for_jansson(size_t size) {
+    return memory_resize(NULL, 1, size);
+}
+
+static void handle_glib_error(const char *domain, GLogLevelFlags level, const char *message,
+                              void *unused) {
+    if (strstr(message, "allocat")) {
+        memory_exhausted();
+    }
+    g_log_default_handler(domain, level, message, unused);
+}
+
+void system_failure_watch(void) {
+    watching = atexit(correct_exit_status) == 0;
+    json_set_alloc_funcs(allocate_for_jansson, free);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      handle_glib_error, NULL);
+}
+
+void system_failure_unwatch(void) {
+    watching = false;
+}

@@ -1,0 +1,40 @@
+/* Text for people: colour where it is wanted, and users' words made harmless. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "sim/arena.h"
+
+enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_GOOD, TONE_DOUBTFUL, TONE_BAD };
+
+struct terminal {
+    FILE *stream;
+    bool interactive; /* a person's terminal that can redraw a line */
+    bool colour;      /* that, and NO_COLOR is not set */
+    int width;        /* in columns; 100 for a file or a pipe */
+};
+
+struct terminal terminal_of(FILE *stream);
+
+/* A newline at the end of the format is the only control character that gets through. */
+void terminal_say(const struct terminal *terminal, enum tone tone, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Whole lines, broken between words and each indented so far. */
+void terminal_wrap(const struct terminal *terminal, enum tone tone, int indent, const char *text);
+
+/* Valid UTF-8 on one line, with control characters spelled out as in \u001b. */
+const char *text_harmless(const char *text, struct arena *arena);
+
+/* The columns that such a text takes. */
+int text_width(const char *text);
+
+/* As one word for a shell, in quotes only if it needs them. */
+const char *text_shell_word(const char *text, struct arena *arena);
+
+/* "1 check", "2,040 runs". */
+const char *text_counted(double count, const char *noun, struct arena *arena);
+
+#endif
