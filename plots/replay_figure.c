@@ -93,13 +93,9 @@ static struct track circuit_track(const struct tracks_chart *chart, const struct
 }
 
 static struct legend fate_legend(const struct replay *replays, int count, struct arena *arena) {
-    bool cut_short = false;
-    for (int i = 0; i < count; i++) {
-        cut_short |= replays[i].totals[FATE_SUCCESS_CUT_SHORT] > 0;
-    }
     struct legend legend = {0};
     for (int fate = 0; fate < FATE_COUNT; fate++) {
-        if (fate != FATE_SUCCESS_CUT_SHORT || cut_short) {
+        if (fate != FATE_SUCCESS_CUT_SHORT || replays_cut_short(replays, count)) {
             legend_add(&legend, arena, fate_looks[fate].label, SWATCH_FILL,
                        (struct look){.colour = fate_looks[fate].colour});
         }

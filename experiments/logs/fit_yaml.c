@@ -148,7 +148,7 @@ const char *fit_yaml(const struct fit *fit, const struct call_log *log, const ch
         notation_value(UNIT_COUNT, fit->calls, arena), name, format_time(fit->duration, arena),
         strcmp(name, "web") == 0 ? "app" : "web");
     add_line(&writer, "    workers", arena_printf(arena, "%d", fit->workers),
-             "a guess: so many that no call waits. With yours, a fault may clog them");
+             "a guess: so many that no call waits; put in your own");
     g_string_append_c(writer.text, '\n');
     add_provider(&writer, name);
     g_string_append_printf(writer.text, "\nflows:\n  %s:\n",

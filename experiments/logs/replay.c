@@ -142,6 +142,15 @@ void replay_release(struct replay *replay) {
     g_array_free(replay->probes, true);
 }
 
+bool replays_cut_short(const struct replay *replays, int count) {
+    for (int i = 0; i < count; i++) {
+        if (replays[i].totals[FATE_SUCCESS_CUT_SHORT] > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 double replay_share_spared(const struct replay *replay) {
     int failures = replay->totals[FATE_FAILURE_SPARED] + replay->totals[FATE_FAILURE_ALLOWED];
     return failures ? (double)replay->totals[FATE_FAILURE_SPARED] / failures : NAN;

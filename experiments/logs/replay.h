@@ -45,6 +45,9 @@ bool replay_run(const struct call_log *log, const struct halfopen_config *config
                 struct replay *replay);
 void replay_release(struct replay *replay);
 
+/* Whether any of them cut a success short. */
+bool replays_cut_short(const struct replay *replays, int count);
+
 /* Of the log's failures, and of its successes; NaN if it has none. */
 double replay_share_spared(const struct replay *replay);
 double replay_share_refused(const struct replay *replay);

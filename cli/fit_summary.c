@@ -1,0 +1,99 @@
+#include "cli/fit_summary.h"
+
+#include <math.h>
+
+#include "cli/table.h"
+#include "experiments/spec/quantity.h"
+#include "experiments/study/notation.h"
+
+enum { FAULTS_SHOWN = 10 };
+
+/* More failures than this in the best of times are worth a remark. */
+#define SUSPICIOUS_SHARE 0.1
+
+static void add_symptoms(struct table *table, const char *label, const char *source,
+                         const struct symptoms *symptoms, struct arena *arena) {
+    table_cell(table, TONE_PLAIN, label);
+    table_cell(table, TONE_FAINT, source);
+    table_cell(table, TONE_PLAIN, notation_value(UNIT_PER_SECOND, symptoms->rate, arena));
+    table_cell(table, TONE_PLAIN, notation_value(UNIT_SHARE, symptoms->timeouts, arena));
+    table_cell(table, TONE_PLAIN, notation_value(UNIT_SHARE, symptoms->errors, arena));
+    const sim_time times[] = {symptoms->p50, symptoms->p95, symptoms->p99};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        double seconds = times[i] == TIME_NEVER ? NAN : time_seconds(times[i]);
+        table_cell(table, TONE_PLAIN, notation_value(UNIT_SECONDS, seconds, arena));
+    }
+}
+
+static void add_regime(struct table *table, const char *label, const struct regime *regime,
+                       struct arena *arena) {
+    /* In whole calls, as the log's share is. */
+    struct symptoms modelled = regime->modelled;
+    modelled.timeouts = round(modelled.timeouts * regime->calls) / regime->calls;
+    add_symptoms(table, label, "log", &regime->logged, arena);
+    add_symptoms(table, arena_printf(arena, "  %s", text_counted(regime->calls, "call", arena)),
+                 "model", &modelled, arena);
+}
+
+static bool is_among_longest(const struct fit *fit, int fault) {
+    int longer = 0;
+    for (int i = 0; i < fit->fault_count; i++) {
+        sim_time excess = fit->faults[i].lasts - fit->faults[fault].lasts;
+        longer += excess > 0 || (excess == 0 && i < fault);
+    }
+    return longer < FAULTS_SHOWN;
+}
+
+static void print_comparison(const struct fit *fit, const struct terminal *terminal,
+                             struct arena *arena) {
+    struct table *table = table_create();
+    table_column(table, NULL, "", ALIGN_LEFT);
+    table_column(table, NULL, "", ALIGN_LEFT);
+    static const char *const headings[] = {"rate", "timeouts", "errors", "p50", "p95", "p99"};
+    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++) {
+        table_column(table, i < 3 ? "Calls" : "Answers", headings[i], ALIGN_RIGHT);
+    }
+    add_regime(table, "Healthy", &fit->healthy, arena);
+    for (int i = 0; i < fit->fault_count; i++) {
+        const struct regime *fault = &fit->faults[i];
+        if (is_among_longest(fit, i)) {
+            add_regime(table,
+                       arena_printf(arena, "Fault at %s for %s", format_time(fault->at, arena),
+                                    format_time(fault->lasts, arena)),
+                       fault, arena);
+        }
+    }
+    table_print(table, terminal);
+    table_free(table);
+}
+
+static bool rate_dips(const struct fit *fit) {
+    for (int i = 0; i < fit->fault_count; i++) {
+        const struct regime *fault = &fit->faults[i];
+        double expected = fault->modelled.rate * time_seconds(fault->lasts);
+        if (fault->calls < fmin(0.75 * expected, expected - 4 * sqrt(expected))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void fit_print_summary(const struct fit *fit, const struct terminal *terminal) {
+    struct arena arena = {0};
+    terminal_say(terminal, TONE_STRONG, "%s in %s, with %s%s\n",
+                 text_counted(fit->calls, "call", &arena), format_time(fit->duration, &arena),
+                 fit->fault_count ? text_counted(fit->fault_count, "fault", &arena) : "no fault",
+                 fit->fault_count > FAULTS_SHOWN ? "; these are the longest" : "");
+    print_comparison(fit, terminal, &arena);
+    if (rate_dips(fit)) {
+        terminal_wrap(terminal, TONE_DOUBTFUL, 0,
+                      "The log has fewer calls during a fault, as when workers are stuck or a "
+                      "breaker is open. The model keeps up the demand.");
+    }
+    if (fit->healthy.logged.timeouts + fit->healthy.logged.errors > SUSPICIOUS_SHARE) {
+        terminal_wrap(terminal, TONE_DOUBTFUL, 0,
+                      "Many calls fail even at the log's best. If all of it is an incident, add "
+                      "some time before or after.");
+    }
+    arena_release(&arena);
+}
