@@ -120,6 +120,13 @@ static bool write_documents(const struct publish_options *options,
 
 static bool stage(const struct publish_options *options, const struct results *results,
                   const struct staging *staging, GError **error) {
+    if (options->extra_name) {
+        struct output output = output_open(staging_path(staging), options->extra_name);
+        output_text(&output, options->extra_text);
+        if (!output_close(&output, error)) {
+            return false;
+        }
+    }
     return results_write(results, staging_path(staging), options->jobs, error);
 }
 

@@ -13,6 +13,7 @@ struct publish_options {
     bool json;
     bool no_plots;
     int jobs;
+    const char *extra_name, *extra_text; /* one more file for the folder, or null */
 };
 
 /* A command numbers its own options from PUBLISH_OPTIONS_END. */

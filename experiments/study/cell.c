@@ -157,17 +157,23 @@ void cell_measure(struct cell *cell, const struct experiment *experiment, enum p
     arena_release(&scratch);
 }
 
-/* A refused request counts against it, so failing fast earns nothing. */
+const char *default_objective_share(const struct thing *thing) {
+    if (thing->kind != THING_FLOW || (thing->flow.rate_count == 0 && thing->flow.users == 0)) {
+        return NULL;
+    }
+    return thing->flow.target == TIME_NEVER ? "success" : "on_time";
+}
+
 static double share_ok_and_on_time(const struct cell *cell, const struct scenario *scenario) {
     struct arena scratch = {0};
     double requests = 0;
     double good = 0;
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
-        if (thing->kind != THING_FLOW || (thing->flow.rate_count == 0 && thing->flow.users == 0)) {
+        const char *share = default_objective_share(thing);
+        if (!share) {
             continue;
         }
-        const char *share = thing->flow.target == TIME_NEVER ? "success" : "on_time";
         double count =
             cell_estimate(cell, arena_printf(&scratch, "%s.requests", thing->name))->value;
         if (count > 0) {

@@ -13,4 +13,9 @@ void cell_measure(struct cell *cell, const struct experiment *experiment, enum p
  * also for cells that come from shards. */
 void cell_assess(struct cell *cell, const struct experiment *experiment, const struct setup *setup);
 
+/* Without `tune`, the objective is the mean of this share of each flow, weighted by its requests. A
+ * refused request counts against it, so failing fast earns nothing. "on_time" or "success"; null
+ * for a thing that users do not call. */
+const char *default_objective_share(const struct thing *thing);
+
 #endif

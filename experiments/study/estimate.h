@@ -26,6 +26,10 @@ struct estimate {
     const double *values; /* each replication's own figure; only for a metric that a check names */
 };
 
+static inline struct interval estimate_interval(const struct estimate *estimate) {
+    return (struct interval){estimate->value, estimate->low, estimate->high};
+}
+
 /* What one replication contributes to one metric. */
 struct observation {
     double total;

@@ -27,8 +27,4 @@ const char *notation_interval(enum metric_unit unit, struct interval interval, i
 /* "385 ms ±6", by the farther end of the interval. */
 const char *notation_brief(enum metric_unit unit, struct interval interval, struct arena *arena);
 
-static inline struct interval estimate_interval(const struct estimate *estimate) {
-    return (struct interval){estimate->value, estimate->low, estimate->high};
-}
-
 #endif

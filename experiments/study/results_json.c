@@ -1,6 +1,5 @@
 #include "experiments/study/results_json.h"
 
-#include <jansson.h>
 #include <math.h>
 
 #include "experiments/study/results_write.h"
@@ -13,15 +12,14 @@ static int append_to_text(const char *bytes, size_t count, void *text) {
     return 0;
 }
 
-/* Takes the reference. */
-static void append_json(GString *text, json_t *json, size_t flags) {
+void append_json(GString *text, json_t *json, size_t flags) {
     if (!json || json_dump_callback(json, append_to_text, text, flags | JSON_REAL_PRECISION(15))) {
         memory_exhausted();
     }
     json_decref(json);
 }
 
-static json_t *real_or_null(double number) {
+json_t *real_or_null(double number) {
     return isfinite(number) ? json_real(number) : json_null();
 }
 
@@ -37,14 +35,14 @@ static json_t *reals_json(const double *numbers, int count) {
     return array;
 }
 
-static json_t *interval_json(double value, double low, double high) {
-    if (!isfinite(value)) {
+json_t *interval_json(struct interval interval) {
+    if (!isfinite(interval.value)) {
         return json_null();
     }
     json_t *json = json_object();
-    json_object_set_new_nocheck(json, "value", json_real(value));
-    json_object_set_new_nocheck(json, "low", real_or_null(low));
-    json_object_set_new_nocheck(json, "high", real_or_null(high));
+    json_object_set_new_nocheck(json, "value", json_real(interval.value));
+    json_object_set_new_nocheck(json, "low", real_or_null(interval.low));
+    json_object_set_new_nocheck(json, "high", real_or_null(interval.high));
     return json;
 }
 
@@ -52,7 +50,7 @@ static json_t *metrics_json(const struct figures *figures) {
     json_t *metrics = json_object();
     for (int i = 0; i < figures->count; i++) {
         const struct estimate *estimate = &figures->estimates[i];
-        json_t *json = interval_json(estimate->value, estimate->low, estimate->high);
+        json_t *json = interval_json(estimate_interval(estimate));
         if (json_is_object(json)) {
             json_object_set_new_nocheck(json, "min", real_or_null(estimate->min));
             json_object_set_new_nocheck(json, "max", real_or_null(estimate->max));
@@ -65,9 +63,8 @@ static json_t *metrics_json(const struct figures *figures) {
 static json_t *differences_json(const struct cell *cell) {
     json_t *json = cell->differences ? json_object() : NULL;
     for (int i = 0; json && i < cell->figures.count; i++) {
-        struct interval difference = cell->differences[i];
         json_object_set_new(json, cell->figures.estimates[i].metric,
-                            interval_json(difference.value, difference.low, difference.high));
+                            interval_json(cell->differences[i]));
     }
     return json;
 }
@@ -128,7 +125,7 @@ void results_json_head(GString *text, const struct results *results) {
     g_string_append(text, ",\n \"points\": [");
 }
 
-static json_t *check_json(const struct check_result *check) {
+json_t *check_json(const struct check_result *check) {
     json_t *json = json_pack("{s:s, s:s, s:s, s:s, s:s, s:b, s:s?}", "check", check->text, "point",
                              check->point, "condition", check->condition, "verdict",
                              verdict_names[check->verdict], "metric", check->metric, "worst",
@@ -137,8 +134,7 @@ static json_t *check_json(const struct check_result *check) {
         json, json_pack("{s:o, s:o, s:o, s:o}", "value", real_or_null(check->figure.value), "low",
                         real_or_null(check->figure.low), "high", real_or_null(check->figure.high),
                         "bound", real_or_null(check->bound)));
-    json_object_set_new(json, "margin",
-                        interval_json(check->margin.value, check->margin.low, check->margin.high));
+    json_object_set_new(json, "margin", interval_json(check->margin));
     json_object_update_new(
         json, json_pack("{s:s?, s:o, s:o}", "reason", check->reason, "worst_replication",
                         positive_or_null(check->worst_replication), "replications_needed",

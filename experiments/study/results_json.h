@@ -3,6 +3,7 @@
 #define EXPERIMENTS_STUDY_RESULTS_JSON_H
 
 #include <glib.h>
+#include <jansson.h>
 
 #include "experiments/study/results.h"
 
@@ -16,5 +17,14 @@ void results_json_tail(GString *text, const struct results *results);
 
 /* All of experiment.json. */
 void results_json_experiment(GString *text, const struct results *results);
+
+/* New references, as results.json has them: null for what is missing. A check needs its point and
+ * its condition. */
+json_t *real_or_null(double number);
+json_t *interval_json(struct interval interval);
+json_t *check_json(const struct check_result *check);
+
+/* Takes the reference. `flags` are Jansson's, less the precision. */
+void append_json(GString *text, json_t *json, size_t flags);
 
 #endif

@@ -8,8 +8,8 @@
 
 struct trial;
 
-/* Its replications are numbered from `first`. The scenario and the metrics' names, which are as in
- * a check, must outlive it. */
+/* Its replications are numbered from `first`. The metrics' names, which are as in a check, must
+ * outlive it. The scenario is read only here and during trials_extend. */
 struct trial *trial_create(const struct scenario *scenario, const char *const *metrics,
                            int metric_count, int first);
 
