@@ -1,6 +1,6 @@
 #include "plots/bars.h"
 
-#include "plots/amount.h"
+#include "experiments/study/notation.h"
 #include "plots/panel.h"
 
 enum { BAR_HEIGHT = 14, ROW_PADDING = 7, LABEL_GAP = 12, PANEL_GAP = 18 };
@@ -37,7 +37,7 @@ static double draw_name(struct canvas *canvas, struct names names, const char *n
     return middle;
 }
 
-static void draw_interval(const struct panel *panel, struct ranged value, double y) {
+static void draw_interval(const struct panel *panel, struct interval value, double y) {
     double low = scale_place(&panel->x, value.low), high = scale_place(&panel->x, value.high);
     if (high - low >= 1) {
         struct spot spots[] = {{low, y - 3}, {low, y + 3},  {low, y},
@@ -70,7 +70,7 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
     const char **texts = ARENA_NEW(&canvas->arena, const char *, chart->row_count);
     double widest = 0;
     for (int i = 0; i < chart->row_count; i++) {
-        texts[i] = amount_text(&canvas->arena, bars->values[i].value, bars->unit);
+        texts[i] = notation_value(bars->unit, bars->values[i].value, &canvas->arena);
         widest = fmax(widest, canvas_text_width(canvas, texts[i], STYLE_LABEL));
     }
     box.left += widest + 7;
@@ -78,7 +78,7 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
     struct scale scale = bar_scale(canvas, bars, chart->row_count);
     struct panel panel = panel_make(canvas, box, scale, scale);
     for (int i = 0; i < chart->row_count; i++) {
-        struct ranged value = bars->values[i];
+        struct interval value = bars->values[i];
         struct look look = chart->rows[i].look;
         double y = middles[i], x = scale_place(&panel.x, value.value);
         struct box bar = {box.left, y - BAR_HEIGHT / 2.0, box.right, y + BAR_HEIGHT / 2.0};
@@ -92,7 +92,7 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
             canvas_symbol(canvas, SYMBOL_CIRCLE, (struct spot){fmin(x, canvas->width - 4), y}, 4,
                           look.colour);
         } else if (value.value > 0) {
-            canvas_rect(canvas, bar, palette_mix(look.colour, COLOUR_PAPER, 0.12));
+            canvas_rect(canvas, bar, look.colour);
         }
         draw_interval(&panel, value, y);
         double bound = scale_place(&panel.x, bars->bound);
@@ -171,7 +171,7 @@ static void draw_stack(struct canvas *canvas, const struct stack_group *group, i
         box.right += value / full * (whole.right - whole.left);
         if (value > 0) {
             canvas_rect(canvas, box, colour);
-            const char *text = amount_text(&canvas->arena, value, group->unit);
+            const char *text = notation_value(group->unit, value, &canvas->arena);
             struct text_style style = {11, FACE_REGULAR, palette_text_on(colour)};
             if (canvas_text_width(canvas, text, style) + 5 <= box.right - box.left) {
                 canvas_text(canvas, text, style, (struct spot){(box.left + box.right) / 2, y},

@@ -2,13 +2,8 @@
 #ifndef PLOTS_BARS_H
 #define PLOTS_BARS_H
 
-#include "experiments/spec/metrics.h"
 #include "plots/legend.h"
-
-/* NaN for what is not known. */
-struct ranged {
-    double value, low, high;
-};
+#include "plots/scale.h"
 
 struct bar_row {
     const char *label;
@@ -19,7 +14,7 @@ struct bar_row {
 struct bar_panel {
     const char *title, *subtitle;
     enum metric_unit unit;
-    const struct ranged *values;
+    const struct interval *values;
     double bound; /* drawn as a broken line, unless NaN */
 };
 

@@ -198,6 +198,12 @@ void canvas_symbol(struct canvas *canvas, enum symbol symbol, struct spot centre
     }
 }
 
+void canvas_badge(struct canvas *canvas, enum symbol symbol, struct spot centre, double radius,
+                  unsigned colour) {
+    canvas_symbol(canvas, symbol, centre, radius + 1.3, COLOUR_PAPER);
+    canvas_symbol(canvas, symbol, centre, radius, colour);
+}
+
 void canvas_place(struct canvas *canvas, const struct canvas *part, struct spot at, double scale) {
     for (unsigned i = 0; i < part->marks->len; i++) {
         struct mark mark = *canvas_mark(part, i);
@@ -220,4 +226,20 @@ void canvas_place(struct canvas *canvas, const struct canvas *part, struct spot 
         add(canvas, mark);
     }
     canvas->height = fmax(canvas->height, at.y + part->height * scale);
+}
+
+double canvas_tile(struct canvas *canvas, double top, int count, int across,
+                   void (*draw)(struct canvas *part, const void *context, int index),
+                   const void *context) {
+    const double gap = 28;
+    double pitch = (canvas->width + gap) / across, bottom = top;
+    for (int i = 0; i < count; i++) {
+        top = i > 0 && i % across == 0 ? bottom + 20 : top;
+        struct canvas *part = canvas_create(canvas->typesetter, pitch - gap);
+        draw(part, context, i);
+        canvas_place(canvas, part, (struct spot){i % across * pitch, top}, 1);
+        bottom = fmax(bottom, top + part->height);
+        canvas_destroy(part);
+    }
+    return bottom;
 }

@@ -95,8 +95,17 @@ void canvas_card(struct canvas *canvas, struct box box, unsigned colour, unsigne
 void canvas_symbol(struct canvas *canvas, enum symbol symbol, struct spot centre, double radius,
                    unsigned colour);
 
+/* The same with a rim of paper, which sets it off from whatever lies beneath. */
+void canvas_badge(struct canvas *canvas, enum symbol symbol, struct spot centre, double radius,
+                  unsigned colour);
+
 /* Copies all of `part`, scaled, with its top left corner at `at`. */
 void canvas_place(struct canvas *canvas, const struct canvas *part, struct spot at, double scale);
+
+/* Draws `count` parts of equal width, `across` in a row, from `top` down. Returns their bottom. */
+double canvas_tile(struct canvas *canvas, double top, int count, int across,
+                   void (*draw)(struct canvas *part, const void *context, int index),
+                   const void *context);
 
 bool boxes_overlap(struct box a, struct box b);
 struct box box_grown(struct box box, double margin);

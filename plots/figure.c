@@ -22,6 +22,11 @@ const char *figure_name(struct arena *arena, const char *text) {
     return name;
 }
 
+const char *figure_description(const struct figure *figure, struct arena *arena) {
+    const char *stop = g_str_has_suffix(figure->title, "?") ? "" : ".";
+    return arena_printf(arena, "%s%s %s", figure->title, stop, figure->subtitle);
+}
+
 struct canvas *figure_chart(const struct figure *figure, struct typesetter *typesetter,
                             double width) {
     struct canvas *canvas = canvas_create(typesetter, width);
@@ -63,7 +68,7 @@ bool figure_write(const struct figure *figure, struct typesetter *typesetter, co
     struct canvas *whole = figure_with_words(figure, chart, FILE_MARGIN);
     struct arena *arena = &whole->arena;
     GString *svg = g_string_new(NULL);
-    render_svg(whole, arena_printf(arena, "%s. %s", figure->title, figure->subtitle), svg);
+    render_svg(whole, figure_description(figure, arena), svg);
     bool saved = figure_save(folder, arena_printf(arena, "%s.svg", figure->name), svg, error);
     if (saved) {
         GString *png = g_string_new(NULL);

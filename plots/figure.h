@@ -18,6 +18,9 @@ struct figure {
 /* Lower-case ASCII letters, digits and hyphens, whatever the text. */
 const char *figure_name(struct arena *arena, const char *text);
 
+/* The title and the subtitle, for a screen reader. */
+const char *figure_description(const struct figure *figure, struct arena *arena);
+
 /* The chart alone. The caller destroys this canvas and the next. */
 struct canvas *figure_chart(const struct figure *figure, struct typesetter *typesetter,
                             double width);

@@ -13,11 +13,13 @@ enum {
     COLOUR_WASH = 0xf4f6f8,
     COLOUR_DATA = 0x3d4b5a,  /* of data that is no variant's */
     COLOUR_FAULT = 0xfcebd2, /* behind the time of a fault */
-    COLOUR_GOOD = 0xb5c9d6,
-    COLOUR_PARTLY = 0xf2d479,
-    COLOUR_REFUSED = 0xde8f3c,
+    COLOUR_OTHER_FAULT = 0xf0f1f3,
+    COLOUR_GOOD = 0xa9c0d0,
+    COLOUR_PARTLY = 0xf7e08e,
+    COLOUR_REFUSED = 0xd98a35,
     COLOUR_BAD = 0xb03a2e,
     COLOUR_WORST = 0x5a1f33,
+    COLOUR_UNFINISHED = 0x767f89,
     COLOUR_PASSED = 0x17694f,
     COLOUR_UNDECIDED = 0x8a5a00,
 };

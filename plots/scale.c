@@ -1,8 +1,7 @@
 #include "plots/scale.h"
 
 #include <glib.h>
-
-#include "plots/amount.h"
+#include <string.h>
 
 enum { MAX_LOG_TICKS = 128 };
 
@@ -21,6 +20,15 @@ void extent_add(struct extent *extent, double value) {
     }
 }
 
+void extent_add_interval(struct extent *extent, struct interval interval) {
+    extent_add(extent, interval.value);
+    /* An interval that is wider than its value is cut off, so that the values keep their room. */
+    if (!isnan(interval.low + interval.high)) {
+        extent_reach(extent, fmax(interval.low, interval.value / 2));
+        extent_reach(extent, fmin(interval.high, interval.value * 2));
+    }
+}
+
 /* The least of 1, 2, 5, 10, 20 ... that is `rough` or more. */
 static double round_step(double rough) {
     double decade = pow(10, floor(log10(rough)));
@@ -35,10 +43,12 @@ struct wording {
 };
 
 static struct wording wording_for(struct arena *arena, enum metric_unit unit, double largest) {
-    struct time_unit time = amount_time_unit(largest);
     const char *ending = unit == UNIT_PER_SECOND ? "/s" : unit == UNIT_FACTOR ? "×" : "";
     if (unit == UNIT_SECONDS) {
-        return (struct wording){time.seconds, arena_printf(arena, " %s", time.name)};
+        return largest < 0.9995     ? (struct wording){1e-3, " ms"}
+               : largest < 180      ? (struct wording){1, " s"}
+               : largest < 3 * 3600 ? (struct wording){60, " min"}
+                                    : (struct wording){3600, " h"};
     }
     if (unit == UNIT_SHARE) {
         return (struct wording){0.01, "%"};
@@ -50,8 +60,25 @@ static struct wording wording_for(struct arena *arena, enum metric_unit unit, do
     return (struct wording){1, ending};
 }
 
+/* With thousands set apart and no trailing zeros. */
+static const char *tick_number(struct arena *arena, double value, int decimals) {
+    char *digits = arena_printf(arena, "%.*f", decimals, fabs(value));
+    size_t whole = strcspn(digits, ".");
+    for (size_t end = strlen(digits); end > whole && strchr("0.", digits[end - 1]); end--) {
+        digits[end - 1] = '\0';
+    }
+    GString *text = g_string_new(digits);
+    for (size_t comma = whole; comma > 3; comma -= 3) {
+        g_string_insert_c(text, (gssize)comma - 3, ',');
+    }
+    const char *number =
+        arena_printf(arena, "%s%s", value < 0 && strcmp(digits, "0") != 0 ? "−" : "", text->str);
+    g_string_free(text, TRUE);
+    return number;
+}
+
 static struct tick make_tick(struct arena *arena, double value, struct wording wording) {
-    const char *number = amount_number(arena, value / wording.worth, 7);
+    const char *number = tick_number(arena, value / wording.worth, 7);
     bool bare = value == 0 && wording.ending[0] != '%';
     return (struct tick){value, arena_printf(arena, "%s%s", number, bare ? "" : wording.ending)};
 }

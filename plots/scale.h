@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "experiments/spec/metrics.h"
+#include "experiments/study/estimate.h"
 #include "sim/arena.h"
 
 /* The span of some data. Begin with EXTENT_EMPTY. */
@@ -16,9 +16,10 @@ struct extent {
 
 #define EXTENT_EMPTY ((struct extent){INFINITY, -INFINITY, INFINITY})
 
-/* Both skip NaN. The end of an interval widens the span, but never makes a scale logarithmic. */
+/* These skip NaN. The end of an interval widens the span, but never makes a scale logarithmic. */
 void extent_add(struct extent *extent, double value);
 void extent_reach(struct extent *extent, double value);
+void extent_add_interval(struct extent *extent, struct interval interval);
 
 enum scale_rule {
     SCALE_LINEAR,    /* takes in zero; for bars and stacks */

@@ -1,0 +1,30 @@
+/* Callers at the left, in the pools that run them; what they call at the right; arrows between. */
+#ifndef PLOTS_DIAGRAM_H
+#define PLOTS_DIAGRAM_H
+
+#include "plots/canvas.h"
+
+struct card_line {
+    const char *text;
+    int depth;
+    enum { LINE_PLAIN, LINE_ASIDE, LINE_FAULT } tone;
+    int target;  /* the card that an arrow leads to, or -1 */
+    bool dashed; /* that arrow: a hand-over or a look, where a call's is solid */
+};
+
+struct card {
+    const char *title, *subtitle;
+    enum { CARD_POOL, CARD_CALLER, CARD_PROVIDER } kind; /* a pool holds the callers that follow */
+    int line_count;
+    const struct card_line *lines;
+};
+
+struct diagram {
+    int card_count;
+    const struct card *cards;
+};
+
+/* A figure's `draw`, for a struct diagram. */
+void diagram_draw(struct canvas *canvas, const void *diagram);
+
+#endif

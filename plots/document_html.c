@@ -1,0 +1,177 @@
+#include "plots/document.h"
+#include "plots/render.h"
+
+static const char STYLE[] =
+    "body{margin:0 auto;max-width:760px;padding:40px 16px 64px;color:var(--ink);background:#fff;"
+    "font-size:16px;line-height:1.5;overflow-wrap:anywhere;-webkit-text-size-adjust:100%}\n"
+    "h1{font-size:30px;line-height:1.25;font-weight:600;margin:0 0 10px}\n"
+    "h2{font-size:22px;font-weight:600;margin:56px 0 12px;padding-top:10px;"
+    "border-top:2px solid var(--ink)}\n"
+    "h3{font-size:18px;line-height:1.35;font-weight:600;margin:0 0 2px}\n"
+    "p{margin:0 0 12px}header p,figcaption p{color:var(--muted);font-size:14px}\n"
+    "nav{font-size:14px;display:flex;flex-wrap:wrap;gap:4px 18px}nav a{color:var(--link)}\n"
+    "header+h2{margin-top:28px}\n"
+    ".headline{font-size:22px;line-height:1.3;font-weight:600}\n"
+    "figure{margin:36px 0}h2+figure{margin-top:20px}svg{display:block;width:100%;height:auto}\n"
+    ".narrow{display:none}.note{color:var(--muted);font-size:13px;margin:12px 0 0}\n"
+    "details{margin:22px 0}summary{font-weight:600;cursor:pointer}\n"
+    "table{width:100%;border-collapse:collapse;table-layout:fixed;font-size:14px;margin-top:6px}\n"
+    "th,td{text-align:left;vertical-align:top;font-weight:400;padding:6px 12px 6px 0;"
+    "border-bottom:1px solid var(--grid)}\n"
+    "thead th{color:var(--muted);font-size:13px;font-weight:600;border-color:var(--muted)}\n"
+    "small{display:block;font-size:12.5px;color:var(--muted)}b{font-weight:600}\n"
+    "code,pre{font-family:var(--code);font-size:12.5px;white-space:pre-wrap}\n"
+    "pre{background:var(--wash);padding:12px;margin:0 0 16px}\n"
+    ".good{color:var(--good)}.doubt{color:var(--doubt)}.bad{color:var(--bad)}\n"
+    "@media screen and (max-width:660px){body{padding-top:24px}h1{font-size:24px}\n"
+    ".wide{display:none}.narrow{display:block;max-width:440px}\n"
+    "table,tbody,tr,tbody th{display:block}thead,colgroup{display:none}\n"
+    "tr{padding:8px 0;border-bottom:1px solid var(--grid)}th,td{border:0;padding:1px 0}\n"
+    "tbody th{font-weight:600}td{display:grid;grid-template-columns:26% 1fr;gap:10px}\n"
+    "td::before{content:attr(data-title);color:var(--muted);font-size:13px}}\n"
+    "@media print{figure,tr{break-inside:avoid}nav{display:none}}\n";
+
+static const char *const mood_classes[] = {"", " class=\"good\"", " class=\"doubt\"",
+                                           " class=\"bad\""};
+
+static void element(GString *out, const char *tag, const char *attributes, const char *text) {
+    g_string_append_printf(out, "<%s%s>", tag, attributes);
+    render_escaped(text, out);
+    g_string_append_printf(out, "</%s>", tag);
+}
+
+static void write_lines(GString *out, const char *tag, const char *text) {
+    char **lines = g_strsplit(text, "\n", -1);
+    g_string_append_printf(out, "<%s>", tag);
+    for (char **line = lines; *line; line++) {
+        g_string_append(out, line == lines ? "" : "\n");
+        render_escaped(*line, out);
+    }
+    g_string_append_printf(out, "</%s>", tag);
+    g_strfreev(lines);
+}
+
+static void write_cell(GString *out, const struct table_cell *cell) {
+    if (cell->mood != MOOD_PLAIN && !cell->detail) {
+        element(out, "b", mood_classes[cell->mood], cell->text);
+    } else {
+        write_lines(out, cell->code ? "code" : "span", cell->text);
+    }
+    if (cell->detail) {
+        element(out, "small", mood_classes[cell->mood], cell->detail);
+    }
+}
+
+static void write_table(GString *out, const char *title, const struct table *table) {
+    g_string_append_printf(out, "<details%s>", table->folded ? "" : " open");
+    element(out, "summary", "", title);
+    g_string_append(out, "\n<table><colgroup>");
+    double whole = 0;
+    for (int i = 0; i < table->column_count; i++) {
+        whole += table->columns[i].width;
+    }
+    for (int i = 0; i < table->column_count; i++) {
+        g_string_append_printf(out, "<col style=\"width:%.1f%%\">",
+                               100 * table->columns[i].width / whole);
+    }
+    g_string_append(out, "</colgroup>\n<thead><tr>");
+    for (int i = 0; i < table->column_count; i++) {
+        element(out, "th", " scope=\"col\"", table->columns[i].title);
+    }
+    g_string_append(out, "</tr></thead><tbody>\n");
+    for (int row = 0; row < table->row_count; row++) {
+        const struct table_cell *cells = &table->cells[row * table->column_count];
+        g_string_append(out, "<tr><th scope=\"row\">");
+        write_cell(out, &cells[0]);
+        g_string_append(out, "</th>");
+        for (int i = 1; i < table->column_count; i++) {
+            g_string_append(out, "<td data-title=\"");
+            render_escaped(table->columns[i].title, out);
+            g_string_append(out, "\"><div>");
+            write_cell(out, &cells[i]);
+            g_string_append(out, "</div></td>");
+        }
+        g_string_append(out, "</tr>\n");
+    }
+    g_string_append(out, "</tbody></table></details>");
+}
+
+/* Both layouts are in the page, and the style sheet shows the one that fits. */
+static void write_figure(GString *out, const struct figure *figure, struct typesetter *typesetter) {
+    g_string_append_printf(out, "<figure id=\"%s\"><figcaption>", figure->name);
+    element(out, "h3", "", figure->title);
+    element(out, "p", "", figure->subtitle);
+    g_string_append(out, "</figcaption>\n");
+    for (int narrow = 0; narrow <= 1; narrow++) {
+        struct canvas *chart =
+            figure_chart(figure, typesetter, narrow ? FIGURE_NARROW_WIDTH : FIGURE_WIDTH);
+        g_string_append_printf(out, "<div class=\"%s\">", narrow ? "narrow" : "wide");
+        render_svg(chart, figure_description(figure, &chart->arena), out);
+        g_string_append(out, "</div>\n");
+        canvas_destroy(chart);
+    }
+    if (figure->note) {
+        element(out, "p", " class=\"note\"", figure->note);
+    }
+    g_string_append(out, "</figure>");
+}
+
+static void write_head(GString *out, const struct document *document) {
+    g_string_append(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                         "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+                         "<link rel=\"icon\" href=\"data:,\">\n");
+    element(out, "title", "", document->title);
+    g_string_append_printf(out,
+                           "\n<style>\n:root{font-family:%s;--code:%s;--ink:#%06x;--muted:#%06x;"
+                           "--grid:#%06x;--wash:#%06x;--link:#%06x;--good:#%06x;--doubt:#%06x;"
+                           "--bad:#%06x}\n%s</style></head>\n<body><header>",
+                           face_families(FACE_REGULAR), face_families(FACE_CODE), COLOUR_INK,
+                           COLOUR_MUTED, COLOUR_GRID, COLOUR_WASH, palette_look(0).colour,
+                           mood_colour(MOOD_GOOD), mood_colour(MOOD_DOUBT), mood_colour(MOOD_BAD),
+                           STYLE);
+    element(out, "h1", "", document->title);
+    element(out, "p", "", document->subtitle);
+    g_string_append(out, "\n<nav>");
+    for (unsigned i = 0; i < document->blocks->len; i++) {
+        if (document_block(document, i)->kind == BLOCK_SECTION) {
+            char link[32];
+            g_snprintf(link, sizeof link, " href=\"#section-%u\"", i);
+            element(out, "a", link, document_block(document, i)->text);
+        }
+    }
+    g_string_append(out, "</nav></header>\n");
+}
+
+GString *document_html(const struct document *document, struct typesetter *typesetter) {
+    GString *out = g_string_new(NULL);
+    write_head(out, document);
+    for (unsigned i = 0; i < document->blocks->len; i++) {
+        const struct block *block = document_block(document, i);
+        char id[32];
+        switch (block->kind) {
+        case BLOCK_SECTION:
+            g_snprintf(id, sizeof id, " id=\"section-%u\"", i);
+            element(out, "h2", id, block->text);
+            break;
+        case BLOCK_HEADLINE:
+            g_string_append(out, "<p class=\"headline\">");
+            element(out, "span", mood_classes[block->mood], block->text);
+            g_string_append(out, "</p>");
+            break;
+        case BLOCK_PARAGRAPH:
+            element(out, "p", "", block->text);
+            break;
+        case BLOCK_CODE:
+            write_lines(out, "pre", block->text);
+            break;
+        case BLOCK_TABLE:
+            write_table(out, block->text, &block->table);
+            break;
+        case BLOCK_FIGURE:
+            write_figure(out, &block->figure, typesetter);
+            break;
+        }
+        g_string_append_c(out, '\n');
+    }
+    return g_string_append(out, "</body></html>\n");
+}

@@ -1,0 +1,261 @@
+#include <cairo-pdf.h>
+#include <math.h>
+
+#include "plots/document.h"
+#include "plots/render.h"
+#include "sim/memory.h"
+
+/* A4, with a figure's width between the margins. */
+enum { MARGIN = 56, PAGE_WIDTH = FIGURE_WIDTH + 2 * MARGIN, PAGE_HEIGHT = 1233 };
+enum { PAGE_END = PAGE_HEIGHT - 72, CELL_GAP = 12 };
+static const double A4_WIDTH = 595.276, A4_HEIGHT = 841.89;
+
+/* A figure shrinks this far, rather than leave a page half empty. */
+static const double LEAST_SCALE = 0.84;
+
+#define STYLE_BODY ((struct text_style){14, FACE_REGULAR, COLOUR_INK})
+#define STYLE_CODE ((struct text_style){11, FACE_CODE, COLOUR_INK})
+
+struct press {
+    struct typesetter *typesetter;
+    GPtrArray *pages;
+    double y;            /* on the last page */
+    struct canvas *held; /* what must stay with the next block */
+};
+
+static struct canvas *last_page(const struct press *press) {
+    return g_ptr_array_index(press->pages, press->pages->len - 1);
+}
+
+static void turn_page(struct press *press) {
+    g_ptr_array_add(press->pages, canvas_create(press->typesetter, PAGE_WIDTH));
+    press->y = MARGIN;
+}
+
+/* Like a paragraph, but keeps the text's own line breaks. */
+static double draw_lines(struct canvas *canvas, const char *text, struct text_style style,
+                         struct spot at, double width) {
+    char **lines = g_strsplit(text, "\n", -1);
+    double height = 0;
+    for (char **line = lines; *line; line++) {
+        height += canvas_paragraph(canvas, *line, style, (struct spot){at.x, at.y + height}, width,
+                                   ALIGN_LEFT);
+    }
+    g_strfreev(lines);
+    return height;
+}
+
+/* Adds lines beneath all that the canvas holds, and a space after them. */
+static void append_text(struct canvas *canvas, const char *text, struct text_style style,
+                        double space) {
+    double top = canvas->height;
+    double height = draw_lines(canvas, text, style, (struct spot){0, top}, canvas->width);
+    canvas->height = top + height + space;
+}
+
+static void append_rule(struct canvas *canvas, unsigned colour, double width, double space) {
+    canvas_rect(canvas, (struct box){0, canvas->height, canvas->width, canvas->height + width},
+                colour);
+    canvas->height += space;
+}
+
+static double draw_cell(struct canvas *canvas, const struct table_cell *cell, struct spot at,
+                        double width) {
+    struct text_style style = {12.5, FACE_REGULAR, COLOUR_INK};
+    struct text_style detail = STYLE_SMALL;
+    if (cell->mood != MOOD_PLAIN && cell->detail) {
+        detail.colour = mood_colour(cell->mood);
+    } else if (cell->mood != MOOD_PLAIN) {
+        style = (struct text_style){style.size, FACE_BOLD, mood_colour(cell->mood)};
+    }
+    at.y += cell->code ? 1.5 : 0;
+    at.y += draw_lines(canvas, cell->text, cell->code ? STYLE_CODE : style, at, width);
+    if (cell->detail) {
+        at.y += canvas_paragraph(canvas, cell->detail, detail, at, width, ALIGN_LEFT);
+    }
+    return at.y;
+}
+
+static void append_table(struct canvas *canvas, const char *title, const struct table *table) {
+    append_text(canvas, title, (struct text_style){14, FACE_BOLD, COLOUR_INK}, 5);
+    double whole = 0;
+    for (int i = 0; i < table->column_count; i++) {
+        whole += table->columns[i].width;
+    }
+    for (int row = -1; row < table->row_count; row++) {
+        struct spot at = {0, canvas->height};
+        double bottom = at.y;
+        for (int i = 0; i < table->column_count; i++) {
+            double width = canvas->width * table->columns[i].width / whole - CELL_GAP;
+            struct text_style heading = {11.5, FACE_BOLD, COLOUR_MUTED};
+            bottom = fmax(bottom,
+                          row < 0 ? at.y + canvas_paragraph(canvas, table->columns[i].title,
+                                                            heading, at, width, ALIGN_LEFT)
+                                  : draw_cell(canvas, &table->cells[row * table->column_count + i],
+                                              at, width));
+            at.x += width + CELL_GAP;
+        }
+        canvas->height = bottom + 4;
+        append_rule(canvas, row < 0 ? COLOUR_MUTED : COLOUR_GRID, 0.8, 5);
+    }
+}
+
+static int compare_tops(const void *first, const void *second) {
+    const struct box *a = first, *b = second;
+    return (a->top > b->top) - (a->top < b->top);
+}
+
+/* Where to end a page that begins at `from` and has `room`: in the widest space between marks that
+ * is well down the page. If there is none, in the first space beyond. */
+static double find_cut(struct canvas *part, double from, double room) {
+    struct box *boxes = ARENA_NEW(&part->arena, struct box, part->marks->len);
+    for (unsigned i = 0; i < part->marks->len; i++) {
+        boxes[i] = canvas_mark(part, i)->box;
+    }
+    qsort(boxes, part->marks->len, sizeof *boxes, compare_tops);
+    double filled = from, cut = NAN, best = 0;
+    for (unsigned i = 0; i < part->marks->len; i++) {
+        double space = boxes[i].top - filled, used = (filled - from) / room;
+        if (space > 0 && used > 1) {
+            return isnan(cut) ? boxes[i].top : cut;
+        }
+        if (space > 0 && used > 0.4 && space * used * used > best) {
+            best = space * used * used;
+            cut = boxes[i].top;
+        }
+        filled = fmax(filled, boxes[i].bottom);
+    }
+    return isnan(cut) ? part->height : cut;
+}
+
+static void place_slice(struct press *press, const struct canvas *part, double from, double to) {
+    struct canvas *slice = canvas_create(press->typesetter, part->width);
+    double bottom = from;
+    for (unsigned i = 0; i < part->marks->len; i++) {
+        const struct mark *mark = canvas_mark(part, i);
+        if (mark->box.top >= from && mark->box.top < to) {
+            g_array_append_val(slice->marks, *mark);
+            bottom = fmax(bottom, mark->box.bottom);
+        }
+    }
+    double scale = fmin(1, (PAGE_END - press->y) / fmax(bottom - from, 1));
+    canvas_place(last_page(press), slice, (struct spot){MARGIN, press->y - from * scale}, scale);
+    press->y += (bottom - from) * scale;
+    canvas_destroy(slice);
+}
+
+/* Prints what is held. A figure is only cut if no page could hold it. */
+static void print_held(struct press *press, bool is_figure, double space) {
+    struct canvas *part = press->held;
+    double least = part->height * (is_figure ? LEAST_SCALE : 1), page = PAGE_END - MARGIN;
+    bool stays_whole = least <= (is_figure ? page : page / 3);
+    if (PAGE_END - press->y < (stays_whole ? least : is_figure ? page * 0.8 : page / 5)) {
+        turn_page(press);
+    }
+    double from = 0;
+    while (!stays_whole && part->height - from > PAGE_END - press->y) {
+        double cut = find_cut(part, from, PAGE_END - press->y);
+        if (cut == part->height) {
+            break;
+        }
+        place_slice(press, part, from, cut);
+        turn_page(press);
+        from = cut;
+    }
+    place_slice(press, part, from, INFINITY);
+    press->y += space;
+    canvas_destroy(part);
+    press->held = canvas_create(press->typesetter, FIGURE_WIDTH);
+}
+
+static void append_figure(struct canvas *canvas, const struct figure *figure) {
+    struct canvas *chart = figure_chart(figure, canvas->typesetter, FIGURE_WIDTH);
+    struct canvas *whole = figure_with_words(figure, chart, 0);
+    canvas_place(canvas, whole, (struct spot){0, canvas->height}, 1);
+    canvas_destroy(whole);
+    canvas_destroy(chart);
+}
+
+static void print_block(struct press *press, const struct block *block) {
+    struct canvas *held = press->held;
+    switch (block->kind) {
+    case BLOCK_SECTION:
+        press->y += 12;
+        append_rule(held, COLOUR_INK, 1.6, 8);
+        append_text(held, block->text, (struct text_style){21, FACE_BOLD, COLOUR_INK}, 10);
+        break;
+    case BLOCK_HEADLINE:
+        append_text(held, block->text, (struct text_style){19, FACE_BOLD, mood_colour(block->mood)},
+                    6);
+        break;
+    case BLOCK_PARAGRAPH:
+        append_text(held, block->text, STYLE_BODY, 0);
+        print_held(press, false, 12);
+        break;
+    case BLOCK_CODE:
+        append_text(held, block->text, STYLE_CODE, 0);
+        print_held(press, false, 18);
+        break;
+    case BLOCK_TABLE:
+        append_table(held, block->text, &block->table);
+        print_held(press, false, 26);
+        break;
+    case BLOCK_FIGURE:
+        append_figure(held, &block->figure);
+        print_held(press, true, 32);
+        break;
+    }
+}
+
+GPtrArray *document_pages(const struct document *document, struct typesetter *typesetter) {
+    struct press press = {.typesetter = typesetter,
+                          .pages = g_ptr_array_new_with_free_func((GDestroyNotify)canvas_destroy),
+                          .held = canvas_create(typesetter, FIGURE_WIDTH)};
+    turn_page(&press);
+    append_text(press.held, document->title, (struct text_style){27, FACE_BOLD, COLOUR_INK}, 6);
+    append_text(press.held, document->subtitle, (struct text_style){13, FACE_REGULAR, COLOUR_MUTED},
+                0);
+    print_held(&press, false, 12);
+    for (unsigned i = 0; i < document->blocks->len; i++) {
+        print_block(&press, document_block(document, i));
+    }
+    canvas_destroy(press.held);
+    for (unsigned i = 0; i < press.pages->len; i++) {
+        struct canvas *page = g_ptr_array_index(press.pages, i);
+        canvas_text(page, arena_printf(&page->arena, "%u of %u", i + 1, press.pages->len),
+                    STYLE_SMALL, (struct spot){PAGE_WIDTH - MARGIN, PAGE_HEIGHT - 42}, ALIGN_RIGHT);
+        page->height = PAGE_HEIGHT;
+    }
+    return press.pages;
+}
+
+static cairo_status_t append_bytes(void *string, const unsigned char *bytes, unsigned length) {
+    g_string_append_len(string, (const char *)bytes, length);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+GString *document_pdf(const struct document *document, struct typesetter *typesetter) {
+    GString *out = g_string_new(NULL);
+    GPtrArray *pages = document_pages(document, typesetter);
+    struct arena arena = {0};
+    cairo_surface_t *surface =
+        cairo_pdf_surface_create_for_stream(append_bytes, out, A4_WIDTH, A4_HEIGHT);
+    cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_TITLE,
+                                   text_printable(&arena, document->title));
+    cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
+    cairo_t *cairo = cairo_create(surface);
+    cairo_scale(cairo, A4_WIDTH / PAGE_WIDTH, A4_WIDTH / PAGE_WIDTH);
+    for (unsigned i = 0; i < pages->len; i++) {
+        render_cairo(g_ptr_array_index(pages, i), cairo);
+        cairo_show_page(cairo);
+    }
+    cairo_destroy(cairo);
+    cairo_surface_finish(surface);
+    if (cairo_surface_status(surface) == CAIRO_STATUS_NO_MEMORY) {
+        memory_exhausted();
+    }
+    cairo_surface_destroy(surface);
+    arena_release(&arena);
+    g_ptr_array_free(pages, TRUE);
+    return out;
+}

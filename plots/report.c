@@ -1,0 +1,128 @@
+#include "plots/report.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#include "plots/report/incidents.h"
+#include "plots/report/sections.h"
+#include "sim/memory.h"
+
+enum { TIMELINES_FORMAT = 1 };
+
+/* Of the experiment as it was written: its fingerprint may change with a release's defaults. */
+static const char *checksum_of(const struct experiment_source *source, struct arena *arena) {
+    const char *text = source->text;
+    for (int i = 0; i < source->overrides.count; i++) {
+        const struct override *set = &source->overrides.items[i];
+        text = arena_printf(arena, "%s\n%s=%s", text, set->path, set->value);
+    }
+    char *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    text = arena_string(arena, checksum);
+    g_free(checksum);
+    return text;
+}
+
+char *report_record(const struct results *results, int jobs) {
+    struct arena arena = {0};
+    struct focus focus = focus_choose(results, &arena);
+    json_t *root = json_pack("{si ss so}", "format", TIMELINES_FORMAT, "experiment",
+                             checksum_of(&results->experiment->source, &arena), "incidents",
+                             incidents_record(results, &focus, jobs));
+    char *line = json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(4));
+    if (!line) {
+        memory_exhausted();
+    }
+    char *text = g_strconcat(line, "\n", NULL);
+    free(line);
+    json_decref(root);
+    arena_release(&arena);
+    return text;
+}
+
+const char *report_check_timelines(const struct results *results, const char *timelines) {
+    json_t *root = json_loads(timelines, 0, NULL), *incidents = json_object_get(root, "incidents");
+    json_int_t format = json_integer_value(json_object_get(root, "format"));
+    bool whole = format > 0 && json_is_array(incidents);
+    for (size_t i = 0; i < json_array_size(incidents); i++) {
+        whole = whole && incident_read(json_array_get(incidents, i)).timelines;
+    }
+    struct arena arena = {0};
+    bool ours = g_strcmp0(json_string_value(json_object_get(root, "experiment")),
+                          checksum_of(&results->experiment->source, &arena)) == 0;
+    arena_release(&arena);
+    json_decref(root);
+    return format > TIMELINES_FORMAT ? "a later release of halfopen wrote it"
+           : !whole                  ? "it is damaged"
+           : !ours                   ? "it belongs to another experiment"
+                                     : NULL;
+}
+
+static const char *scope_of(const struct draft *draft) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    int variants = draft->focus.named_count - 1, swept = results->point_count - 1 - variants;
+    const char *text = variants || swept ? "base" : "one system";
+    if (variants) {
+        text = phrase_add(text, swept ? ", " : " and ", counted(variants, "variant", arena), arena);
+    }
+    if (swept) {
+        text = phrase_add(text, " and ", counted(swept, "sweep point", arena), arena);
+    }
+    if (results->condition_count > 1) {
+        text = phrase_add(text, " under ", counted(results->condition_count, "condition", arena),
+                          arena);
+    }
+    return arena_printf(arena, "A simulation of %s, in %s of %s.", text,
+                        counted(results->replications, "replication", arena),
+                        format_time(results->experiment->base.scenario->duration, arena));
+}
+
+struct document *report_compose(const struct results *results, const char *timelines) {
+    struct document *document = document_create();
+    struct draft draft = {document, &document->arena, results,
+                          focus_choose(results, &document->arena)};
+    document->title = results->name;
+    document->subtitle = scope_of(&draft);
+    json_t *root = json_loads(timelines, 0, NULL);
+    section_verdict(&draft);
+    section_system(&draft);
+    section_incident(&draft, json_object_get(root, "incidents"));
+    section_outcomes(&draft);
+    section_latency(&draft);
+    section_sweep(&draft);
+    section_trade_off(&draft);
+    section_assumptions(&draft);
+    json_decref(root);
+    return document;
+}
+
+static bool write_figures(const struct document *document, struct typesetter *typesetter,
+                          const char *folder, GError **error) {
+    char *figures = g_build_filename(folder, REPORT_FIGURES, NULL);
+    bool written = g_mkdir_with_parents(figures, 0777) == 0;
+    if (!written) {
+        int cause = errno;
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot create %s: %s",
+                    figures, g_strerror(cause));
+    }
+    for (unsigned i = 0; written && i < document->blocks->len; i++) {
+        const struct block *block = document_block(document, i);
+        written =
+            block->kind != BLOCK_FIGURE || figure_write(&block->figure, typesetter, figures, error);
+    }
+    g_free(figures);
+    return written;
+}
+
+bool report_write(const struct results *results, const char *timelines, const char *folder,
+                  GError **error) {
+    struct document *document = report_compose(results, timelines);
+    struct typesetter *typesetter = typesetter_create();
+    bool written = figure_save(folder, REPORT_TIMELINES, g_string_new(timelines), error) &&
+                   figure_save(folder, REPORT_PAGE, document_html(document, typesetter), error) &&
+                   figure_save(folder, REPORT_PDF, document_pdf(document, typesetter), error) &&
+                   write_figures(document, typesetter, folder, error);
+    typesetter_destroy(typesetter);
+    document_destroy(document);
+    return written;
+}

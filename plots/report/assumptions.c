@@ -1,0 +1,56 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "plots/report/sections.h"
+
+static const char *shell_word(const char *text, struct arena *arena) {
+    if (*text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.=/%")]) {
+        return text;
+    }
+    char *quoted = g_shell_quote(text);
+    const char *word = arena_string(arena, quoted);
+    g_free(quoted);
+    return word;
+}
+
+static const char *command_of(const struct draft *draft) {
+    const struct results *results = draft->results;
+    const struct experiment *experiment = results->experiment;
+    struct arena *arena = draft->arena;
+    const char *file = results->file_name;
+    const char *command =
+        arena_printf(arena, "halfopen %s %s%s", draft->focus.winner ? "tune" : "run",
+                     *file == '-' ? "./" : "", shell_word(file, arena));
+    for (int i = 0; i < experiment->source.overrides.count; i++) {
+        const struct override *set = &experiment->source.overrides.items[i];
+        bool has_option = strcmp(set->path, "seed") == 0 || strcmp(set->path, "replications") == 0;
+        const char *word = has_option ? set->value : phrase_add(set->path, "=", set->value, arena);
+        command = arena_printf(arena, "%s --%s %s", command, has_option ? set->path : "set",
+                               shell_word(word, arena));
+    }
+    return command;
+}
+
+void section_assumptions(const struct draft *draft) {
+    const struct results *results = draft->results;
+    const struct scenario *scenario = results->experiment->base.scenario;
+    struct arena *arena = draft->arena;
+    document_say(draft->document, BLOCK_SECTION, "Assumptions");
+    document_say(
+        draft->document, BLOCK_PARAGRAPH,
+        arena_printf(
+            arena,
+            "These figures come from a simulation, and are as good as the experiment below. "
+            "Each point ran %s with seed %" PRIu64 ", meeting the same users and the same "
+            "faults as every other, and counted the requests that arrived from %s to %s. "
+            "Intervals show how much chance moves a figure; they do not cover a wrong "
+            "assumption. With halfopen %s, this command gives the same results:",
+            counted(results->replications, "time", arena), results->seed,
+            format_time(scenario->warmup, arena), format_time(scenario->duration, arena),
+            results->version));
+    document_say(draft->document, BLOCK_CODE, command_of(draft));
+    document_say(draft->document, BLOCK_PARAGRAPH,
+                 arena_printf(arena, "This is %s as it was run:", results->file_name));
+    document_say(draft->document, BLOCK_CODE,
+                 g_strchomp(arena_string(arena, results->experiment->source.text)));
+}

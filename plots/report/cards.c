@@ -1,0 +1,329 @@
+#include "plots/report/cards.h"
+
+#include "experiments/spec/path.h"
+#include "plots/report/focus.h"
+#include "plots/report/wording.h"
+
+enum { MOST_LINES = 24 };
+
+struct writer {
+    struct setup setup;
+    struct arena *arena;
+    int *card_of; /* for each thing; -1 without one */
+    struct card *card;
+    struct card_line *lines; /* of that card */
+};
+
+/* A setting without YAML's punctuation: "attempts 2, backoff 100ms". */
+static const char *setting_words(const struct node *node, struct arena *arena);
+
+static const char *nested_words(const struct node *node, struct arena *arena) {
+    const char *words = setting_words(node, arena);
+    return node->kind == NODE_SCALAR ? words : arena_printf(arena, "(%s)", words);
+}
+
+static const char *setting_words(const struct node *node, struct arena *arena) {
+    const char *words = node->kind == NODE_SCALAR ? node->text : NULL;
+    for (int i = 0; node->kind != NODE_SCALAR && i < node->count; i++) {
+        const char *value = nested_words(node->entries[i].value, arena);
+        words = phrase_add(words, ", ", phrase_add(node->entries[i].key, "\u00a0", value, arena),
+                           arena);
+    }
+    return words ? words : "none";
+}
+
+static void add_line(struct writer *writer, struct card_line line) {
+    if (writer->card->line_count < MOST_LINES) {
+        writer->lines[writer->card->line_count++] = line;
+    } else {
+        writer->lines[MOST_LINES - 1] = (struct card_line){"and more", 0, LINE_ASIDE, -1, false};
+    }
+}
+
+static void say(struct writer *writer, const char *text, int depth) {
+    add_line(writer, (struct card_line){text, depth, LINE_ASIDE, -1, false});
+}
+
+static const char *time_words(struct writer *writer, sim_time time) {
+    return format_time(time, writer->arena);
+}
+
+static const char *quantity_words(struct writer *writer, enum quantity_kind kind, double number) {
+    return format_quantity((struct quantity){kind, number}, 3, writer->arena);
+}
+
+static const char *random_words(struct writer *writer, const struct random_time *time) {
+    if (time->kind == RANDOM_CONSTANT) {
+        return time_words(writer, time->time);
+    }
+    if (time->kind == RANDOM_UNIFORM) {
+        return arena_printf(writer->arena, "%s to %s", time_words(writer, time->time),
+                            time_words(writer, time->upper));
+    }
+    return arena_printf(
+        writer->arena, "%s (p95\u00a0%s)",
+        quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.5) / 1e9),
+        quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.95) / 1e9));
+}
+
+/* Those of the keys that the file sets on the thing, or null. `keys` ends with a null. */
+static const char *written_words(struct writer *writer, const struct thing *thing,
+                                 const char *const *keys) {
+    const struct node *node = path_get(writer->setup.written, thing->name, NULL);
+    const char *words = NULL;
+    for (; *keys; keys++) {
+        const struct node *value = node_get(node, *keys);
+        if (value) {
+            const char *pair =
+                phrase_add(*keys, "\u00a0", nested_words(value, writer->arena), writer->arena);
+            words = phrase_add(words, ", ", pair, writer->arena);
+        }
+    }
+    return words;
+}
+
+static void say_written(struct writer *writer, const struct thing *thing, const char *const *keys) {
+    const char *words = written_words(writer, thing, keys);
+    if (words) {
+        say(writer, words, 0);
+    }
+}
+
+/* Where the options differ from `usual`, or all that are set if that is null. */
+static const char *option_words(struct writer *writer, const struct call_options *options,
+                                const struct call_options *usual) {
+    struct arena *arena = writer->arena;
+    const char *words = NULL;
+    if (options->timeout != (usual ? usual->timeout : TIME_NEVER)) {
+        words = arena_printf(arena, "timeout\u00a0%s", time_words(writer, options->timeout));
+    }
+    if (options->retry != (usual ? usual->retry : NULL)) {
+        const struct retry *retry = options->retry;
+        const char *text = "no retry";
+        if (retry) {
+            text = arena_printf(arena, "%s%s%s", counted(retry->attempts, "attempt", arena),
+                                retry->backoff.times[0]
+                                    ? arena_printf(arena, ", backoff\u00a0%s",
+                                                   time_words(writer, retry->backoff.times[0]))
+                                    : "",
+                                retry->budget ? ", on a budget" : "");
+        }
+        words = phrase_add(words, ", ", text, arena);
+    }
+    if (options->idempotency_key != (usual && usual->idempotency_key)) {
+        words =
+            phrase_add(words, ", ",
+                       options->idempotency_key ? "idempotency key" : "no idempotency key", arena);
+    }
+    return words;
+}
+
+static const char *step_words(struct writer *writer, const struct step *step) {
+    struct arena *arena = writer->arena;
+    if (step->kind == STEP_WORK) {
+        return arena_printf(arena, "work %s", random_words(writer, &step->work));
+    }
+    if (step->kind == STEP_END) {
+        return step->end == END_DEGRADED ? "end as degraded" : "end as failed";
+    }
+    const struct thing *thing = &writer->setup.scenario->things[step->thing];
+    static const char *const verbs[] = {[STEP_CALL] = "call",
+                                        [STEP_REQUIRE_CLOSED] = "check the circuit of",
+                                        [STEP_ENQUEUE] = "enqueue",
+                                        [STEP_LIMIT] = "take a token of",
+                                        [STEP_LOCK] = "lock"};
+    const char *text = arena_printf(arena, "%s %s", verbs[step->kind], thing->name);
+    const char *aside = NULL;
+    if (step->kind == STEP_CALL) {
+        aside = option_words(writer, &step->options, &thing->policy.options);
+    } else if (step->kind == STEP_LIMIT || step->kind == STEP_LOCK) {
+        aside = written_words(writer, thing, (const char *[]){"rate", "keys", "wait", NULL});
+    }
+    return aside ? arena_printf(arena, "%s (%s)", text, aside) : text;
+}
+
+static const char *fallback_words(unsigned when) {
+    switch (when) {
+    case FAILURE_TIMEOUT:
+        return "if it times out:";
+    case FAILURE_ANY_TIMEOUT:
+        return "if it fails after any timeout:";
+    case FAILURE_ERROR:
+        return "if it errs:";
+    case FAILURE_REFUSED:
+        return "if refused:";
+    default:
+        return "if that fails:";
+    }
+}
+
+static void add_steps(struct writer *writer, struct step_list list, int depth) {
+    for (int i = 0; i < list.count; i++) {
+        const struct step *step = &list.steps[i];
+        const char *text = step_words(writer, step);
+        if (step->chance < 1) {
+            text = arena_printf(writer->arena, "%s, %s of the time", text,
+                                quantity_words(writer, QUANTITY_SHARE, step->chance));
+        }
+        bool local = step->kind == STEP_WORK || step->kind == STEP_END;
+        add_line(writer, (struct card_line){text, depth, local ? LINE_ASIDE : LINE_PLAIN,
+                                            local ? -1 : writer->card_of[step->thing],
+                                            step->kind != STEP_CALL});
+        add_steps(writer, step->inner, depth + 1);
+        if (step->has_fallback) {
+            say(writer,
+                phrase_add(fallback_words(step->when), "", step->fallback.count ? "" : " go on",
+                           writer->arena),
+                depth + 1);
+            add_steps(writer, step->fallback, depth + 2);
+        }
+    }
+}
+
+static void add_faults(struct writer *writer, const struct thing *thing) {
+    struct arena *arena = writer->arena;
+    for (int i = 0; i < thing->fault_count; i++) {
+        const struct fault *fault = &thing->faults[i];
+        const struct node *node = path_get(
+            writer->setup.written, arena_printf(arena, "%s.faults.%d", thing->name, i), NULL);
+        const char *effects = NULL;
+        for (int j = 0; node && j < node->count; j++) {
+            const struct entry *entry = &node->entries[j];
+            if (!g_strv_contains((const char *[]){"name", "at", "between", "lasts", NULL},
+                                 entry->key)) {
+                effects = phrase_add(
+                    effects, ", ",
+                    phrase_add(entry->key, "\u00a0", nested_words(entry->value, arena), arena),
+                    arena);
+            }
+        }
+        const char *text =
+            arena_printf(arena, "Fault: %s for %s, %s %s%s", effects ? effects : "nothing",
+                         random_words(writer, &fault->lasts), fault->repeats ? "after every" : "at",
+                         random_words(writer, &fault->before), fault->repeats ? " of health" : "");
+        add_line(writer, (struct card_line){text, 0, LINE_FAULT, -1, false});
+    }
+}
+
+static void add_labelled(struct writer *writer, const char *label, const char *words) {
+    const char *text = arena_printf(writer->arena, "%s: %s", label, words);
+    add_line(writer, (struct card_line){text, 0, LINE_PLAIN, -1, false});
+}
+
+static void add_policy(struct writer *writer, const struct thing *thing) {
+    static const char *const guards[][2] = {
+        {"breaker", "Breaker"}, {"store_down", "If its store is down"}, {"bulkhead", "Bulkhead"}};
+    const char *options = option_words(writer, &thing->policy.options, NULL);
+    if (options) {
+        add_labelled(writer, thing->kind == THING_FLOW ? "Callers" : "Calls", options);
+    }
+    const struct node *node = path_get(writer->setup.written, thing->name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(guards); i++) {
+        const struct node *value = node_get(node, guards[i][0]);
+        if (value && !node_is(value, "none")) {
+            add_labelled(writer, guards[i][1], setting_words(value, writer->arena));
+        }
+    }
+}
+
+static const char *pool_subtitle(struct writer *writer, const struct thing *pool) {
+    struct arena *arena = writer->arena;
+    const char *workers = pool->capacity.workers == UNLIMITED
+                              ? "unlimited workers"
+                              : counted(pool->capacity.workers, "worker", arena);
+    const char *text =
+        arena_printf(arena, "%s × %s", counted(pool->pool.servers, "server", arena), workers);
+    const char *more =
+        written_words(writer, pool, (const char *[]){"backlog", "order", "balance", NULL});
+    const char *queues = NULL;
+    for (int i = 0; i < pool->pool.queue_count; i++) {
+        queues = phrase_add(queues, ", then ", pool->pool.queues[i], arena);
+    }
+    text = more ? phrase_add(text, ", ", more, arena) : text;
+    return queues ? arena_printf(arena, "%s, on queue %s", text, queues) : text;
+}
+
+static const char *caller_subtitle(struct writer *writer, const struct thing *thing) {
+    const char *const keys[] = {"rate", "users", "think", "queue", "target", NULL};
+    const char *words = written_words(writer, thing, keys);
+    const char *kind = thing->kind == THING_JOB ? "job" : "flow";
+    return words ? phrase_add(kind, ", ", words, writer->arena) : kind;
+}
+
+static void write_card(struct writer *writer, const struct thing *thing, struct card *card) {
+    writer->card = card;
+    card->lines = writer->lines = ARENA_NEW(writer->arena, struct card_line, MOST_LINES);
+    card->title = thing->name;
+    if (thing->kind == THING_POOL) {
+        card->kind = CARD_POOL;
+        card->subtitle = pool_subtitle(writer, thing);
+    } else if (thing->kind == THING_PROVIDER) {
+        card->kind = CARD_PROVIDER;
+        card->subtitle = thing->provider.moves_money ? "provider, moves money" : "provider";
+        say(writer,
+            arena_printf(writer->arena, "answers in %s",
+                         random_words(writer, &thing->provider.behaviour.latency)),
+            0);
+        say_written(
+            writer, thing,
+            (const char *[]){"workers", "backlog", "hang", "errors", "latency_per_call", NULL});
+    } else {
+        card->kind = CARD_CALLER;
+        card->subtitle = caller_subtitle(writer, thing);
+        say_written(
+            writer, thing,
+            (const char *[]){"tries", "backoff", "release", "retry_until", "max_exceptions", NULL});
+    }
+    if (thing->kind == THING_PROVIDER || thing->kind == THING_FLOW) {
+        add_policy(writer, thing);
+    }
+    add_steps(writer, thing->steps, 0);
+    add_faults(writer, thing);
+}
+
+static bool is_homeless(const struct thing *thing) {
+    return thing->kind == THING_FLOW && thing->flow.pool == NO_THING;
+}
+
+/* Each pool comes before what it runs. Flows without a pool come first, after a card that stands in
+ * for one. */
+static int number_cards(const struct scenario *scenario, const bool *shown, int *card_of) {
+    int count = 0;
+    for (int i = 0; i < scenario->thing_count; i++) {
+        card_of[i] = -1;
+        if (shown[i] && is_homeless(&scenario->things[i])) {
+            count = MAX(count, 1);
+            card_of[i] = count++;
+        }
+    }
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const struct thing *thing = &scenario->things[i];
+        if (shown[i] && (thing->kind == THING_POOL || thing->kind == THING_PROVIDER)) {
+            card_of[i] = count++;
+        }
+        for (int j = 0; shown[i] && thing->kind == THING_POOL && j < scenario->thing_count; j++) {
+            if (shown[j] && pool_of(scenario, &scenario->things[j]) == thing) {
+                card_of[j] = count++;
+            }
+        }
+    }
+    return count;
+}
+
+struct diagram cards_of(struct setup setup, const bool *shown, struct arena *arena) {
+    const struct scenario *scenario = setup.scenario;
+    struct writer writer = {.setup = setup, .arena = arena};
+    writer.card_of = ARENA_NEW(arena, int, scenario->thing_count);
+    int count = number_cards(scenario, shown, writer.card_of);
+    struct card *cards = ARENA_NEW(arena, struct card, count);
+    for (int i = 0; i < scenario->thing_count; i++) {
+        if (writer.card_of[i] >= 0) {
+            write_card(&writer, &scenario->things[i], &cards[writer.card_of[i]]);
+        }
+    }
+    if (count && !cards[0].title) {
+        cards[0] =
+            (struct card){"No pool", "one server with unlimited workers", CARD_POOL, 0, NULL};
+    }
+    return (struct diagram){count, cards};
+}

@@ -1,0 +1,11 @@
+/* A scenario's things as the cards of a diagram. */
+#ifndef PLOTS_REPORT_CARDS_H
+#define PLOTS_REPORT_CARDS_H
+
+#include "experiments/spec/experiment.h"
+#include "plots/diagram.h"
+
+/* `shown` says for each thing whether it gets a card. */
+struct diagram cards_of(struct setup setup, const bool *shown, struct arena *arena);
+
+#endif

@@ -1,0 +1,251 @@
+#include <math.h>
+#include <string.h>
+
+#include "plots/bars.h"
+#include "plots/report/sections.h"
+
+enum { MOST_MEASURES = 16, VARIANTS_IN_A_TABLE = 3 };
+
+/* Latencies come first, each at an odd place after its success, so that the two share a row. */
+struct measures {
+    int count;
+    const char *metrics[MOST_MEASURES];
+};
+
+static bool lists(const struct measures *measures, const char *metric) {
+    for (int i = 0; i < measures->count; i++) {
+        if (strcmp(measures->metrics[i], metric) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_measure(struct measures *measures, const char *metric, bool as_pair,
+                        struct arena *arena) {
+    const char *success = metric_companion(metric, arena);
+    if ((success != NULL) == as_pair && measures->count + 1 + as_pair <= MOST_MEASURES &&
+        !lists(measures, metric)) {
+        if (success) {
+            measures->metrics[measures->count++] = success;
+        }
+        measures->metrics[measures->count++] = metric;
+    }
+}
+
+/* What the objective and the checks name, in the file's order, then the usual measures. */
+static GPtrArray *candidates(const struct draft *draft, const struct scene *scene) {
+    const struct results *results = draft->results;
+    GPtrArray *metrics = g_ptr_array_new();
+    for (int i = 0; i < results->check_count; i++) {
+        if (scene_has_check(scene, results, &results->checks[i])) {
+            g_ptr_array_add(metrics, (char *)results->checks[i].metric);
+        }
+    }
+    if (results->objective_metric) {
+        g_ptr_array_add(metrics, (char *)results->objective_metric);
+    }
+    const char *subject = scene->subjects.names[0], *callee = scene->callees.names[0];
+    const char *usual[][3] = {{subject, "success", scene->suffix},
+                              {subject, "p95", scene->suffix},
+                              {callee, "wasted", ""},
+                              {callee, "load", scene->suffix},
+                              {callee, "duplicates", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        const char *metric =
+            usual[i][0] ? metric_path(usual[i][0], usual[i][1], usual[i][2], draft->arena) : NULL;
+        if (metric && (i < 2 || scene_extremes(scene, metric).highest)) {
+            g_ptr_array_add(metrics, (char *)metric);
+        }
+    }
+    return metrics;
+}
+
+static struct measures choose_measures(const struct draft *draft, const struct scene *scene) {
+    struct measures measures = {0};
+    if (scene->subjects.count) {
+        add_measure(&measures,
+                    metric_path(scene->subjects.names[0], "p95", scene->suffix, draft->arena), true,
+                    draft->arena);
+    }
+    GPtrArray *metrics = candidates(draft, scene);
+    for (unsigned i = 0; i < 2 * metrics->len; i++) {
+        add_measure(&measures, metrics->pdata[i % metrics->len], i < metrics->len, draft->arena);
+    }
+    g_ptr_array_free(metrics, TRUE);
+    return measures;
+}
+
+/* "7.02 s with “today” (success 97.2%)". */
+static const char *entrant_figure(const struct draft *draft, const struct scene *scene,
+                                  const struct entrant *entrant, const char *metric) {
+    struct arena *arena = draft->arena;
+    const char *text = metric_value(metric, cell_estimate(entrant->cell, metric)->value, arena);
+    if (scene->entrant_count > 1) {
+        text = phrase_add(text, " ", scene_with(scene, entrant, arena), arena);
+    }
+    const char *success = metric_companion(metric, arena);
+    return success ? arena_printf(
+                         arena, "%s (success %s)", text,
+                         metric_value(success, cell_estimate(entrant->cell, success)->value, arena))
+                   : text;
+}
+
+const char *comparison_finding(const struct draft *draft, const struct scene *scene) {
+    GPtrArray *metrics = candidates(draft, scene);
+    const char *finding = NULL;
+    const struct entrant *first = &scene->entrants[draft->focus.winner];
+    for (unsigned i = 0; !finding && i < metrics->len; i++) {
+        const char *metric = metrics->pdata[i];
+        struct extremes found = scene_extremes(scene, metric);
+        if (found.differ || (scene->entrant_count == 1 && found.highest)) {
+
+            const struct entrant *lead =
+                isnan(cell_estimate(first->cell, metric)->value) ? found.lowest : first;
+            double value = cell_estimate(lead->cell, metric)->value;
+            bool nearer_high = found.high.value - value < value - found.low.value;
+            finding =
+                arena_printf(draft->arena, "%s is %s",
+                             metric_words(metric, found.highest->setup.scenario, draft->arena),
+                             entrant_figure(draft, scene, lead, metric));
+            if (found.differ) {
+                const struct entrant *other = nearer_high ? found.lowest : found.highest;
+                finding = phrase_add(finding, ", against ",
+                                     entrant_figure(draft, scene, other, metric), draft->arena);
+            }
+        }
+    }
+    g_ptr_array_free(metrics, TRUE);
+    return finding;
+}
+
+/* The bound of the check on this metric, if there is just one and it is on the pooled figure. */
+static double bound_of(const struct draft *draft, const struct scene *scene, const char *metric) {
+    double bound = NAN;
+    for (int i = 0; i < draft->results->check_count; i++) {
+        const struct check_result *check = &draft->results->checks[i];
+        if (strcmp(check->metric, metric) == 0 && !check->worst &&
+            scene_has_check(scene, draft->results, check)) {
+            if (!isnan(bound) && bound != check->bound) {
+                return NAN;
+            }
+            bound = check->bound;
+        }
+    }
+    return bound;
+}
+
+static const struct scenario *scenario_for(const struct scene *scene, const char *metric) {
+    const struct entrant *entrant = scene_extremes(scene, metric).highest;
+    return (entrant ? entrant : scene->entrants)->setup.scenario;
+}
+
+static void add_bars(const struct draft *draft, const struct scene *scene,
+                     const struct measures *measures) {
+    struct arena *arena = draft->arena;
+    struct bar_row *rows = ARENA_NEW(arena, struct bar_row, scene->entrant_count);
+    struct bar_panel *panels = ARENA_NEW(arena, struct bar_panel, measures->count);
+    bool any_bound = false;
+    for (int i = 0; i < measures->count; i++) {
+        const char *metric = measures->metrics[i];
+        struct interval *values = ARENA_NEW(arena, struct interval, scene->entrant_count);
+        for (int j = 0; j < scene->entrant_count; j++) {
+            rows[j] = (struct bar_row){scene->entrants[j].label, scene->entrants[j].look};
+            values[j] = estimate_interval(cell_estimate(scene->entrants[j].cell, metric));
+        }
+        panels[i] = (struct bar_panel){
+            metric_title(metric, arena), metric_when(metric, scenario_for(scene, metric), arena),
+            notation_unit(metric), values, bound_of(draft, scene, metric)};
+        any_bound = any_bound || !isnan(panels[i].bound);
+    }
+    const char *note = draft->results->replications > 1 ? "Whiskers are 95% intervals." : NULL;
+    if (any_bound) {
+        note = phrase_add(note, " ", "A broken line is the bound of a check.", arena);
+    }
+    const char *finding = comparison_finding(draft, scene);
+    const char *who = scene->of_conditions ? "conditions" : "variants";
+    struct bars_chart chart = {scene->entrant_count, rows, measures->count, panels};
+    struct figure figure = {
+        "comparison",
+        finding                    ? finding
+        : scene->entrant_count > 1 ? arena_printf(arena, "How do the %s compare?", who)
+                                   : "What was measured?",
+        arena_printf(arena, "The main measures and those that the checks name, over %s.",
+                     counted(draft->results->replications, "replication", arena)),
+        phrase_add(note, " ", "Latency covers all requests, also those that failed fast.", arena),
+        bars_draw,
+        &chart};
+    draft_add_figure(draft, scene->condition, figure, sizeof chart);
+}
+
+static struct table_cell difference_cell(const struct cell *cell, const char *metric,
+                                         struct arena *arena) {
+    enum metric_unit unit = notation_unit(metric);
+    struct interval change = cell_difference(cell, metric);
+    struct table_cell text = {
+        .text = notation_brief(unit, estimate_interval(cell_estimate(cell, metric)), arena)};
+    if (isnan(change.value)) {
+        return text;
+    }
+    bool same = change.value == 0 && !(change.high > 0);
+    text.detail = same ? "the same" : notation_change(unit, change.value, arena);
+    if (same || isnan(change.low)) {
+        return text;
+    }
+    const struct metric *row = metric_of_path(metric);
+    bool clear = change.low > 0 || change.high<0, higher = change.value> 0;
+    const char *judgement = !clear ? "unclear" : higher ? "higher" : "lower";
+    /* Lower latency or load is no gain if it comes of refusing the work. */
+    if (clear && row && row->unit == UNIT_SHARE && row->better == BETTER_HIGHER) {
+        text.mood = higher ? MOOD_GOOD : MOOD_BAD;
+        judgement = higher ? "better" : "worse";
+    }
+    text.detail = arena_printf(arena, "%s: %s (%s to %s)", judgement, text.detail,
+                               notation_change(unit, change.low, arena),
+                               notation_change(unit, change.high, arena));
+    return text;
+}
+
+static void add_differences(const struct draft *draft, const struct scene *scene,
+                            const struct measures *measures, int first) {
+    struct arena *arena = draft->arena;
+    int width = 2 + MIN(VARIANTS_IN_A_TABLE, scene->entrant_count - first);
+    struct table_column *columns = ARENA_NEW(arena, struct table_column, width);
+    struct table_cell *cells = ARENA_NEW(arena, struct table_cell, width * measures->count);
+    columns[0] = (struct table_column){"Measure", 23};
+
+    for (int i = 0; i < measures->count; i++) {
+        const char *metric = measures->metrics[i];
+        struct table_cell *row = &cells[i * width];
+        row[0] =
+            (struct table_cell){.text = metric_title(metric, arena),
+                                .detail = metric_when(metric, scenario_for(scene, metric), arena)};
+        for (int j = 1; j < width; j++) {
+            const struct entrant *entrant = &scene->entrants[j == 1 ? 0 : first + j - 2];
+            columns[j] = (struct table_column){entrant->label, j == 1 ? 15 : 31};
+            row[j] = difference_cell(entrant->cell, metric, arena);
+        }
+    }
+    const char *title = under_condition("Differences from base", scene->condition, arena);
+    if (scene->entrant_count > VARIANTS_IN_A_TABLE + 1) {
+        title = arena_printf(arena, "%s, part %d", title, first / VARIANTS_IN_A_TABLE + 1);
+    }
+    if (draft->results->replications > 1) {
+        title = arena_printf(arena, "%s, paired run by run, with 95%% intervals", title);
+    }
+    bool folded = first > 1 || scene != draft->focus.scenes;
+    document_add_table(draft->document, title,
+                       (struct table){folded, width, columns, measures->count, cells});
+}
+
+void comparison_add(const struct draft *draft, const struct scene *scene) {
+    struct measures measures = choose_measures(draft, scene);
+    if (!measures.count) {
+        return;
+    }
+    add_bars(draft, scene, &measures);
+    for (int first = 1; !scene->of_conditions && first < scene->entrant_count;
+         first += VARIANTS_IN_A_TABLE) {
+        add_differences(draft, scene, &measures, first);
+    }
+}

@@ -1,0 +1,285 @@
+#include "plots/report/focus.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "plots/report/wording.h"
+
+/* A thing's claim to be shown. Below WORTH_SHOWING, only the best of its kind is. */
+struct claim {
+    const char *name;
+    double score;
+};
+
+enum { WORTH_SHOWING = 2 };
+
+const struct thing *scenario_thing(const struct scenario *scenario, const char *name) {
+    for (int i = 0; i < scenario->thing_count; i++) {
+        if (strcmp(scenario->things[i].name, name) == 0) {
+            return &scenario->things[i];
+        }
+    }
+    return NULL;
+}
+
+const struct thing *scene_thing(const struct scene *scene, const char *name) {
+    const struct thing *thing = NULL;
+    for (int i = 0; !thing && i < scene->entrant_count; i++) {
+        thing = scenario_thing(scene->entrants[i].setup.scenario, name);
+    }
+    return thing;
+}
+
+const struct thing *pool_of(const struct scenario *scenario, const struct thing *thing) {
+    if (thing->kind == THING_FLOW) {
+        return thing->flow.pool == NO_THING ? NULL : &scenario->things[thing->flow.pool];
+    }
+    for (int i = 0; thing->kind == THING_JOB && i < scenario->thing_count; i++) {
+        const struct thing *pool = &scenario->things[i];
+        for (int j = 0; pool->kind == THING_POOL && j < pool->pool.queue_count; j++) {
+            if (strcmp(pool->pool.queues[j], thing->job.queue) == 0) {
+                return pool;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void reach(const struct scenario *scenario, const struct thing *thing, bool *reached);
+
+static void reach_steps(const struct scenario *scenario, struct step_list list, bool *reached) {
+    for (int i = 0; i < list.count; i++) {
+        if (list.steps[i].thing != NO_THING) {
+            reach(scenario, &scenario->things[list.steps[i].thing], reached);
+        }
+        reach_steps(scenario, list.steps[i].inner, reached);
+        reach_steps(scenario, list.steps[i].fallback, reached);
+    }
+}
+
+static void reach(const struct scenario *scenario, const struct thing *thing, bool *reached) {
+    if (!thing || reached[thing - scenario->things]) {
+        return;
+    }
+    reached[thing - scenario->things] = true;
+    reach(scenario, pool_of(scenario, thing), reached);
+    reach_steps(scenario, thing->steps, reached);
+    if (thing->policy.breaker && thing->policy.breaker->store != NO_THING) {
+        reach(scenario, &scenario->things[thing->policy.breaker->store], reached);
+    }
+}
+
+const bool *things_reached(const struct scenario *scenario, const struct thing *from,
+                           struct arena *arena) {
+    bool *reached = ARENA_NEW(arena, bool, scenario->thing_count);
+    reach(scenario, from, reached);
+    return reached;
+}
+
+bool scene_has_check(const struct scene *scene, const struct results *results,
+                     const struct check_result *check) {
+    return scene->of_conditions ||
+           strcmp(check->condition, results->conditions[scene->entrants[0].condition]) == 0;
+}
+
+/* What the choosing of one scene's focus works from. */
+struct chooser {
+    const struct results *results;
+    struct scene *scene;
+    struct arena *arena;
+};
+
+static bool is_of(const char *metric, const char *thing) {
+    return metric && g_str_has_prefix(metric, thing) && metric[strlen(thing)] == '.';
+}
+
+/* By the objective, the checks and the plots. Earlier checks weigh a little more. */
+static double named_score(const struct chooser *chooser, const char *name) {
+    const struct results *results = chooser->results;
+    double score = is_of(results->objective_metric, name) ? 8 : 0;
+    for (int i = 0; i < results->check_count; i++) {
+        if (is_of(results->checks[i].metric, name) &&
+            scene_has_check(chooser->scene, results, &results->checks[i])) {
+            score += 4 + 0.4 / (i + 1);
+        }
+    }
+    for (int i = 0; i < results->experiment->plot_count; i++) {
+        score += is_of(results->experiment->plots[i].metric, name) ? 4 : 0;
+    }
+    return score;
+}
+
+/* Below 1, and so only for ties. */
+static double volume_score(const struct chooser *chooser, const struct entrant *entrant,
+                           const struct thing *thing, const char *metric) {
+    double count =
+        cell_estimate(entrant->cell, metric_path(thing->name, metric, "", chooser->arena))->value;
+    return count > 0 ? 0.1 * count / (count + 1000) : -8;
+}
+
+static double subject_score(const struct chooser *chooser, const struct entrant *entrant,
+                            const struct thing *thing) {
+    if (thing->kind != THING_FLOW && thing->kind != THING_JOB) {
+        return NAN;
+    }
+    const struct scenario *scenario = entrant->setup.scenario;
+    const bool *reached = things_reached(scenario, thing, chooser->arena);
+    bool meets_faults = false, meets_named = false;
+    for (int i = 0; i < scenario->thing_count; i++) {
+        meets_faults = meets_faults || (reached[i] && scenario->things[i].fault_count);
+        meets_named =
+            meets_named || (reached[i] && named_score(chooser, scenario->things[i].name) > 0);
+    }
+    bool is_flow = thing->kind == THING_FLOW;
+    bool has_users = is_flow && (thing->flow.rate_count || thing->flow.users);
+    return named_score(chooser, thing->name) + 2 * meets_faults + meets_named + 0.5 * has_users +
+           volume_score(chooser, entrant, thing, is_flow ? "requests" : "dispatched");
+}
+
+static bool serves_lead(const struct chooser *chooser, const struct scenario *scenario,
+                        const struct thing *thing) {
+    const struct names *subjects = &chooser->scene->subjects;
+    const struct thing *lead =
+        subjects->count ? scenario_thing(scenario, subjects->names[0]) : NULL;
+    return things_reached(scenario, lead, chooser->arena)[thing - scenario->things];
+}
+
+static double callee_score(const struct chooser *chooser, const struct entrant *entrant,
+                           const struct thing *thing) {
+    if (thing->kind != THING_FLOW && thing->kind != THING_PROVIDER) {
+        return NAN;
+    }
+    double score = volume_score(chooser, entrant, thing, "calls") +
+                   (thing->policy.breaker ? 1 : 0) +
+                   (serves_lead(chooser, entrant->setup.scenario, thing) ? 0.7 : 0);
+    if (thing->kind == THING_FLOW) {
+        return score + (thing->policy.options.retry || thing->policy.breaker ? 1.4 : 0);
+    }
+    return score + 0.5 + named_score(chooser, thing->name) + (thing->fault_count ? 2 : 0) +
+           (thing->policy.options.retry ? 0.2 : 0);
+}
+
+static double faulty_score(const struct chooser *chooser, const struct entrant *entrant,
+                           const struct thing *thing) {
+    if (!thing->fault_count) {
+        return NAN;
+    }
+    const struct scenario *plain = chooser->results->experiment->base.scenario;
+    const struct thing *written = scenario_thing(plain, thing->name);
+    bool added = !written || !written->fault_count; /* by the condition, which is then about it */
+    return (serves_lead(chooser, entrant->setup.scenario, thing) ? 100 : 0) + (added ? 50 : 0) +
+           fmin(named_score(chooser, thing->name), 40) + (thing->policy.breaker ? 1 : 0);
+}
+
+/* A thing scores the best that it does for any entrant; NaN rules it out. */
+static struct names choose(const struct chooser *chooser,
+                           double (*score_of)(const struct chooser *, const struct entrant *,
+                                              const struct thing *)) {
+    GArray *claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    for (int i = 0; i < chooser->scene->entrant_count; i++) {
+        const struct entrant *entrant = &chooser->scene->entrants[i];
+        for (int j = 0; j < entrant->setup.scenario->thing_count; j++) {
+            const struct thing *thing = &entrant->setup.scenario->things[j];
+            struct claim claim = {thing->name, score_of(chooser, entrant, thing)};
+            g_array_append_val(claims, claim);
+        }
+    }
+    struct names chosen = {0};
+    while (chosen.count < MOST_NAMES) {
+        struct claim best = {NULL, chosen.count ? WORTH_SHOWING : -INFINITY};
+        for (unsigned i = 0; i < claims->len; i++) {
+            struct claim *claim = &g_array_index(claims, struct claim, i);
+            if (chosen.count && strcmp(claim->name, chosen.names[chosen.count - 1]) == 0) {
+                claim->score = NAN;
+            }
+            best = claim->score > best.score ? *claim : best;
+        }
+        if (!best.name) {
+            break;
+        }
+        chosen.names[chosen.count++] = best.name;
+    }
+    g_array_free(claims, TRUE);
+    return chosen;
+}
+
+static bool all_have_samples(const struct chooser *chooser, const char *suffix) {
+    const struct scene *scene = chooser->scene;
+    const char *metric = metric_path(scene->subjects.names[0], "success", suffix, chooser->arena);
+    for (int i = 0; i < scene->entrant_count; i++) {
+        if (isnan(cell_estimate(scene->entrants[i].cell, metric)->value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *choose_suffix(const struct chooser *chooser) {
+    const struct scene *scene = chooser->scene;
+    const struct results *results = chooser->results;
+    if (!scene->subjects.count) {
+        return "";
+    }
+    for (int i = 0; i < results->check_count; i++) {
+        const struct check_result *check = &results->checks[i];
+        const char *suffix = metric_suffix(check->metric);
+        if (*suffix && strcmp(suffix, "@healthy") != 0 && scene_has_check(scene, results, check) &&
+            is_of(check->metric, scene->subjects.names[0]) && all_have_samples(chooser, suffix)) {
+            return suffix;
+        }
+    }
+    const char *suffix = scene->faulty ? arena_printf(chooser->arena, "@%s", scene->faulty) : "";
+    return all_have_samples(chooser, suffix) ? suffix : "";
+}
+
+static struct scene make_scene(const struct results *results, int named_count, int condition,
+                               struct arena *arena) {
+    struct scene scene = {.of_conditions = named_count == 1 && results->condition_count > 1};
+    scene.entrant_count = scene.of_conditions ? results->condition_count : named_count;
+    if (!scene.of_conditions && results->condition_count > 1) {
+        scene.condition = results->conditions[condition];
+    }
+    struct entrant *entrants = ARENA_NEW(arena, struct entrant, scene.entrant_count);
+    for (int i = 0; i < scene.entrant_count; i++) {
+        struct entrant *entrant = &entrants[i];
+        entrant->point = scene.of_conditions ? 0 : i;
+        entrant->condition = scene.of_conditions ? i : condition;
+        const struct point_result *point = &results->points[entrant->point];
+        entrant->label = scene.of_conditions ? results->conditions[i] : point->point.name;
+        entrant->look = palette_look(i);
+        entrant->cell = &point->cells[entrant->condition];
+        entrant->setup = experiment_setup(results->experiment, &point->point, entrant->condition,
+                                          (struct override_list){0}, arena, NULL);
+    }
+    scene.entrants = entrants;
+    struct chooser chooser = {results, &scene, arena};
+    scene.subjects = choose(&chooser, subject_score);
+    scene.callees = choose(&chooser, callee_score);
+    scene.faulty = choose(&chooser, faulty_score).names[0];
+    scene.suffix = choose_suffix(&chooser);
+    return scene;
+}
+
+struct focus focus_choose(const struct results *results, struct arena *arena) {
+    struct focus focus = {0};
+    while (focus.named_count < results->point_count &&
+           results->points[focus.named_count].point.kind != POINT_SWEEP) {
+        focus.named_count++;
+    }
+    const struct experiment *experiment = results->experiment;
+    focus.winner = focus.named_count > 1 + experiment->variant_count ? focus.named_count - 1 : 0;
+    focus.has_sweep = results->best_count && experiment->sweep_count &&
+                      results->point_count - focus.named_count == experiment->sweep_count;
+    focus.scene_count = focus.named_count == 1 ? 1 : MIN(results->condition_count, MOST_SCENES);
+    struct scene *scenes = ARENA_NEW(arena, struct scene, focus.scene_count);
+    for (int i = 0; i < focus.scene_count; i++) {
+        scenes[i] = make_scene(results, focus.named_count, i, arena);
+    }
+    focus.scenes = scenes;
+    return focus;
+}
+
+const struct scene *focus_scene(const struct focus *focus, int condition) {
+    return &focus->scenes[condition < focus->scene_count ? condition : 0];
+}

@@ -1,0 +1,64 @@
+/* What a report shows when nobody has said: who is compared, and on which things. */
+#ifndef PLOTS_REPORT_FOCUS_H
+#define PLOTS_REPORT_FOCUS_H
+
+#include "experiments/study/results.h"
+#include "plots/palette.h"
+
+enum { MOST_SCENES = 6, MOST_NAMES = 3 };
+
+/* A named point under a condition. */
+struct entrant {
+    const char *label;
+    int point, condition;
+    struct look look;
+    const struct cell *cell;
+    struct setup setup;
+};
+
+/* The most telling first. */
+struct names {
+    int count;
+    const char *names[MOST_NAMES];
+};
+
+/* Base and the variants under one condition; or, without variants, base under each condition. */
+struct scene {
+    const char *condition; /* null unless there are other scenes to tell it from */
+    bool of_conditions;
+    int entrant_count;
+    const struct entrant *entrants;
+    struct names subjects; /* flows and jobs */
+    struct names callees;  /* providers, or else flows */
+    const char *faulty;    /* the thing whose faults matter most, or null */
+    const char *suffix;    /* the time that matters most: "@payment", or empty */
+};
+
+struct focus {
+    int named_count; /* base and the variants, which lead the results' points */
+    int winner;      /* the named point that tuning found; 0 if there was no tuning */
+    bool has_sweep;  /* all of its points follow the named ones */
+    int scene_count;
+    const struct scene *scenes;
+};
+
+struct focus focus_choose(const struct results *results, struct arena *arena);
+
+const struct scene *focus_scene(const struct focus *focus, int condition);
+
+/* Both give null if there is none of that name. A scene's is that of its first entrant with one. */
+const struct thing *scenario_thing(const struct scenario *scenario, const char *name);
+const struct thing *scene_thing(const struct scene *scene, const char *name);
+
+/* Whether the check was judged for one of the scene's entrants. */
+bool scene_has_check(const struct scene *scene, const struct results *results,
+                     const struct check_result *check);
+
+/* The pool that runs a flow or a job, or null. */
+const struct thing *pool_of(const struct scenario *scenario, const struct thing *thing);
+
+/* For each thing, whether `from` runs in it, or through any steps comes to use it. */
+const bool *things_reached(const struct scenario *scenario, const struct thing *from,
+                           struct arena *arena);
+
+#endif

@@ -1,0 +1,337 @@
+#include <math.h>
+
+#include "plots/report/incidents.h"
+#include "plots/report/parts.h"
+#include "plots/report/sections.h"
+#include "plots/tracks.h"
+
+enum { MOST_TRACKS = 12, SHADES = 8 };
+
+struct builder {
+    struct arena *arena;
+    const struct scene *scene;
+    const json_t *timelines;
+    struct tracks_chart chart;
+    struct track *tracks;
+    double bin_seconds;
+};
+
+static const double *series_of(const struct builder *builder, int column, const char *thing,
+                               enum timeline_series series) {
+    const struct entrant *entrant = &builder->scene->entrants[column];
+    int count = series >= TIMELINE_FAULT ? TIMELINE_FINE_BINS : builder->chart.bin_count;
+    return timeline_series(json_object_get(builder->timelines, entrant->label), thing, series,
+                           count, builder->arena);
+}
+
+static struct track_cell *add_track(struct builder *builder, struct track track) {
+    struct track_cell *cells =
+        ARENA_NEW(builder->arena, struct track_cell, builder->chart.column_count);
+    track.cells = cells;
+    builder->tracks[builder->chart.track_count++] = track;
+    return cells;
+}
+
+static const double *scaled(const struct builder *builder, const double *values, double factor) {
+    double *result = ARENA_NEW(builder->arena, double, builder->chart.bin_count);
+    for (int i = 0; i < builder->chart.bin_count; i++) {
+        result[i] = values[i] * factor;
+    }
+    return result;
+}
+
+static struct track_cell one_layer(const struct builder *builder, const double *values,
+                                   unsigned colour) {
+    struct layer layer = {values, colour};
+    bool any = false;
+    for (int i = 0; values && i < builder->chart.bin_count; i++) {
+        any = any || !isnan(values[i]);
+    }
+    return (struct track_cell){.absent = any ? NULL : "no data",
+                               .layer_count = any,
+                               .layers = arena_copy(builder->arena, &layer, 1, sizeof layer)};
+}
+
+/* As shares of each bin's whole, or else per second. */
+static struct track_cell stack_of(const struct builder *builder, int column, const char *name,
+                                  struct parts parts, const bool *occurs, bool as_shares) {
+    int bins = builder->chart.bin_count;
+    double *wholes = ARENA_NEW(builder->arena, double, bins);
+    struct layer *layers = ARENA_NEW(builder->arena, struct layer, parts.count);
+    struct track_cell cell = {.layers = layers};
+    for (int i = 0; i < parts.count; i++) {
+        const double *counts = series_of(builder, column, name, parts.parts[i].series);
+        if (!counts) {
+            return (struct track_cell){.absent = "no data"};
+        }
+        for (int bin = 0; bin < bins; bin++) {
+            wholes[bin] += counts[bin];
+        }
+        if (occurs[i]) {
+            layers[cell.layer_count++] = (struct layer){counts, parts.parts[i].colour};
+        }
+    }
+    for (int i = 0; i < cell.layer_count; i++) {
+        double *values = ARENA_NEW(builder->arena, double, bins);
+        for (int bin = 0; bin < bins; bin++) {
+            double whole = as_shares ? wholes[bin] : builder->bin_seconds;
+            values[bin] = whole > 0 ? layers[i].values[bin] / whole : NAN;
+        }
+        layers[i].values = values;
+    }
+    return cell;
+}
+
+static void add_stack(struct builder *builder, const char *title, const char *name,
+                      struct parts parts, enum metric_unit unit) {
+    bool occurs[OUTCOME_COUNT] = {true};
+    for (int column = 0; column < builder->chart.column_count; column++) {
+        for (int i = 0; i < parts.count; i++) {
+            const double *counts = series_of(builder, column, name, parts.parts[i].series);
+            for (int bin = 0; counts && bin < builder->chart.bin_count; bin++) {
+                occurs[i] = occurs[i] || counts[bin] > 0;
+            }
+        }
+    }
+    struct track_cell *cells =
+        add_track(builder, (struct track){TRACK_STACK, title,
+                                          parts_legend(parts, occurs, builder->arena), unit, NULL});
+    for (int column = 0; column < builder->chart.column_count; column++) {
+        cells[column] = stack_of(builder, column, name, parts, occurs, unit == UNIT_SHARE);
+    }
+}
+
+static void add_subject(struct builder *builder, const char *name) {
+    struct track track = {.kind = TRACK_LINES,
+                          .title = arena_printf(builder->arena, "%s p95 latency", name),
+                          .unit = UNIT_SECONDS};
+    struct track_cell *cells = add_track(builder, track);
+    for (int i = 0; i < builder->chart.column_count; i++) {
+        cells[i] = one_layer(builder, series_of(builder, i, name, TIMELINE_P95),
+                             builder->scene->entrants[i].look.colour);
+    }
+    add_stack(builder, arena_printf(builder->arena, "%s outcomes", name), name,
+              parts_of_ending(scene_thing(builder->scene, name)), UNIT_SHARE);
+}
+
+/* The pool that runs the lead subject, which a variant may have moved to another. */
+static const struct thing *lead_pool(const struct builder *builder, int column) {
+    const struct scenario *scenario = builder->scene->entrants[column].setup.scenario;
+    const struct thing *lead = scenario_thing(scenario, builder->scene->subjects.names[0]);
+    return lead ? pool_of(scenario, lead) : NULL;
+}
+
+static void add_pool(struct builder *builder) {
+    const struct thing *first = lead_pool(builder, 0);
+    if (!first) {
+        return;
+    }
+    bool limited = true;
+    const char *name = first->name;
+    for (int i = 0; i < builder->chart.column_count; i++) {
+        const struct thing *pool = lead_pool(builder, i);
+        limited = limited && pool && pool->capacity.workers != UNLIMITED;
+        if (pool && g_strcmp0(pool->name, first->name) != 0) {
+            name = arena_printf(builder->arena, "the pool that runs %s",
+                                builder->scene->subjects.names[0]);
+        }
+    }
+    struct track_cell *busy = add_track(
+        builder, (struct track){.kind = TRACK_LINES,
+                                .title = arena_printf(builder->arena, "Workers busy in %s", name),
+                                .unit = limited ? UNIT_SHARE : UNIT_COUNT});
+    struct track_cell *waiting = add_track(
+        builder, (struct track){
+                     .kind = TRACK_LINES,
+                     .title = arena_printf(builder->arena, "Most waiting for a worker in %s", name),
+                     .unit = UNIT_COUNT});
+    for (int i = 0; i < builder->chart.column_count; i++) {
+        const struct thing *pool = lead_pool(builder, i);
+        unsigned colour = builder->scene->entrants[i].look.colour;
+        const double *workers = pool ? series_of(builder, i, pool->name, TIMELINE_BUSY) : NULL;
+        if (workers && limited) {
+            workers =
+                scaled(builder, workers, 1 / ((double)pool->capacity.workers * pool->pool.servers));
+        }
+        busy[i] = one_layer(builder, workers, colour);
+        waiting[i] = one_layer(
+            builder, pool ? series_of(builder, i, pool->name, TIMELINE_BACKLOG) : NULL, colour);
+    }
+}
+
+static double fine_time(const struct builder *builder, double bin) {
+    const struct tracks_chart *chart = &builder->chart;
+    return chart->from + (chart->to - chart->from) * bin / TIMELINE_FINE_BINS;
+}
+
+/* Runs of one colour; `ground` needs none. */
+static struct span_list spans_of(const struct builder *builder, const unsigned *colours,
+                                 unsigned ground) {
+    struct span *spans = ARENA_NEW(builder->arena, struct span, TIMELINE_FINE_BINS);
+    int count = 0;
+    for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
+        if (colours[bin] != ground && (bin == 0 || colours[bin] != colours[bin - 1])) {
+            spans[count++] = (struct span){fine_time(builder, bin), 0, colours[bin]};
+        }
+        if (colours[bin] != ground) {
+            spans[count - 1].to = fine_time(builder, bin + 1);
+        }
+    }
+    return (struct span_list){count, spans};
+}
+
+static struct track_cell strip_of(const struct builder *builder, int column, const char *name) {
+    const double *open = series_of(builder, column, name, TIMELINE_OPEN);
+    const double *half = series_of(builder, column, name, TIMELINE_HALF_OPEN);
+    const double *probes = series_of(builder, column, name, TIMELINE_PROBES);
+    if (!open || !half || !probes) {
+        return (struct track_cell){.absent = "no breaker"};
+    }
+    unsigned colours[TIMELINE_FINE_BINS];
+    double *events = ARENA_NEW(builder->arena, double, TIMELINE_FINE_BINS);
+    struct track_cell cell = {.events = events};
+    for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
+        double share = fmin(1, fmax(0, ceil((open[bin] + half[bin]) * SHADES - 1e-3) / SHADES));
+        colours[bin] =
+            palette_mix(COLOUR_GRID, half[bin] > open[bin] ? COLOUR_REFUSED : COLOUR_DATA, share);
+        if (probes[bin] > 0) {
+            events[cell.event_count++] = fine_time(builder, bin + 0.5);
+        }
+    }
+    cell.states = spans_of(builder, colours, COLOUR_GRID);
+    return cell;
+}
+
+static void add_breaker(struct builder *builder, const char *name) {
+    static const struct legend_entry states[] = {
+        {"closed", SWATCH_FILL, {.colour = COLOUR_GRID}},
+        {"open", SWATCH_FILL, {.colour = COLOUR_DATA}},
+        {"half-open", SWATCH_FILL, {.colour = COLOUR_REFUSED}},
+        {"probe", SWATCH_TICK, {.colour = COLOUR_INK}}};
+    struct track_cell *cells =
+        add_track(builder, (struct track){.kind = TRACK_STRIP,
+                                          .title = arena_printf(builder->arena, "%s breaker", name),
+                                          .legend = {G_N_ELEMENTS(states), states}});
+    bool any = false;
+    for (int i = 0; i < builder->chart.column_count; i++) {
+        cells[i] = strip_of(builder, i, name);
+        any = any || !cells[i].absent;
+    }
+    builder->chart.track_count -= !any;
+}
+
+/* `seen` notes whether any fault of the scene's own, and any other, was shaded. */
+static struct span_list faults_of(const struct builder *builder, int column, bool seen[2]) {
+    const struct scenario *scenario = builder->scene->entrants[column].setup.scenario;
+    unsigned colours[TIMELINE_FINE_BINS] = {0};
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const char *name = scenario->things[i].name;
+        const double *shares = series_of(builder, column, name, TIMELINE_FAULT);
+        bool other = g_strcmp0(name, builder->scene->faulty) != 0;
+        for (int bin = 0; shares && bin < TIMELINE_FINE_BINS; bin++) {
+            if (shares[bin] > 0 && colours[bin] != COLOUR_FAULT) {
+                colours[bin] = other ? COLOUR_OTHER_FAULT : COLOUR_FAULT;
+            }
+        }
+    }
+    for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
+        seen[0] = seen[0] || colours[bin] == COLOUR_FAULT;
+        seen[1] = seen[1] || colours[bin] == COLOUR_OTHER_FAULT;
+    }
+    return spans_of(builder, colours, 0);
+}
+
+/* Returns whether the scene's own fault is in view. */
+static bool add_columns(struct builder *builder) {
+    const struct scene *scene = builder->scene;
+    struct track_column *columns =
+        ARENA_NEW(builder->arena, struct track_column, scene->entrant_count);
+    bool seen[2] = {false};
+    for (int i = 0; i < scene->entrant_count; i++) {
+        columns[i] =
+            (struct track_column){scene->entrant_count > 1 ? scene->entrants[i].label : NULL,
+                                  scene->entrants[i].look.colour, faults_of(builder, i, seen)};
+    }
+    builder->chart.columns = columns;
+    builder->chart.column_count = scene->entrant_count;
+    if (seen[0]) {
+        legend_add(&builder->chart.legend, builder->arena,
+                   arena_printf(builder->arena, "%s has a fault", scene->faulty), SWATCH_FILL,
+                   (struct look){.colour = COLOUR_FAULT});
+    }
+    if (seen[1]) {
+        legend_add(&builder->chart.legend, builder->arena, "only something else has one",
+                   SWATCH_FILL, (struct look){.colour = COLOUR_OTHER_FAULT});
+    }
+    return seen[0];
+}
+
+static bool is_checked(const struct draft *draft, const struct scene *scene, const char *name) {
+    bool checked = false;
+    for (int i = 0; i < draft->results->check_count; i++) {
+        const struct check_result *check = &draft->results->checks[i];
+        checked = checked || (scene_has_check(scene, draft->results, check) &&
+                              g_strcmp0(metric_thing(check->metric, draft->arena), name) == 0);
+    }
+    return checked;
+}
+
+static void add_tracks(const struct draft *draft, struct builder *builder) {
+    const struct scene *scene = builder->scene;
+    for (int i = 0; i < MIN(scene->subjects.count, 2); i++) {
+        if (i == 0 || is_checked(draft, scene, scene->subjects.names[i])) {
+            add_subject(builder, scene->subjects.names[i]);
+        }
+    }
+    add_pool(builder);
+    for (int i = 0; i < MIN(scene->callees.count, 2); i++) {
+        const char *name = scene->callees.names[i];
+        if (i == 0 || is_checked(draft, scene, name)) {
+            add_stack(builder, arena_printf(builder->arena, "Calls to %s", name), name,
+                      parts_of_calls, UNIT_PER_SECOND);
+            add_breaker(builder, name);
+        }
+    }
+}
+
+static const char *title_of(const struct scene *scene, bool has_fault, struct arena *arena) {
+    const char *who = scene->entrant_count == 1 ? ""
+                      : scene->of_conditions    ? ", under each condition"
+                                                : ", with each variant";
+    const char *name = scene->subjects.names[0];
+    return has_fault ? arena_printf(arena, "What happens to %s when %s falters%s", name,
+                                    scene->faulty, who)
+                     : arena_printf(arena, "How %s fares over a typical run%s", name, who);
+}
+
+void section_incident(const struct draft *draft, const json_t *incidents) {
+    struct arena *arena = draft->arena;
+    for (int i = 0; i < MIN(draft->focus.scene_count, (int)json_array_size(incidents)); i++) {
+        const struct scene *scene = &draft->focus.scenes[i];
+        struct incident incident = incident_read(json_array_get(incidents, i));
+        struct builder builder = {arena, scene, incident.timelines,
+                                  .tracks = ARENA_NEW(arena, struct track, MOST_TRACKS)};
+        builder.chart = (struct tracks_chart){
+            time_seconds(incident.window.from), time_seconds(incident.window.to),
+            incident.window.bin_count, .tracks = builder.tracks, .axis_title = "Time into the run"};
+        sim_time bin = (incident.window.to - incident.window.from) / incident.window.bin_count;
+        builder.bin_seconds = time_seconds(bin);
+        bool has_fault = add_columns(&builder);
+        add_tracks(draft, &builder);
+        if (i == 0) {
+            document_say(draft->document, BLOCK_SECTION, scene->faulty ? "Incident" : "Timeline");
+        }
+        struct figure figure = {
+            "incident",
+            title_of(scene, has_fault, arena),
+            arena_printf(arena, "One replication in steps of %s%s.", format_time(bin, arena),
+                         scene->entrant_count > 1 ? ", on the same scales for all" : ""),
+            arena_printf(arena,
+                         "%s Requests count when they arrived, and calls when they were sent "
+                         "or refused. A gap means that there was nothing to measure.",
+                         incident.rule),
+            tracks_draw,
+            &builder.chart};
+        draft_add_figure(draft, scene->condition, figure, sizeof builder.chart);
+    }
+}

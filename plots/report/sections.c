@@ -1,0 +1,59 @@
+#include "plots/report/sections.h"
+
+#include <math.h>
+
+bool figures_differ(struct interval low, struct interval high, enum metric_unit unit) {
+    double worth = unit == UNIT_SHARE ? 0.005 : 0.1 * high.value;
+    return high.value - low.value > worth && !(low.high >= high.low);
+}
+
+struct extremes scene_extremes(const struct scene *scene, const char *metric) {
+    struct extremes found = {.low = {NAN, NAN, NAN}, .high = {NAN, NAN, NAN}};
+    for (int i = 0; i < scene->entrant_count; i++) {
+        struct interval figure = estimate_interval(cell_estimate(scene->entrants[i].cell, metric));
+        if (!isnan(figure.value) && !(figure.value >= found.low.value)) {
+            found.lowest = &scene->entrants[i];
+            found.low = figure;
+        }
+        if (!isnan(figure.value) && !(figure.value <= found.high.value)) {
+            found.highest = &scene->entrants[i];
+            found.high = figure;
+        }
+    }
+    found.differ = figures_differ(found.low, found.high, notation_unit(metric));
+    return found;
+}
+
+const char *scene_with(const struct scene *scene, const struct entrant *entrant,
+                       struct arena *arena) {
+    return arena_printf(arena, "%s “%s”", scene->of_conditions ? "under" : "with", entrant->label);
+}
+
+const char *scene_when(const struct scene *scene, struct arena *arena) {
+    return metric_when(metric_path("", "success", scene->suffix, arena),
+                       scene->entrants[0].setup.scenario, arena);
+}
+
+const char *objective_finding(const struct draft *draft, int point) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    enum metric_unit unit = results_objective_unit(results);
+    const char *metric = results->objective_metric;
+    return arena_printf(arena, "It is judged by %s%s: %s, against %s for base.",
+                        metric ? metric_words(metric, results->experiment->base.scenario, arena)
+                               : "the share of all requests that succeed in time",
+                        results->condition_count > 1 ? ", averaged over the conditions" : "",
+                        notation_value(unit, results->points[point].objective, arena),
+                        notation_value(unit, results->points[0].objective, arena));
+}
+
+void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,
+                      size_t chart_size) {
+    if (condition) {
+        figure.name = arena_printf(draft->arena, "%s-%s", figure.name, condition);
+        figure.subtitle =
+            arena_printf(draft->arena, "Condition “%s”. %s", condition, figure.subtitle);
+    }
+    figure.chart = arena_copy(draft->arena, figure.chart, 1, chart_size);
+    document_add_figure(draft->document, figure);
+}

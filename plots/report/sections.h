@@ -1,0 +1,64 @@
+/* The parts of the report, in their order. Each adds nothing if it has nothing to show. */
+#ifndef PLOTS_REPORT_SECTIONS_H
+#define PLOTS_REPORT_SECTIONS_H
+
+#include <jansson.h>
+
+#include "plots/document.h"
+#include "plots/report/focus.h"
+#include "plots/report/wording.h"
+
+struct draft {
+    struct document *document;
+    struct arena *arena; /* the document's */
+    const struct results *results;
+    struct focus focus;
+};
+
+void section_verdict(const struct draft *draft);
+void section_system(const struct draft *draft);
+void section_incident(const struct draft *draft, const json_t *incidents);
+void section_outcomes(const struct draft *draft);
+void section_latency(const struct draft *draft);
+void section_sweep(const struct draft *draft);
+void section_trade_off(const struct draft *draft);
+void section_assumptions(const struct draft *draft);
+
+/* Within the verdict: a scene's entrants side by side, and the sentence that heads them. */
+void comparison_add(const struct draft *draft, const struct scene *scene);
+const char *comparison_finding(const struct draft *draft, const struct scene *scene);
+
+/* Within the verdict: a sentence on the sweep's best point, or null without a sweep. */
+const char *sweep_finding(const struct draft *draft);
+
+/* A sentence that holds that point's objective against base's. */
+const char *objective_finding(const struct draft *draft, int point);
+
+/* The settings of the sweep point at that index of the results: "failures 60, retry once". */
+const char *sweep_point_label(const struct draft *draft, int index);
+
+/* Whether `high` is above `low` beyond their intervals, and by enough to be worth a title. */
+bool figures_differ(struct interval low, struct interval high, enum metric_unit unit);
+
+/* The entrants with the lowest and the highest value of a metric; both null if none has one. */
+struct extremes {
+    const struct entrant *lowest, *highest;
+    struct interval low, high;
+    bool differ;
+};
+
+struct extremes scene_extremes(const struct scene *scene, const char *metric);
+
+/* "with today", or where conditions are compared "under outage". */
+const char *scene_with(const struct scene *scene, const struct entrant *entrant,
+                       struct arena *arena);
+
+/* The scene's suffix in words: "during payment faults". */
+const char *scene_when(const struct scene *scene, struct arena *arena);
+
+/* Adds a figure about a condition, which may be null: its name and its subtitle will say which. The
+ * chart is copied. */
+void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,
+                      size_t chart_size);
+
+#endif

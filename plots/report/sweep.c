@@ -1,0 +1,265 @@
+#include "plots/report/sweep.h"
+
+#include <string.h>
+
+#include "plots/lines.h"
+
+struct interval view_figure(const struct sweep_view *view, const struct point_result *point,
+                            int metric) {
+    return estimate_interval(cell_estimate(&point->cells[view->condition], view->metrics[metric]));
+}
+
+const char *view_title(const struct sweep_view *view, int metric) {
+    const struct scene *scene = focus_scene(&view->draft->focus, view->condition);
+    return metric_words(view->metrics[metric], scene->entrants[0].setup.scenario,
+                        view->draft->arena);
+}
+
+const char *view_condition(const struct sweep_view *view) {
+    const struct results *results = view->draft->results;
+    return results->condition_count > 1 ? results->conditions[view->condition] : NULL;
+}
+
+struct legend view_legend(const struct sweep_view *view, unsigned cross_colour) {
+    const struct results *results = view->draft->results;
+    struct arena *arena = view->draft->arena;
+    struct legend legend = {0};
+    legend_add(&legend, arena, "base", SWATCH_SYMBOL, palette_look(0));
+    legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
+               (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+    bool failing = false;
+    for (int i = view->draft->focus.named_count; i < results->point_count; i++) {
+        failing = failing || results->points[i].verdict != VERDICT_PASSED;
+    }
+    if (failing) {
+        legend_add(&legend, arena,
+                   view_condition(view) ? "would not pass every check under every condition"
+                                        : "would not pass every check",
+                   SWATCH_SYMBOL, (struct look){.colour = cross_colour, .symbol = SYMBOL_CROSS});
+    }
+    return legend;
+}
+
+static const char *setting_label(const struct experiment *experiment, const char *list, int axis,
+                                 const char *value, struct arena *arena) {
+    const char *pair = arena_printf(arena, "%s\u00a0%s", grid_short_path(experiment, axis), value);
+    return phrase_add(list, ", ", pair, arena);
+}
+
+const char *view_settings(const struct sweep_view *view, const int *place, const bool *omitted) {
+    const char *text = NULL;
+    for (int i = 0; i < view->grid->setting_count; i++) {
+        if (!omitted[i]) {
+            text = setting_label(view->draft->results->experiment, text, i,
+                                 view->grid->settings[i].axis.labels[place[i]], view->draft->arena);
+        }
+    }
+    return text;
+}
+
+const char *sweep_point_label(const struct draft *draft, int index) {
+    if (!draft->focus.has_sweep) {
+        return draft->results->points[index].point.name;
+    }
+    const struct experiment *experiment = draft->results->experiment;
+    int64_t number = experiment->point_count - (draft->results->point_count - index);
+    struct point point = experiment_point(experiment, number, draft->arena);
+    const char *text = NULL;
+    for (int i = 0; i < experiment->axis_count; i++) {
+        text = setting_label(experiment, text, i,
+                             experiment->axes[i].values[point.choices[i]].label, draft->arena);
+    }
+    return text;
+}
+
+const char *sweep_finding(const struct draft *draft) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    if (!draft->focus.has_sweep) {
+        return NULL;
+    }
+    int count = results->point_count - draft->focus.named_count, passing = 0;
+    for (int i = draft->focus.named_count; i < results->point_count; i++) {
+        passing += results->points[i].verdict == VERDICT_PASSED;
+    }
+
+    const char *tally = "";
+    if (results->check_count) {
+        tally = arena_printf(arena, ", and %s would pass the checks on base",
+                             passing ? notation_value(UNIT_COUNT, passing, arena) : "none");
+    }
+    return arena_printf(
+        arena, "The sweep tried %s%s. The best%s has %s. %s", counted(count, "point", arena), tally,
+        passing && passing < count ? " of those" : "", sweep_point_label(draft, results->best[0]),
+        objective_finding(draft, results->best[0]));
+}
+
+/* Along one setting, with the others at the best point's. Fills in `values[metric][column]`. */
+static struct line_setting slice(const struct sweep_view *view, int setting,
+                                 const struct interval ***values, int column) {
+    const struct grid *grid = view->grid;
+    struct arena *arena = view->draft->arena;
+    int count = grid->settings[setting].axis.count;
+    int *place = arena_copy(arena, grid->best, grid->setting_count, sizeof *place);
+    bool *failing = ARENA_NEW(arena, bool, count);
+    for (int metric = 0; metric < view->metric_count; metric++) {
+        struct interval *line = ARENA_NEW(arena, struct interval, count);
+        for (place[setting] = 0; place[setting] < count; place[setting]++) {
+            const struct point_result *point = grid_point(grid, place, arena);
+            line[place[setting]] = view_figure(view, point, metric);
+            failing[place[setting]] = point->verdict != VERDICT_PASSED;
+        }
+        values[metric][column] = line;
+    }
+    return (struct line_setting){grid->settings[setting].axis, failing, grid->best[setting]};
+}
+
+static struct lines_chart lines_of(const struct sweep_view *view, const bool *drawn) {
+    struct arena *arena = view->draft->arena;
+    int most = view->grid->setting_count;
+    struct line_setting *settings = ARENA_NEW(arena, struct line_setting, most);
+    struct line_measure *measures = ARENA_NEW(arena, struct line_measure, view->metric_count);
+    const struct interval **values[MOST_SWEEP_METRICS];
+    for (int i = 0; i < view->metric_count; i++) {
+        values[i] = ARENA_NEW(arena, const struct interval *, most);
+        measures[i] =
+            (struct line_measure){view_title(view, i), notation_unit(view->metrics[i]), values[i],
+                                  view_figure(view, view->draft->results->points, i).value};
+    }
+    struct lines_chart chart = {view_legend(view, COLOUR_BAD), 0, settings, view->metric_count,
+                                measures};
+    for (int i = 0; i < most; i++) {
+        if (drawn[i]) {
+            settings[chart.setting_count] = slice(view, i, values, chart.setting_count);
+            chart.setting_count++;
+        }
+    }
+    return chart;
+}
+
+/* Names the setting that moves the first measure that any of them clearly moves. */
+static const char *lines_title(const struct sweep_view *view, const struct lines_chart *chart) {
+    struct arena *arena = view->draft->arena;
+    for (int i = 0; i < chart->measure_count; i++) {
+        struct interval low = {0}, high = {0};
+        int mover = -1;
+        for (int j = 0; j < chart->setting_count; j++) {
+            struct interval least = {NAN, NAN, NAN}, most = least;
+            for (int k = 0; k < chart->settings[j].axis.count; k++) {
+                struct interval value = chart->measures[i].values[j][k];
+                least = value.value < least.value || isnan(least.value) ? value : least;
+                most = value.value > most.value || isnan(most.value) ? value : most;
+            }
+            if (figures_differ(least, most, chart->measures[i].unit) &&
+                most.value - least.value > high.value - low.value) {
+                mover = j;
+                low = least;
+                high = most;
+            }
+        }
+        if (mover >= 0) {
+            return arena_printf(arena, "%s moves %s between %s and %s",
+                                chart->settings[mover].axis.title, chart->measures[i].title,
+                                metric_value(view->metrics[i], low.value, arena),
+                                metric_value(view->metrics[i], high.value, arena));
+        }
+    }
+    return arena_printf(arena, "What does %s change?",
+                        chart->setting_count > 1 ? "each setting" : chart->settings[0].axis.title);
+}
+
+static void add_lines(const struct sweep_view *view, const bool *drawn, const char *name,
+                      const char *title) {
+    struct arena *arena = view->draft->arena;
+    struct lines_chart chart = lines_of(view, drawn);
+    bool several = chart.setting_count > 1;
+    const char *held =
+        view_settings(view, view->grid->best,
+                      several ? ARENA_NEW(arena, bool, view->grid->setting_count) : drawn);
+    const char *subtitle =
+        several ? "One setting at a time"
+                : arena_printf(arena, "Each value of %s", chart.settings[0].axis.title);
+    const char *note = "The broken line is base's figure, with a dot at base's own setting.";
+    struct figure figure = {
+        name,
+        title ? title : lines_title(view, &chart),
+        held ? arena_printf(arena, "%s, with the others as at the best point: %s.", subtitle, held)
+             : arena_printf(arena, "%s.", subtitle),
+        phrase_add(view->draft->results->replications > 1 ? "Bands are 95% intervals." : NULL, " ",
+                   note, arena),
+        lines_draw,
+        &chart};
+    draft_add_figure(view->draft, view_condition(view), figure, sizeof chart);
+}
+
+static void add_metric(struct sweep_view *view, const char *metric) {
+    const char *success = metric_companion(metric, view->draft->arena);
+    for (int i = 0; i < view->metric_count; i++) {
+        if (strcmp(view->metrics[i], metric) == 0) {
+            return;
+        }
+    }
+    if (success) {
+        view->metrics[view->metric_count++] = success;
+    }
+    view->metrics[view->metric_count++] = metric;
+}
+
+static void add_usual(struct sweep_view view) {
+    struct arena *arena = view.draft->arena;
+    const struct scene *scene = focus_scene(&view.draft->focus, view.condition);
+    if (!scene->subjects.count || !scene->callees.count) {
+        return;
+    }
+    const struct cell *base = &view.draft->results->points[0].cells[view.condition];
+    const char *subject = scene->subjects.names[0], *callee = scene->callees.names[0];
+    const char *suffix =
+        isnan(cell_estimate(base, metric_path(subject, "success", scene->suffix, arena))->value)
+            ? ""
+            : scene->suffix;
+    add_metric(&view, metric_path(subject, "p95", suffix, arena));
+    add_metric(&view, metric_path(callee, "wasted", "", arena));
+    add_metric(&view, metric_path(callee, "load", suffix, arena));
+    sweep_add_maps(&view);
+    if (view.draft->results->objective_metric) {
+        add_metric(&view, view.draft->results->objective_metric);
+    }
+    bool *drawn = ARENA_NEW(arena, bool, view.grid->setting_count);
+    for (int i = 0; i < view.grid->setting_count; i++) {
+        drawn[i] = view.grid->settings[i].axis.count > 1 ||
+                   view.draft->results->experiment->sweep_count == 1;
+    }
+    add_lines(&view, drawn, "sweep", NULL);
+}
+
+static void add_requested(struct sweep_view view, int number) {
+    const struct plot_request *request = &view.draft->results->experiment->plots[number];
+    struct arena *arena = view.draft->arena;
+    if (request->condition == EVERY_CONDITION ? view.condition >= MOST_SCENES
+                                              : request->condition != view.condition) {
+        return;
+    }
+    bool *drawn = ARENA_NEW(arena, bool, view.grid->setting_count);
+    drawn[request->axis] = true;
+    add_metric(&view, request->metric);
+    add_lines(&view, drawn, arena_printf(arena, "plot-%d", number + 1), request->title);
+}
+
+void section_sweep(const struct draft *draft) {
+    const struct results *results = draft->results;
+    if (!draft->focus.has_sweep) {
+        return;
+    }
+    struct grid grid = grid_of(results, draft->arena);
+    document_say(draft->document, BLOCK_SECTION, "Sweep");
+    struct sweep_view view = {.draft = draft, .grid = &grid};
+    for (int i = 0; i < results->experiment->plot_count; i++) {
+        for (view.condition = 0; view.condition < results->condition_count; view.condition++) {
+            add_requested(view, i);
+        }
+    }
+    for (view.condition = 0; view.condition < MIN(results->condition_count, MOST_SCENES);
+         view.condition++) {
+        add_usual(view);
+    }
+}

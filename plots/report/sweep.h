@@ -1,0 +1,35 @@
+/* What the sweep's figures share. */
+#ifndef PLOTS_REPORT_SWEEP_H
+#define PLOTS_REPORT_SWEEP_H
+
+#include "plots/legend.h"
+#include "plots/report/grid.h"
+#include "plots/report/sections.h"
+
+enum { MOST_SWEEP_METRICS = 6 };
+
+/* Some metrics over the sweep, under one condition. A latency follows its success. */
+struct sweep_view {
+    const struct draft *draft;
+    const struct grid *grid;
+    int condition;
+    int metric_count;
+    const char *metrics[MOST_SWEEP_METRICS];
+};
+
+struct interval view_figure(const struct sweep_view *view, const struct point_result *point,
+                            int metric);
+const char *view_title(const struct sweep_view *view, int metric);
+
+/* The condition's name, or null if there is no other. */
+const char *view_condition(const struct sweep_view *view);
+
+struct legend view_legend(const struct sweep_view *view, unsigned cross_colour);
+
+/* "failures 60 · retry once": the settings at that place, except those that `omitted` flags. */
+const char *view_settings(const struct sweep_view *view, const int *place, const bool *omitted);
+
+/* Adds nothing unless two settings vary. */
+void sweep_add_maps(const struct sweep_view *view);
+
+#endif

@@ -1,0 +1,107 @@
+#include "plots/report/cards.h"
+#include "plots/report/sections.h"
+
+/* A larger system is cut down to what the report's subjects use. */
+enum { MOST_THINGS = 30 };
+
+static const bool *choose_things(const struct draft *draft, const struct scenario *scenario,
+                                 int *left_out) {
+    const struct names *subjects = &draft->focus.scenes[0].subjects;
+    bool *shown = ARENA_NEW(draft->arena, bool, scenario->thing_count);
+    for (int i = 0; i < subjects->count; i++) {
+        const bool *reached =
+            things_reached(scenario, scenario_thing(scenario, subjects->names[i]), draft->arena);
+        for (int j = 0; j < scenario->thing_count; j++) {
+            shown[j] = shown[j] || reached[j];
+        }
+    }
+    for (int i = 0; i < scenario->thing_count; i++) {
+        shown[i] = shown[i] || scenario->thing_count <= MOST_THINGS;
+        *left_out += !shown[i];
+    }
+    return shown;
+}
+
+static const char *title_of(const struct scenario *scenario, struct arena *arena) {
+    int counts[THING_LIMIT + 1] = {0}, faulty = 0;
+    const char *name = NULL;
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const struct thing *thing = &scenario->things[i];
+        counts[thing->kind]++;
+        if (thing->fault_count) {
+            name = ++faulty <= 2 ? phrase_add(name, " and ", thing->name, arena)
+                                 : arena_printf(arena, "%d things", faulty);
+        }
+    }
+    const char *text = counted(counts[THING_FLOW], "flow", arena);
+    if (counts[THING_JOB]) {
+        text = phrase_add(text, counts[THING_PROVIDER] ? ", " : " and ",
+                          counted(counts[THING_JOB], "job", arena), arena);
+    }
+    if (counts[THING_PROVIDER]) {
+        text = phrase_add(text, " and ", counted(counts[THING_PROVIDER], "provider", arena), arena);
+    }
+    return arena_printf(arena, "%s, with %s%s", text, name ? "faults in " : "no faults",
+                        name ? name : "");
+}
+
+static struct table_cell changes_cell(struct override_list set, struct arena *arena) {
+    const char *text = NULL;
+    for (int i = 0; i < set.count; i++) {
+        text = phrase_add(text, "\n",
+                          phrase_add(set.items[i].path, ": ", set.items[i].value, arena), arena);
+    }
+    return (struct table_cell){.text = text ? text : "nothing", .code = text != NULL};
+}
+
+static void add_changes(const struct draft *draft) {
+    static const struct table_column variant_columns[] = {{"Variant", 22}, {"Sets", 78}};
+    static const struct table_column condition_columns[] = {{"Condition", 22}, {"Sets", 78}};
+    const struct experiment *experiment = draft->results->experiment;
+    int count = draft->focus.named_count - 1;
+    struct table_cell *cells = ARENA_NEW(draft->arena, struct table_cell, 2 * count);
+    for (int i = 0; i < count; i++) {
+        const struct point *point = &draft->results->points[i + 1].point;
+        cells[2 * i].text = point->name;
+        cells[2 * i + 1] = changes_cell(point->set, draft->arena);
+    }
+    if (count) {
+        document_add_table(draft->document, "How the variants differ from base",
+                           (struct table){false, 2, variant_columns, count, cells});
+    }
+    count = experiment->condition_count - 1;
+    cells = ARENA_NEW(draft->arena, struct table_cell, 2 * count);
+    for (int i = 0; i < count; i++) {
+        cells[2 * i].text = experiment->conditions[i + 1].name;
+        cells[2 * i + 1] = changes_cell(experiment->conditions[i + 1].set, draft->arena);
+    }
+    if (count) {
+        document_add_table(draft->document, "How the conditions differ from the default",
+                           (struct table){false, 2, condition_columns, count, cells});
+    }
+}
+
+void section_system(const struct draft *draft) {
+    struct setup base = draft->results->experiment->base;
+    int left_out = 0;
+    struct diagram diagram =
+        cards_of(base, choose_things(draft, base.scenario, &left_out), draft->arena);
+    const char *note =
+        "A solid arrow is a call, made under the policy on the card that it reaches. "
+        "A broken one hands over a job or looks at a circuit. A time with a p95 is a median.";
+    if (left_out) {
+        note = arena_printf(draft->arena,
+                            "%s Left out: %s that this report's flows and jobs do not use.", note,
+                            counted(left_out, "thing", draft->arena));
+    }
+    document_say(draft->document, BLOCK_SECTION, "System");
+    struct figure figure = {"system",
+                            title_of(base.scenario, draft->arena),
+                            "The system as in “base”: pools of workers at the left with the steps "
+                            "that they run, and outside providers at the right.",
+                            note,
+                            diagram_draw,
+                            &diagram};
+    draft_add_figure(draft, NULL, figure, sizeof diagram);
+    add_changes(draft);
+}

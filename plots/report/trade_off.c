@@ -1,0 +1,131 @@
+#include <math.h>
+
+#include "plots/report/sections.h"
+#include "plots/scatter.h"
+
+static bool varies(const struct results *results, int condition, const char *metric) {
+    double low = INFINITY, high = -INFINITY;
+    for (int i = 0; i < results->point_count; i++) {
+        double value = cell_estimate(&results->points[i].cells[condition], metric)->value;
+        low = fmin(low, value);
+        high = fmax(high, value);
+    }
+    return high - low > 0.05 * high;
+}
+
+static const char *choose_cost(const struct draft *draft, const struct scene *scene,
+                               int condition) {
+    const char *wasted = metric_path(scene->callees.count ? scene->callees.names[0] : "", "wasted",
+                                     "", draft->arena);
+    return varies(draft->results, condition, wasted)
+               ? wasted
+               : metric_path(scene->subjects.names[0], "p95", scene->suffix, draft->arena);
+}
+
+static const char *title_of(const struct draft *draft, const struct scatter_chart *chart,
+                            const char *cost, const char *benefit) {
+    struct arena *arena = draft->arena;
+    const struct dot **frontier = NULL;
+    int count = scatter_frontier(chart, arena, &frontier);
+    const struct dot *first = frontier[0], *last = frontier[count - 1];
+    if (!figures_differ(first->benefit, last->benefit, chart->benefit_unit) ||
+        !figures_differ(first->cost, last->cost, chart->cost_unit)) {
+        return arena_printf(arena, "Does higher %s come at a price in %s?",
+                            metric_title(benefit, arena), metric_title(cost, arena));
+    }
+    return arena_printf(
+        arena, "Raising %s from %s to %s takes %s from %s to %s", metric_title(benefit, arena),
+        metric_value(benefit, first->benefit.value, arena),
+        metric_value(benefit, last->benefit.value, arena), metric_title(cost, arena),
+        metric_value(cost, first->cost.value, arena), metric_value(cost, last->cost.value, arena));
+}
+
+static struct legend legend_of(const struct scatter_chart *chart, struct arena *arena) {
+    bool passing = false, failing = false, best = false;
+    for (int i = 0; i < chart->dot_count; i++) {
+        const struct dot *dot = &chart->dots[i];
+        passing = passing || (!dot->named && !dot->failing);
+        failing = failing || (!dot->named && dot->failing);
+        best = best || dot->best;
+    }
+    struct legend legend = {0};
+    legend_add(&legend, arena, "frontier", SWATCH_LINE, (struct look){.colour = COLOUR_GOOD});
+    if (passing) {
+        legend_add(&legend, arena, "sweep point", SWATCH_SYMBOL,
+                   (struct look){.colour = COLOUR_DATA});
+    }
+    if (failing) {
+        legend_add(&legend, arena, "would not pass a check", SWATCH_SYMBOL,
+                   (struct look){.colour = COLOUR_FAINT, .symbol = SYMBOL_CROSS});
+    }
+    if (best) {
+        legend_add(&legend, arena, "best", SWATCH_SYMBOL,
+                   (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+    }
+    return legend;
+}
+
+static struct scatter_chart chart_of(const struct draft *draft, int condition, const char *cost,
+                                     const char *benefit) {
+    const struct results *results = draft->results;
+    const struct scenario *scenario =
+        focus_scene(&draft->focus, condition)->entrants->setup.scenario;
+    struct arena *arena = draft->arena;
+    struct dot *dots = ARENA_NEW(arena, struct dot, results->point_count);
+    struct scatter_chart chart = {
+        .cost_title = arena_printf(arena, "%s →", metric_words(cost, scenario, arena)),
+        .benefit_title = arena_printf(arena, "↑ %s", metric_words(benefit, scenario, arena)),
+        .cost_unit = notation_unit(cost),
+        .benefit_unit = notation_unit(benefit),
+        .dots = dots};
+    for (int i = 0; i < results->point_count; i++) {
+        const struct point_result *point = &results->points[i];
+        bool named = i < draft->focus.named_count;
+        struct dot dot = {named ? point->point.name : sweep_point_label(draft, i),
+                          estimate_interval(cell_estimate(&point->cells[condition], cost)),
+                          estimate_interval(cell_estimate(&point->cells[condition], benefit)),
+                          named,
+                          palette_look(i),
+                          point->verdict != VERDICT_PASSED,
+                          results->best_count && results->best[0] == i};
+        if (!isnan(dot.cost.value + dot.benefit.value)) {
+            dots[chart.dot_count++] = dot;
+        }
+    }
+    chart.legend = legend_of(&chart, arena);
+    return chart;
+}
+
+void section_trade_off(const struct draft *draft) {
+    const struct results *results = draft->results;
+    bool begun = false;
+    for (int i = 0; i < MIN(results->condition_count, MOST_SCENES); i++) {
+        const struct scene *scene = focus_scene(&draft->focus, i);
+        if (!scene->subjects.count) {
+            continue;
+        }
+        const char *benefit =
+            metric_path(scene->subjects.names[0], "success", scene->suffix, draft->arena);
+        const char *cost = choose_cost(draft, scene, i);
+        struct scatter_chart chart = chart_of(draft, i, cost, benefit);
+        if (chart.dot_count < 2) {
+            continue;
+        }
+        if (!begun) {
+            document_say(draft->document, BLOCK_SECTION, "Trade-off");
+            begun = true;
+        }
+        struct figure figure = {
+            "trade-off",
+            title_of(draft, &chart, cost, benefit),
+            "Each mark is one way to set the system. Up and to the left is better.",
+            phrase_add("The frontier joins the points that no other beats on both measures.", " ",
+                       results->replications > 1 ? "Lines through a named point are 95% intervals."
+                                                 : "",
+                       draft->arena),
+            scatter_draw,
+            &chart};
+        draft_add_figure(draft, results->condition_count > 1 ? results->conditions[i] : NULL,
+                         figure, sizeof chart);
+    }
+}

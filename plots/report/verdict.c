@@ -1,0 +1,192 @@
+#include <string.h>
+
+#include "plots/report/sections.h"
+
+static const enum mood verdict_moods[VERDICT_COUNT] = {MOOD_GOOD, MOOD_DOUBT, MOOD_BAD};
+
+/* A check that is judged under several conditions counts once, by its worst verdict. */
+static void count_verdicts(const struct results *results, int counts[VERDICT_COUNT]) {
+    enum verdict worst = VERDICT_PASSED;
+    for (int i = 0; i < results->check_count; i++) {
+        const struct check_result *check = &results->checks[i];
+        worst = MAX(worst, check->verdict);
+        if (i + 1 == results->check_count || strcmp(check->text, check[1].text) != 0 ||
+            strcmp(check->point, check[1].point) != 0) {
+            counts[worst]++;
+            worst = VERDICT_PASSED;
+        }
+    }
+}
+
+static void add_headline(const struct draft *draft) {
+    struct arena *arena = draft->arena;
+    int counts[VERDICT_COUNT] = {0};
+    count_verdicts(draft->results, counts);
+    int failed = counts[VERDICT_FAILED], undecided = counts[VERDICT_UNDECIDED];
+    int all = counts[VERDICT_PASSED] + undecided + failed;
+    enum verdict verdict = results_verdict(draft->results);
+    const char *text =
+        all == 2 ? "Both checks passed" : arena_printf(arena, "All %d checks passed", all);
+    if (all <= 1) {
+        text = all ? arena_printf(arena, "The check %s%s", undecided ? "is " : "",
+                                  verdict_names[verdict])
+                   : "No checks were set";
+    } else if (failed) {
+        text = arena_printf(arena, "%d of %d checks failed%s", failed, all,
+                            undecided ? arena_printf(arena, ", with %d undecided", undecided) : "");
+    } else if (undecided) {
+        text = arena_printf(arena, "%d of %d checks %s undecided", undecided, all,
+                            undecided == 1 ? "is" : "are");
+    }
+    document_add(draft->document,
+                 (struct block){.kind = BLOCK_HEADLINE,
+                                .text = text,
+                                .mood = all ? verdict_moods[verdict] : MOOD_PLAIN});
+}
+
+static void add_recommendation(const struct draft *draft) {
+    const struct results *results = draft->results;
+    const struct point_result *winner = &results->points[draft->focus.winner],
+                              *base = results->points;
+    struct arena *arena = draft->arena;
+    double gain = (winner->objective - base->objective) * (results->maximize ? 1 : -1);
+    struct block headline = {.kind = BLOCK_HEADLINE, .mood = verdict_moods[winner->verdict]};
+    const char *remark = "";
+    if (winner->verdict != VERDICT_PASSED) {
+        headline.text = "Tuning found no setting that passes every check";
+        remark =
+            arena_printf(arena, " It is the nearest, and is stopped by %s.", winner->stopped_by);
+    } else if (base->verdict == VERDICT_PASSED && !(gain > 0)) {
+        headline.text = "Tuning found nothing better than base";
+    } else {
+        headline.text = results->check_count ? "Tuning found a setting that passes every check"
+                                             : "Tuning found a better setting";
+    }
+    document_add(draft->document, headline);
+    const char *settings = NULL;
+    for (int i = 0; i < winner->point.set.count; i++) {
+        const struct override *set = &winner->point.set.items[i];
+        settings =
+            phrase_add(settings, "\n", phrase_add(set->path, ": ", set->value, arena), arena);
+    }
+    document_say(draft->document, BLOCK_CODE, settings ? settings : "");
+    document_say(draft->document, BLOCK_PARAGRAPH,
+                 arena_printf(arena, "This is “%s” below.%s %s", winner->point.name, remark,
+                              objective_finding(draft, draft->focus.winner)));
+}
+
+static const char *place_of(const struct draft *draft, const char *point, const char *condition) {
+    bool several = draft->results->condition_count > 1 && condition;
+    return several ? arena_printf(draft->arena, "%s, %s", point, condition) : point;
+}
+
+/* The check's reason; and for a latency, the success that goes with it. */
+static const char *check_detail(const struct draft *draft, const struct check_result *check) {
+    const struct results *results = draft->results;
+    const char *success = metric_companion(check->metric, draft->arena);
+    int point = results_find_point(results, check->point);
+    int condition = results_find_condition(results, check->condition);
+    if (!success || point < 0 || condition < 0) {
+        return check->reason;
+    }
+    double value = cell_estimate(&results->points[point].cells[condition], success)->value;
+    const char *text =
+        arena_printf(draft->arena, "success %s", metric_value(success, value, draft->arena));
+    return phrase_add(check->reason, "; ", text, draft->arena);
+}
+
+static void add_checks(const struct draft *draft) {
+    static const struct table_column columns[] = {
+        {"Check", 37}, {"Verdict", 12}, {"Of", 16}, {"Figure", 35}};
+    static const char *const marks[VERDICT_COUNT] = {"Passed", "Undecided", "Failed"};
+    const struct results *results = draft->results;
+    struct table_cell *cells = ARENA_NEW(draft->arena, struct table_cell, 4 * results->check_count);
+    struct table_cell *next = cells;
+    const char *winner =
+        draft->focus.winner ? results->points[draft->focus.winner].point.name : NULL;
+    /* The winner's come first, and among the others the worst. */
+    for (int rank = VERDICT_COUNT; rank >= 0; rank--) {
+        for (int i = 0; i < results->check_count; i++) {
+            const struct check_result *check = &results->checks[i];
+            enum verdict verdict = check->verdict;
+            if (rank == (int)(g_strcmp0(check->point, winner) == 0 ? VERDICT_COUNT : verdict)) {
+                *next++ = (struct table_cell){.text = check->text, .code = true};
+                *next++ =
+                    (struct table_cell){.text = marks[verdict], .mood = verdict_moods[verdict]};
+                *next++ =
+                    (struct table_cell){.text = place_of(draft, check->point, check->condition)};
+                *next++ = (struct table_cell){.text = check_figure_text(check, draft->arena),
+                                              .detail = check_detail(draft, check)};
+            }
+        }
+    }
+    const char *title = results->replications > 1
+                            ? "A check passes when its whole 95% interval is on the right side"
+                            : "Checks";
+    document_add_table(draft->document, title,
+                       (struct table){false, 4, columns, results->check_count, cells});
+}
+
+static void add_warnings(const struct draft *draft) {
+    enum { MOST_WARNINGS = 20 };
+    static const struct table_column columns[] = {{"Setting", 27}, {"Of", 16}, {"Warning", 57}};
+    const struct results *results = draft->results;
+    int count = MIN(results->warning_count, MOST_WARNINGS);
+    struct table_cell *cells = ARENA_NEW(draft->arena, struct table_cell, 3 * count);
+    struct table_cell *next = cells;
+    for (int i = 0; i < count; i++) {
+        const struct warning *warning = &results->warnings[i];
+        *next++ = (struct table_cell){warning->path, warning->code, MOOD_DOUBT, true};
+        *next++ = (struct table_cell){.text = place_of(draft, warning->point, warning->condition)};
+        *next++ = (struct table_cell){.text = warning->message};
+    }
+    const char *title = arena_printf(
+        draft->arena, "%s: legal, but probably not what was meant%s",
+        counted(results->warning_count, "warning", draft->arena),
+        count < results->warning_count ? ". These are the first; results.json has all" : "");
+    document_add_table(draft->document, title, (struct table){false, 3, columns, count, cells});
+}
+
+void section_verdict(const struct draft *draft) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    document_say(draft->document, BLOCK_SECTION, "Verdict");
+    (draft->focus.winner ? add_recommendation : add_headline)(draft);
+    const struct scene *first = &draft->focus.scenes[0];
+    const char *finding = comparison_finding(draft, first), *text = NULL;
+    if (finding) {
+        text = arena_printf(arena, "%s%s.", first->condition ? "Under the default condition, " : "",
+                            finding);
+    }
+    if (results->point_count > 1) {
+        text = phrase_add(text, " ", "“base” is the system as the experiment file describes it.",
+                          arena);
+    }
+    if (results->replications == 1) {
+        text = phrase_add(text, " ",
+                          "There was only one replication, so no figure has an interval, and any "
+                          "difference may be chance.",
+                          arena);
+    }
+    const char *paragraphs[] = {text, sweep_finding(draft)};
+    for (size_t i = 0; i < G_N_ELEMENTS(paragraphs); i++) {
+        if (paragraphs[i]) {
+            document_say(draft->document, BLOCK_PARAGRAPH, paragraphs[i]);
+        }
+    }
+    if (results->check_count) {
+        add_checks(draft);
+    }
+    if (results->warning_count) {
+        add_warnings(draft);
+    }
+    for (int i = 0; i < draft->focus.scene_count; i++) {
+        comparison_add(draft, &draft->focus.scenes[i]);
+    }
+    if (first->condition && results->condition_count > MOST_SCENES) {
+        document_say(
+            draft->document, BLOCK_PARAGRAPH,
+            arena_printf(arena, "The figures show the first %d conditions; results.csv has all %d.",
+                         MOST_SCENES, results->condition_count));
+    }
+}

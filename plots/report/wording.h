@@ -1,0 +1,40 @@
+/* Metrics and lists in a reader's words. A metric is a path such as "checkout.p95@payment". */
+#ifndef PLOTS_REPORT_WORDING_H
+#define PLOTS_REPORT_WORDING_H
+
+#include <glib.h>
+
+#include "experiments/study/notation.h"
+
+/* `suffix` is empty, or begins with its @. */
+const char *metric_path(const char *thing, const char *name, const char *suffix,
+                        struct arena *arena);
+const char *metric_suffix(const char *metric);
+const char *metric_thing(const char *metric, struct arena *arena);
+
+/* For the latency of a flow or a job, the success that must stand beside it. Else null. */
+const char *metric_companion(const char *metric, struct arena *arena);
+
+/* "checkout p95 latency". */
+const char *metric_title(const char *metric, struct arena *arena);
+
+/* "during payment faults", "per run", "over the whole run". */
+const char *metric_when(const char *metric, const struct scenario *scenario, struct arena *arena);
+
+/* The title, and when if that is not the whole run. */
+const char *metric_words(const char *metric, const struct scenario *scenario, struct arena *arena);
+
+/* The figure and its unit, on one line. */
+const char *metric_value(const char *metric, double value, struct arena *arena);
+
+/* "1 check", "2 checks". */
+const char *counted(int64_t count, const char *noun, struct arena *arena);
+
+/* Appends to a list of phrases that begins as null. */
+const char *phrase_add(const char *list, const char *separator, const char *phrase,
+                       struct arena *arena);
+
+/* The text with " under outage" after it; for a null condition, as it is. */
+const char *under_condition(const char *text, const char *condition, struct arena *arena);
+
+#endif
