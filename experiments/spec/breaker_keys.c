@@ -84,13 +84,30 @@ static const struct node *read_window(const struct place *place, const struct ke
                           place->node->text, HALFOPEN_LARGEST);
     }
     config->window_calls = (int)calls;
-    return place->node;
+    return node_quantity(place->reader->arena, place->node->text,
+                         (struct quantity){QUANTITY_COUNT, calls});
 }
 
 static const struct key_type type_window = {
     "time, or N calls",
     "{'anyOf': [{'$ref': '#/$defs/time'}, {'type': 'string', 'pattern': '^[0-9_]+ *calls?$'}]}",
     read_window};
+
+/* Steps may have timeouts of their own, so no one time can stand for this default. */
+#define TWICE_THE_TIMEOUT "twice the timeout"
+
+static const struct node *read_probe_timeout(const struct place *place, const struct key *key,
+                                             void *field) {
+    if (node_is(place->node, TWICE_THE_TIMEOUT)) {
+        *(halfopen_time *)field = HALFOPEN_TWICE_THE_TIMEOUT;
+        return place->node;
+    }
+    return type_time.read(place, key, field);
+}
+
+static const struct key_type type_probe_timeout = {
+    "time", "{'anyOf': [{'$ref': '#/$defs/time'}, {'const': '" TWICE_THE_TIMEOUT "'}]}",
+    read_probe_timeout};
 
 static const struct key own_rows[] = {
     {"failures", &type_count, OWN(failures), NULL,
@@ -113,9 +130,9 @@ static const struct key own_rows[] = {
     {"probes", &type_count, OWN(probes), "1",
      "How many calls it tries. It closes if all succeed, and opens again if one fails", .lowest = 1,
      .highest = HALFOPEN_LARGEST},
-    {"probe_timeout", &type_time, OWN(probe_timeout), NULL,
-     "When another probe may take the place of a silent one. By default twice the call's timeout, "
-     "or 60s without one",
+    {"probe_timeout", &type_probe_timeout, OWN(probe_timeout), TWICE_THE_TIMEOUT,
+     "When another probe may take the place of a silent one. For a call without a timeout, the "
+     "default is 60s",
      .flags = KEY_POSITIVE | KEY_OR_NONE},
     {0},
 };

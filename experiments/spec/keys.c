@@ -1,6 +1,7 @@
 #include "experiments/spec/keys.h"
 
 #include <assert.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,8 +129,8 @@ static void read_slot(const struct mapping *mapping, struct slot *slot, void *ta
     slot->written = place.node && !(key_is_optional(key) && node_is(place.node, "none"));
     if (!slot->written && !key->fallback) {
         if (key->flags & KEY_REQUIRED && !slot->failed) {
-            place_fail(mapping->place, "%s needs the key %s (%s)", mapping->table->what, key->name,
-                       key->help);
+            place_fail(mapping->place, "%s needs the key %s: %c%s", mapping->table->what, key->name,
+                       g_ascii_tolower(key->help[0]), key->help + 1);
             slot->failed = true;
         }
         return;

@@ -7,6 +7,9 @@
 #include "experiments/spec/scenario_keys.h"
 #include "experiments/spec/suggest.h"
 
+/* A change copies each list and mapping on its way. This holds one point to about 300 MB. */
+enum { MAX_COPIED_ENTRIES = 10000000 };
+
 /* One part of a path, looked up in a node. */
 struct hop {
     size_t length;    /* of the part */
@@ -138,8 +141,8 @@ static const struct node *new_list_entry(const struct place *change, const struc
             return change->node;
         }
         return place_fail(change,
-                          "%s has no entry %s; it has %d, counted from 0, and a new one is set "
-                          "whole at position %d",
+                          "%s has no entry %s; it has %d in all, counted from 0, and a new one "
+                          "must be set whole, as entry %d",
                           path_above(change, path), part, list->count, list->count);
     }
     struct suggestion suggestion = {.word = part};
@@ -174,6 +177,10 @@ static const struct node *set_in(const struct place *change, const char *key,
         return place_fail(change, "%s is %s, which has no part %s; set %s whole",
                           path_above(change, path), node->text, path, path_above(change, path));
     }
+    if (change->reader->copied > MAX_COPIED_ENTRIES) {
+        return place_fail(change, "too many paths lead through very long lists; set those whole");
+    }
+    change->reader->copied += node->count;
     loosely |= is_foreign(node);
     struct hop hop = hop_into(node, path, loosely);
     if (hop.matches > 1) {

@@ -14,6 +14,7 @@ struct reader {
     const char *file;
     const char *context; /* "in variant today"; or null */
     int errors;
+    int copied;          /* entries, by path_set */
     struct draft *draft; /* the scenario being built; null for anything else */
 };
 

@@ -62,7 +62,7 @@ const char *suggestion_hint(const struct suggestion *suggestion, const char *oth
         g_string_append(text, suggestion->names[i]);
     }
     if (listed < suggestion->count) {
-        g_string_append_printf(text, " or one of %d more", suggestion->count - listed);
+        g_string_append_printf(text, " or another of the %d", suggestion->count);
     }
     const char *hint = arena_string(arena, text->str);
     g_string_free(text, true);
