@@ -49,7 +49,7 @@ static void read_points(const struct place *top, struct experiment *experiment) 
     points_check(reader, experiment, BASE_POINT, named_count);
     sweep_place_values(reader, experiment);
     experiment->every_point_checked = experiment->axis_count < 2;
-    if (!experiment->every_point_checked &&
+    if (!experiment->every_point_checked && !sweep_is_searched(experiment) &&
         experiment->sweep_count * experiment->condition_count <= FEW_SCENARIOS) {
         points_check(reader, experiment, named_count, experiment->point_count);
         experiment->every_point_checked = true;

@@ -136,7 +136,8 @@ struct experiment {
 };
 
 /* Both return null if the input is bad, and copy what they need of their arguments. They check
- * every point under every condition; of a large sweep, only each value of each axis. */
+ * every point under every condition; of a sweep that is large or has `tune`, only each value of
+ * each axis. */
 struct experiment *experiment_load(const char *file, struct override_list overrides,
                                    struct diagnostics *diagnostics);
 struct experiment *experiment_parse(struct experiment_source source,

@@ -149,13 +149,16 @@ const struct scenario *experiment_scenario(const struct experiment *experiment, 
         .scenario;
 }
 
-struct setup point_check(struct reader *reader, const struct experiment *experiment, int64_t number,
-                         struct arena *arena) {
-    struct point point = experiment_point(experiment, number, arena);
+static bool has_said_enough(const struct reader *reader) {
+    return reader->diagnostics && reader->diagnostics->overflowed;
+}
+
+struct setup point_check(struct reader *reader, const struct experiment *experiment,
+                         const struct point *point, struct arena *arena) {
     struct setup first = {0};
-    for (int i = 0; i < experiment->condition_count && !reader->diagnostics->overflowed; i++) {
+    for (int i = 0; i < experiment->condition_count && !has_said_enough(reader); i++) {
         struct arena scratch = {0};
-        struct setup setup = experiment_setup(experiment, &point, i, (struct override_list){0},
+        struct setup setup = experiment_setup(experiment, point, i, (struct override_list){0},
                                               i ? &scratch : arena, reader->diagnostics);
         first = i ? first : setup;
         reader->errors += !setup.scenario;
@@ -166,9 +169,10 @@ struct setup point_check(struct reader *reader, const struct experiment *experim
 
 void points_check(struct reader *reader, const struct experiment *experiment, int64_t from,
                   int64_t to) {
-    for (int64_t i = from; i < to && !reader->diagnostics->overflowed; i++) {
+    for (int64_t i = from; i < to && !has_said_enough(reader); i++) {
         struct arena scratch = {0};
-        point_check(reader, experiment, i, &scratch);
+        struct point point = experiment_point(experiment, i, &scratch);
+        point_check(reader, experiment, &point, &scratch);
         arena_release(&scratch);
     }
 }
@@ -187,5 +191,5 @@ bool experiment_check_points(const struct experiment *experiment, struct diagnos
     if (!experiment->every_point_checked) {
         points_check(&reader, experiment, 1 + experiment->variant_count, experiment->point_count);
     }
-    return !reader.errors;
+    return !reader.errors && !diagnostics->overflowed;
 }

@@ -16,6 +16,9 @@ void checks_read(const struct place *place, struct experiment *experiment);
 void tune_read(const struct place *place, struct experiment *experiment);
 void plots_read(const struct place *place, struct experiment *experiment);
 
+/* Whether the file has `tune`. */
+bool sweep_is_searched(const struct experiment *experiment);
+
 /* Complains of swept paths that a later axis or a condition overwrites. */
 void sweep_check_overlaps(struct reader *reader, const struct experiment *experiment);
 
@@ -37,8 +40,8 @@ const struct node *overrides_apply(struct reader *reader, const struct node *roo
                                    struct override_list list);
 
 /* Builds a point under every condition, for the complaints. Returns it under `default`. */
-struct setup point_check(struct reader *reader, const struct experiment *experiment, int64_t number,
-                         struct arena *arena);
+struct setup point_check(struct reader *reader, const struct experiment *experiment,
+                         const struct point *point, struct arena *arena);
 
 /* The same for the points from `from` up to, but without, `to`. */
 void points_check(struct reader *reader, const struct experiment *experiment, int64_t from,

@@ -167,12 +167,16 @@ static bool read_axis(struct place place, struct axis *axis) {
     return true;
 }
 
+bool sweep_is_searched(const struct experiment *experiment) {
+    return !node_is_nothing(node_get(experiment->base.written, "tune"));
+}
+
 void sweep_read(const struct place *place, struct experiment *experiment) {
     if (!place_expect(place, NODE_MAP, "a mapping, such as {payment.timeout: [1s, 2s]}") ||
         !place_at_most(place, MAX_AXES, "swept settings")) {
         return;
     }
-    bool searched = !node_is_nothing(node_get(experiment->base.written, "tune"));
+    bool searched = sweep_is_searched(experiment);
     int64_t most = searched ? MAX_SEARCHED_POINTS : MAX_LISTED_POINTS;
     struct axis *axes = ARENA_NEW(&experiment->arena, struct axis, place->node->count);
     int count = 0;
@@ -261,21 +265,47 @@ static bool same_in_force(const struct node *a, const struct node *b) {
     return true;
 }
 
-/* Tries each value with the other axes at their first, which is a real point of the sweep. */
+/* The point that has this value, with the other axes at their first or their last. */
+static struct point point_with(const struct experiment *experiment, int axis, int value,
+                               bool others_last, struct arena *arena) {
+    int choices[MAX_AXES];
+    for (int i = 0; i < experiment->axis_count; i++) {
+        choices[i] = i == axis ? value : others_last ? experiment->axes[i].count - 1 : 0;
+    }
+    return experiment_point(experiment, experiment_sweep_number(experiment, choices), arena);
+}
+
+/* A search skips combinations that make no sense, so there a value need only fit into one. */
+static struct setup try_value(struct reader *reader, const struct experiment *experiment, int axis,
+                              int value, struct arena *arena) {
+    struct point first = point_with(experiment, axis, value, false, arena);
+    if (sweep_is_searched(experiment) && experiment->axis_count > 1 &&
+        !reader->diagnostics->overflowed) {
+        struct point alone = {POINT_SWEEP, "", {1, &first.set.items[axis]}, NULL};
+        struct point tries[] = {first, alone, point_with(experiment, axis, value, true, arena)};
+        for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+            struct reader quiet = {0};
+            struct setup setup = point_check(&quiet, experiment, &tries[i], arena);
+            if (!quiet.errors) {
+                return setup;
+            }
+        }
+    }
+    return point_check(reader, experiment, &first, arena);
+}
+
 static void place_axis(struct reader *reader, struct experiment *experiment, int index) {
     struct axis *axis = (struct axis *)&experiment->axes[index];
     struct axis_value *values = (struct axis_value *)axis->values;
     bool named =
         node_get(node_get(node_get(experiment->base.written, "sweep"), axis->path), "choices");
-    int choices[MAX_AXES] = {0};
+
     const struct node *at_base = path_get(experiment->base.in_force, axis->path, NULL);
     place_base(experiment, axis);
     axis->ordered = !named;
     for (int i = 0; i < axis->count; i++) {
         struct arena scratch = {0};
-        choices[index] = i;
-        struct setup setup =
-            point_check(reader, experiment, experiment_sweep_number(experiment, choices), &scratch);
+        struct setup setup = try_value(reader, experiment, index, i, &scratch);
         const struct node *in_force = path_get(setup.in_force, axis->path, NULL);
         if (in_force && !named) {
             values[i].position = in_force->quantity;

@@ -250,6 +250,22 @@ TEST(a_bad_combination_in_a_large_sweep_is_found_before_the_run) {
     experiment_free(experiment);
 }
 
+TEST(a_search_may_hold_combinations_that_make_no_sense) {
+    struct arena arena = {0};
+    const char *sweep = "sweep: {duration: [10s, 1m], warmup: [0, 30s]}\n";
+    assert_contains(yaml_errors(&arena, "%s%s", shop, sweep), "leaves nothing to count");
+    struct experiment *experiment = yaml_experiment("%s%stune: {minimize: app.p95}", shop, sweep);
+    assert_near(experiment->axes[1].values[1].position.number, 30, 0);
+    assert_null(experiment_scenario(experiment, 2, DEFAULT_CONDITION, &arena));
+    assert_contains(yaml_errors(&arena,
+                                "%ssweep: {traffic: [1, x], warmup: [0]}\n"
+                                "tune: {minimize: app.p95}",
+                                shop),
+                    "'x' is not a number");
+    experiment_free(experiment);
+    arena_release(&arena);
+}
+
 TEST(checks_the_objective_and_plots_are_read) {
     struct experiment *experiment =
         yaml_experiment("%svariants: {today: {api.breaker: none}}\n"
@@ -332,7 +348,7 @@ static const char *const bad_questions[][2] = {
     {"checks: app.p95 < 1s", "write a list"},
     {"checks: [app.success = 1]", "compare with <, <=, > or >="},
     {"checks: [p95 < 1s]", "'p95' is not a metric"},
-    {"checks: [ap.p95 < 1s]", "nothing is named ap; did you mean app?"},
+    {"checks: [appp.p95 < 1s]", "nothing is named appp; did you mean app?"},
     {"checks: [app.sucess > 0.9]", "did you mean success?"},
     {"checks: [api.duplicates < 1]", "a metric of a provider that moves money, which api is not"},
     {"checks: [app.p95@apy < 1s]", "did you mean api?"},
@@ -401,6 +417,7 @@ int main(void) {
         cmocka_unit_test(a_library_is_swept_in_any_spelling_and_in_its_units),
         cmocka_unit_test(a_huge_sweep_is_searched_but_never_listed),
         cmocka_unit_test(a_bad_combination_in_a_large_sweep_is_found_before_the_run),
+        cmocka_unit_test(a_search_may_hold_combinations_that_make_no_sense),
         cmocka_unit_test(checks_the_objective_and_plots_are_read),
         cmocka_unit_test(a_set_may_take_away_what_a_check_measures),
         cmocka_unit_test(each_bad_question_draws_one_error),

@@ -251,7 +251,7 @@ static const struct {
     {POOL("workers: 0"), "web.workers: 0 is too small"},
     {POOL("workers: 2.5"), "not a whole number"},
     {POOL("workers: 1000, servers: 100000"), "100000000 on all servers are too many"},
-    {POOL("workers: 2, balance: leastbusiest"), "did you mean least_busy?"},
+    {POOL("workers: 2, balance: least_bussy"), "did you mean least_busy?"},
     {POOL("workers: 2, sleep: 1s"), "web.sleep: has no effect on a pool without queues"},
     {POOL("workers: 2, drop_abandoned: 1"), "write true or false"},
     {POOL("workers: 2, faults: [{at: 0, lasts: 1s, slow: 2, hang: 1}]"), "hang: unknown key"},
