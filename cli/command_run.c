@@ -2,11 +2,12 @@
 
 #include "cli/progress.h"
 #include "cli/publish.h"
+#include "cli/set_options.h"
 #include "experiments/study/shard.h"
 #include "experiments/study/staging.h"
 #include "experiments/study/study.h"
 
-enum { OPTION_SET = PUBLISH_OPTIONS_END, OPTION_SEED, OPTION_REPLICATIONS, OPTION_SHARD };
+enum { OPTION_SHARD = PUBLISH_OPTIONS_END };
 
 struct run {
     struct publish_options options;
@@ -38,32 +39,17 @@ static bool take_shard(struct run *run, const char *text) {
 }
 
 static bool take_option(struct run *run, int found, char **argv) {
-    switch (found) {
-    case OPTION_SET:
-        if (!overrides_add_assignment(&run->overrides, optarg, &run->arena)) {
-            command_misused("run", "--set takes PATH=VALUE, not '%s'", optarg);
-            return false;
-        }
-        return true;
-    case OPTION_SEED:
-        overrides_add(&run->overrides, "seed", optarg, &run->arena);
-        return true;
-    case OPTION_REPLICATIONS:
-        overrides_add(&run->overrides, "replications", optarg, &run->arena);
-        return true;
-    case OPTION_SHARD:
-        return take_shard(run, optarg);
-    default:
-        return publish_take_option(&run->options, found, argv);
+    if (is_set_option(found)) {
+        return set_take_option(&run->overrides, found, argv[0], &run->arena);
     }
+    return found == OPTION_SHARD ? take_shard(run, optarg)
+                                 : publish_take_option(&run->options, found, argv);
 }
 
 static bool read_arguments(struct run *run, int argc, char **argv) {
     static const struct option options[] = {
         PUBLISH_LONG_OPTIONS,
-        {"set", required_argument, NULL, OPTION_SET},
-        {"seed", required_argument, NULL, OPTION_SEED},
-        {"replications", required_argument, NULL, OPTION_REPLICATIONS},
+        SET_LONG_OPTIONS,
         {"shard", required_argument, NULL, OPTION_SHARD},
         {0},
     };
@@ -203,10 +189,7 @@ const struct command command_run = {
         "writes results.json, results.csv and the report, whole or not at all.\n\n"
         "Options:\n"
         "  --out DIR          Where to write (default: out/ and the file's stem). With several\n"
-        "                     files, each gets a folder in DIR\n"
-        "  --set PATH=VALUE   Change a setting; may be repeated\n"
-        "  --seed N           Use this seed\n"
-        "  --replications N   Run each point so many times\n"
+        "                     files, each gets a folder in DIR\n" SET_HELP
         "  --json             Print results.json in place of the summary\n" PUBLISH_HELP
         "  --shard I/N        Do only the Ith of N shares of the work, for `halfopen merge`\n\n"
         "Exit status: 0 all checks passed, 1 one did not, 2 bad input, 3 the system failed.\n\n"

@@ -11,6 +11,7 @@
 #include "experiments/study/results_write.h"
 #include "experiments/study/runner.h"
 #include "experiments/study/staging.h"
+#include "plots/report.h"
 
 static bool take_path(const char **path, const char *command, const char *option) {
     *path = optarg;
@@ -119,7 +120,7 @@ static bool write_documents(const struct publish_options *options,
 }
 
 static bool stage(const struct publish_options *options, const struct results *results,
-                  const struct staging *staging, GError **error) {
+                  const char *timelines, const struct staging *staging, GError **error) {
     if (options->extra_name) {
         struct output output = output_open(staging_path(staging), options->extra_name);
         output_text(&output, options->extra_text);
@@ -127,11 +128,16 @@ static bool stage(const struct publish_options *options, const struct results *r
             return false;
         }
     }
-    return results_write(results, staging_path(staging), options->jobs, error);
+    return results_write(results, staging_path(staging), options->jobs, error) &&
+           (!timelines || report_write(results, timelines, staging_path(staging), error));
 }
 
 bool publish_files(const struct publish_options *options, const struct results *const *results,
                    const char *const *folders, int count) {
+    g_auto(GStrv) timelines = g_new0(char *, count + 1);
+    for (int i = 0; i < count && !options->no_plots; i++) {
+        timelines[i] = report_record(results[i], options->jobs);
+    }
     g_autofree struct staging **stagings = g_new0(struct staging *, count);
     g_autoptr(GError) error = NULL;
     const char *folder = NULL;
@@ -139,7 +145,7 @@ bool publish_files(const struct publish_options *options, const struct results *
     for (int i = 0; sound && i < count; i++) {
         folder = folders[i];
         stagings[i] = staging_open(folder, &error);
-        sound = stagings[i] && stage(options, results[i], stagings[i], &error);
+        sound = stagings[i] && stage(options, results[i], timelines[i], stagings[i], &error);
     }
     sound = sound && (staging_interrupted() || write_documents(options, results, count, &error));
     for (int i = 0; sound && i < count; i++) {
@@ -169,13 +175,15 @@ static bool print_json(const char *folder) {
 static void print_whereabouts(const struct publish_options *options, const char *const *folders,
                               int count, const struct terminal *terminal) {
     g_autofree char *folder = count > 1 ? g_path_get_dirname(folders[0]) : g_strdup(folders[0]);
-    g_autofree char *path = g_build_filename(
-        folder, count > 1 ? "*" : "", options->no_plots ? RESULTS_JSON : "report.html", NULL);
+    g_autofree char *path = g_build_filename(folder, count > 1 ? "*" : "",
+                                             options->no_plots ? RESULTS_JSON : REPORT_PAGE, NULL);
     terminal_say(terminal, TONE_PLAIN, "\n");
     terminal_say(terminal, TONE_PLAIN, options->no_plots ? "Results: " : "Report: ");
     terminal_say(terminal, TONE_STRONG, "%s", path);
     terminal_say(terminal, TONE_PLAIN, "%s\n",
-                 options->no_plots ? "" : ", with report.pdf, figures/ and results.json beside it");
+                 options->no_plots ? ""
+                                   : ", with " REPORT_PDF ", " REPORT_FIGURES "/ and " RESULTS_JSON
+                                     " beside it");
 }
 
 enum exit_status publish_run(const struct publish_options *options,

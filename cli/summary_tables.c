@@ -91,16 +91,6 @@ struct table *summary_variants(const struct results *results, int width) {
     return table;
 }
 
-/* For a flow's or a job's latency, the success of the same requests; else null. */
-static const char *success_beside(const char *metric, struct arena *arena) {
-    const struct metric *row = metric ? metric_of_path(metric) : NULL;
-    if (!row || row->unit != UNIT_SECONDS || row->subject != SUBJECT_FLOW) {
-        return NULL;
-    }
-    return arena_printf(arena, "%.*s.success%s", (int)strcspn(metric, "."), metric,
-                        metric + strcspn(metric, "@"));
-}
-
 static void add_best_row(struct table *table, const struct results *results, int index,
                          const char *success, struct arena *arena) {
     const struct point_result *point = &results->points[index];
@@ -122,7 +112,7 @@ static void add_best_row(struct table *table, const struct results *results, int
 
 struct table *summary_best(const struct results *results) {
     struct arena arena = {0};
-    const char *success = success_beside(results->objective_metric, &arena);
+    const char *success = notation_success_beside(results->objective_metric, &arena);
     struct table *table = table_create();
     table_column(table, NULL, "value", ALIGN_RIGHT);
     if (success) {
@@ -157,7 +147,7 @@ const char *summary_check_place(const struct results *results, const struct chec
 const char *summary_check_figure(const struct results *results, const struct check_result *check,
                                  struct arena *arena) {
     const char *figure = check_figure_text(check, arena);
-    const char *success = success_beside(check->metric, arena);
+    const char *success = notation_success_beside(check->metric, arena);
     if (success && !isnan(check->figure.value)) {
         const struct point_result *point =
             &results->points[results_find_point(results, check->point)];

@@ -124,3 +124,12 @@ const char *notation_brief(enum metric_unit unit, struct interval interval, stru
     double shown = fmax(margin * style.scale, 1 / power_of_ten(decimals));
     return arena_printf(arena, "%s ±%s", value, grouped(shown, decimals, arena));
 }
+
+const char *notation_success_beside(const char *metric, struct arena *arena) {
+    const struct metric *row = metric ? metric_of_path(metric) : NULL;
+    if (!row || row->unit != UNIT_SECONDS || row->subject != SUBJECT_FLOW) {
+        return NULL;
+    }
+    return arena_printf(arena, "%.*s.success%s", (int)strcspn(metric, "."), metric,
+                        metric + strcspn(metric, "@"));
+}

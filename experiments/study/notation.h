@@ -27,4 +27,8 @@ const char *notation_interval(enum metric_unit unit, struct interval interval, i
 /* "385 ms ±6", by the farther end of the interval. */
 const char *notation_brief(enum metric_unit unit, struct interval interval, struct arena *arena);
 
+/* Refusing everyone is fast, so a latency is never shown alone. For a flow's or a job's, this gives
+ * the success of the same requests; for any other metric, or a null, it gives null. */
+const char *notation_success_beside(const char *metric, struct arena *arena);
+
 #endif

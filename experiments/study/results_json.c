@@ -20,7 +20,12 @@ void append_json(GString *text, json_t *json, size_t flags) {
 }
 
 json_t *real_or_null(double number) {
-    return isfinite(number) ? json_real(number) : json_null();
+    if (!isfinite(number)) {
+        return json_null();
+    }
+    /* Whole numbers are most of the file, and much faster to print as such. */
+    bool whole = fabs(number) < 1e15 && number == floor(number);
+    return whole ? json_integer((json_int_t)number) : json_real(number);
 }
 
 static json_t *positive_or_null(int number) {
@@ -40,7 +45,7 @@ json_t *interval_json(struct interval interval) {
         return json_null();
     }
     json_t *json = json_object();
-    json_object_set_new_nocheck(json, "value", json_real(interval.value));
+    json_object_set_new_nocheck(json, "value", real_or_null(interval.value));
     json_object_set_new_nocheck(json, "low", real_or_null(interval.low));
     json_object_set_new_nocheck(json, "high", real_or_null(interval.high));
     return json;

@@ -28,7 +28,9 @@ static void append_text_field(GString *row, const char *text) {
 
 static void append_number_field(GString *row, double number) {
     char text[G_ASCII_DTOSTR_BUF_SIZE] = ",";
-    if (isfinite(number)) {
+    if (fabs(number) < INT_MAX && number == floor(number)) {
+        snprintf(text, sizeof text, ",%d", (int)number);
+    } else if (isfinite(number)) {
         snprintf(text, sizeof text, ",%.12g", number);
     }
     g_string_append(row, text);
