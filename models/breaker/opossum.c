@@ -8,6 +8,7 @@ struct opossum {
     struct halfopen_breaker breaker;
     halfopen_time created_at, bucket_length;
     int64_t in_flight;
+    uint64_t expired; /* the generation of the latest probe that the timer has failed */
     struct window window; /* `calls` counts fires */
 };
 
@@ -114,12 +115,18 @@ static bool opossum_ask(struct halfopen_breaker *breaker, struct halfopen_permit
     }
     self->in_flight++;
     permit->timeout = machine_shorter(permit->timeout, own_timeout(config));
+    if (permit->probe && own_timeout(config) != HALFOPEN_NEVER) {
+        breaker->next_change = breaker->now + own_timeout(config);
+    }
     return true;
 }
 
 static void opossum_report(struct halfopen_breaker *breaker, const struct result *result,
                            struct halfopen_changes *changes) {
     struct opossum *self = self_of(breaker);
+    if (result->permit->probe && result->permit->generation == self->expired) {
+        return;
+    }
     self->in_flight--;
     if (!breaker->config.opossum.enabled) {
         return;
@@ -141,7 +148,15 @@ static void opossum_report(struct halfopen_breaker *breaker, const struct result
 static void opossum_wake(struct halfopen_breaker *breaker, halfopen_time until,
                          struct halfopen_changes *changes) {
     (void)until;
-    machine_half_open(breaker, changes);
+    struct opossum *self = self_of(breaker);
+    if (breaker->state == HALFOPEN_OPEN) {
+        machine_half_open(breaker, changes);
+    } else {
+        /* The probe's timeout, which must fail it even if it never reports. */
+        self->expired = breaker->generation;
+        self->in_flight--;
+        fail(self, (struct halfopen_reason){.cause = HALFOPEN_CAUSE_PROBE_FAILED}, changes);
+    }
 }
 
 const struct machine halfopen_machine_opossum = {

@@ -254,6 +254,16 @@ TEST(opossum_times_calls_out_and_starts_half_open_by_timer) {
         "46 ask d: refused", "47 ignore c: closed (probe succeeded)");
 }
 
+TEST(opossum_fails_a_silent_probe_once) {
+    struct halfopen_config config = halfopen_defaults(HALFOPEN_OPOSSUM);
+    assert_trace(config,
+        "0 fails: open (1 of 1 call failed in 10s)",
+        "30 ask a: half-open (cool-down of 30s over), probe, timeout 10",
+        "40 advance: open (probe failed)",
+        "70 advance: half-open (cool-down of 30s over)",
+        "71 fail a", "71 works: closed (probe succeeded)");
+}
+
 TEST(opossum_fires_an_earlier_calls_timeout_before_its_reset_timer) {
     struct halfopen_config config = halfopen_defaults(HALFOPEN_OPOSSUM);
     config.opossum.reset_timeout = SECONDS(9);
@@ -342,6 +352,7 @@ int main(void) {
         cmocka_unit_test(ganesha_on_redis_keeps_a_busy_window_to_a_thousandth),
         cmocka_unit_test(laravel_blocks_until_its_window_ends_and_releases_jobs_for_longer),
         cmocka_unit_test(opossum_times_calls_out_and_starts_half_open_by_timer),
+        cmocka_unit_test(opossum_fails_a_silent_probe_once),
         cmocka_unit_test(opossum_fires_an_earlier_calls_timeout_before_its_reset_timer),
         cmocka_unit_test(opossum_has_a_warm_up_a_capacity_and_a_switch),
         cmocka_unit_test(opossum_breaks_ties_as_its_floating_point_does),
