@@ -1,5 +1,6 @@
 #include "experiments/spec/library_keys.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "experiments/spec/breaker_keys.h"
@@ -19,7 +20,9 @@ const struct library_keys library_keys[] = {
 
 static const struct node *read_code(const struct place *place, const struct key *key, void *field) {
     (void)field;
-    return place_fail(place, "cannot be simulated. %s", key->help);
+    /* The help is a sentence; a hint has no capital and no full stop. */
+    return place_fail(place, "cannot be simulated; %c%.*s", tolower(key->help[0]),
+                      (int)strlen(key->help) - 2, key->help + 1);
 }
 
 static const struct node *read_fixed_switch(const struct place *place, const struct key *key,

@@ -43,10 +43,22 @@ static const struct key keys[] = {
 };
 
 static void check(struct mapping *mapping, void *target) {
-    if (mapping_has(mapping, "decaySeconds")) {
+    sim_time *decay = &((struct halfopen_config *)target)->laravel.decay_seconds;
+    const char *key = "decaySeconds";
+    if (mapping_has(mapping, key)) {
         mapping_refuse(mapping, "decayMinutes", "beside decaySeconds");
-    } else if (!mapping_has(mapping, "decayMinutes")) {
-        mapping_settle(mapping, "decaySeconds", "600s");
+    } else if (mapping_has(mapping, "decayMinutes")) {
+        key = "decayMinutes";
+    }
+    if (*decay < TIME_SECOND) {
+        mapping_fail(mapping, key, "must be at least 1s");
+        return;
+    }
+    /* Laravel's cache drops a fraction, such as a sweep may give. */
+    if (*decay % TIME_SECOND || !mapping_has(mapping, key)) {
+        struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
+        *decay -= *decay % TIME_SECOND;
+        mapping_settle(mapping, key, arena_printf(arena, "%ds", (int)(*decay / TIME_SECOND)));
     }
     library_keys_check(mapping, target);
 }
