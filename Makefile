@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion 
 LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -DHALFOPEN_VERSION='"$(VERSION)"' -ffp-contract=off \
 	-fopenmp -I. -I$(BUILD) $(LIBRARY_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
+LINK = $(CC) -fopenmp -ffp-contract=off -fno-lto $(CFLAGS) $(LDFLAGS)
 
 sources = $(sort $(shell find $(1) -name '$(or $(2),*.c)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -34,6 +34,13 @@ $(BUILD)/%.o: %.c
 	@echo "cc $<"
 	@$(COMPILE) -c $< -o $@
 
+# The event loop crosses many small files, so the program has them optimised together, where the
+# compiler can keep plain code beside for the tests. The breakers stay as libhalfopen has them.
+LTO ?= $(shell $(CC) -Werror -flto -ffat-lto-objects -fsyntax-only -xc - </dev/null 2>/dev/null \
+	&& echo -flto=auto -ffat-lto-objects)
+LTO := $(LTO)
+$(call objects,$(wildcard sim/*.c models/*.c)): COMPILE += $(LTO)
+
 $(BUILD)/program.a: $(PROGRAM_OBJECTS)
 $(BUILD)/support.a: $(SUPPORT_OBJECTS)
 $(BUILD)/%.a:
@@ -41,7 +48,7 @@ $(BUILD)/%.a:
 	@$(AR) qcs $@ $^
 
 $(BUILD)/halfopen: $(BUILD)/cli/main.o $(PROGRAM_OBJECTS)
-	@$(LINK) $^ $(LIBRARY_LDLIBS) -o $@
+	@$(LINK) $(LTO) $^ $(LIBRARY_LDLIBS) -o $@
 
 $(TESTS): %: %.o $(BUILD)/support.a $(BUILD)/program.a
 	@$(LINK) $^ $(TEST_LDLIBS) $(LIBRARY_LDLIBS) -lcmocka -o $@
@@ -52,7 +59,7 @@ $(BUILD)/%.run: $(BUILD)/% $(BUILD)/halfopen
 	@HALFOPEN=$(abspath $(BUILD)/halfopen) $< 2>&1
 
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)/sanitize \
+	@$(MAKE) test BUILD=$(BUILD)/sanitize LTO= \
 		CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
 C_FILES := $(filter $(ONLY)%,$(call sources,sim models experiments plots cli redis tests,*.[ch]))

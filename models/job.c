@@ -15,9 +15,11 @@ static const struct job *settings_of(const struct queued_job *job) {
 }
 
 void job_dispatch(struct run *run, struct task *parent, const struct op *op) {
-    static const struct queued_job blank;
     struct queued_job *job = slab_take(&run->workspace.jobs);
-    *job = blank;
+    job->timer.place = EVENT_IDLE;
+    job->holder = NULL;
+    job->attempts = job->exceptions = job->running = 0;
+    job->ended = job->deleted = job->expired = false;
     job->actor = op->target;
     job->visit = visit_share(visit_of(run, parent));
     job->meter = run_meter(run, op->target, parent->counted);
@@ -183,7 +185,8 @@ static void suffer(struct run *run, struct task *task, const struct setback *set
     }
 }
 
-void job_finish(struct run *run, struct task *task, const struct setback *setback) {
+__attribute__((noinline)) void job_finish(struct run *run, struct task *task,
+                                          const struct setback *setback) {
     if (setback) {
         suffer(run, task, setback);
     } else {

@@ -132,6 +132,8 @@ static void complete_tally(struct tally *tally, enum thing_kind kind) {
     totals[TOTAL_SAMPLE_TIME] += totals[TOTAL_OK_TIME];
     if (kind == THING_FLOW) {
         totals[TOTAL_REQUESTS] = totals[TOTAL_SAMPLES];
+        totals[TOTAL_OK] = (double)frozen_count(&tally->samples[SAMPLES_OK]);
+        totals[TOTAL_ON_TIME] += totals[TOTAL_OK];
         totals[TOTAL_SERVED] = totals[TOTAL_OK] + totals[TOTAL_DEGRADED];
         totals[TOTAL_SERVED_ON_TIME] += totals[TOTAL_ON_TIME];
         totals[TOTAL_COMPLETED] += totals[TOTAL_SERVED];

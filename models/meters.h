@@ -7,8 +7,8 @@
 #include "models/suffix.h"
 
 /* Unlike a tally, it has times in nanoseconds, keeps ok samples out of SAMPLES_ALL, and lacks the
- * totals that follow from others. TOTAL_COMPLETED goes down by one for each served request that a
- * job let down. */
+ * totals that follow from others. A flow's TOTAL_ON_TIME and TOTAL_COMPLETED count only the misses,
+ * downwards, so that a request that goes well touches neither. */
 struct meter {
     double totals[TOTAL_COUNT];
     struct histogram samples[SAMPLES_COUNT];

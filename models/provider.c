@@ -71,6 +71,7 @@ static void service_ended(struct run *run, struct event *event) {
         visit_note_commit(run, service->visit, service->actor, service->keyed);
     }
     station_leave(run, service);
+    service->seated = false;
     travel(run, service, DRAW_BACK, arrive_back);
 }
 

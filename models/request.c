@@ -39,12 +39,14 @@ void request_start_unguarded(struct run *run, struct task *task) {
 void request_record(struct run *run, struct task *task, const struct actor *flow,
                     struct meter *meter, enum outcome outcome, sim_time latency) {
     bool in_time = latency <= flow->thing->flow.target;
-    meter->totals[TOTAL_OK + outcome]++;
     if (outcome == OUTCOME_OK) {
-        meter->totals[TOTAL_ON_TIME] += in_time;
+        if (!in_time) {
+            meter->totals[TOTAL_ON_TIME]--;
+        }
         meter->totals[TOTAL_OK_TIME] += (double)latency;
         histogram_add(&meter->samples[SAMPLES_OK], latency);
     } else {
+        meter->totals[TOTAL_OK + outcome]++;
         meter->totals[TOTAL_SERVED_ON_TIME] += in_time && outcome == OUTCOME_DEGRADED;
         meter_add_sample(meter, latency);
     }

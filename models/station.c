@@ -16,7 +16,7 @@ static bool any_breaker_per_worker(const struct scenario *scenario) {
 static void describe_pool(struct run *run, struct station *station, const struct actor *pool) {
     station->server_count = pool->thing->pool.servers;
     station->balance = pool->thing->pool.balance;
-    station->waits[false] = run_meter(run, pool, false);
+    station->is_pool = true;
     station->waits[true] = run_bare_meter(run, pool);
     if (pool->thing->pool.queue_count > 0) {
         station->tells_workers_apart = false;
@@ -33,9 +33,11 @@ struct station *station_open(struct run *run, const struct actor *owner) {
     station->capacity = owner ? owner->thing->capacity : boundless;
     station->server_count = 1;
     station->tells_workers_apart = !provider && any_breaker_per_worker(run->scenario);
+    station->waits[false] = station->waits[true] = run->meters.present[false]->meters;
     if (owner && !provider) {
         describe_pool(run, station, owner);
     }
+    station->is_followed = run->observer || station->ranking.nodes || station->tells_workers_apart;
     station->servers = ARENA_NEW(&run->arena, struct server, station->server_count);
     for (int i = 0; i < station->server_count; i++) {
         station->servers[i] = (struct server){
@@ -47,19 +49,26 @@ struct station *station_open(struct run *run, const struct actor *owner) {
     return station;
 }
 
-static inline void announce(const struct run *run, const struct station *station) {
-    if (run->observer && station->waits[true]) {
+static void announce(const struct run *run, const struct station *station) {
+    if (station->is_pool) {
         NOTIFY(run, NULL, NOTICE_POOL_CHANGED, .thing = station->owner->index,
                .busy = station->running, .backlog = station->waiting);
     }
 }
 
-static inline void load_changed(const struct run *run, const struct server *server) {
+__attribute__((noinline)) static void follow_load(const struct run *run,
+                                                  const struct server *server) {
     struct station *station = server->station;
     if (station->ranking.nodes) {
         ranking_set(&station->ranking, server->caller.server, server->running + server->waiting);
     }
     announce(run, station);
+}
+
+static inline void load_changed(const struct run *run, const struct server *server) {
+    if (server->station->is_followed) {
+        follow_load(run, server);
+    }
 }
 
 static inline void count_waiting(struct station *station, int change) {
@@ -74,8 +83,7 @@ void station_add_waiting(struct run *run, struct station *station, int change) {
 }
 
 /* The worker idle longest; one that has never worked has been idle from the start. */
-__attribute__((noinline)) static struct worker *next_worker(struct run *run,
-                                                            struct server *server) {
+static struct worker *next_worker(struct run *run, struct server *server) {
     bool one_is_unused = server->workers != UNLIMITED && server->known_workers < server->workers;
     if (server->idle_workers.first && !one_is_unused) {
         return CONTAINER_OF(list_take_first(&server->idle_workers), struct worker, link);
@@ -86,26 +94,38 @@ __attribute__((noinline)) static struct worker *next_worker(struct run *run,
     return worker;
 }
 
-static inline void seat(struct run *run, struct task *task, sim_time wait) {
-    struct server *server = task->server;
-    struct station *station = server->station;
-    task->seated = true;
-    server->running++;
-    station->running++;
-    station->busy_time -= (uint64_t)run_now(run);
+__attribute__((noinline)) static void follow_seating(struct run *run, struct task *task,
+                                                     sim_time wait) {
+    const struct station *station = task->server->station;
     if (station->tells_workers_apart) {
-        task->worker = next_worker(run, server);
+        task->worker = next_worker(run, task->server);
     }
-    if (station->waits[true]) {
-        meter_add_sample(station->waits[task->counted], wait);
+    if (station->is_pool) {
         NOTIFY(run, task, NOTICE_WORKER_TAKEN, .thing = station->owner->index,
-               .number = server->caller.server, .length = wait);
+               .number = task->server->caller.server, .length = wait);
+    }
+}
+
+static inline void count_running(const struct run *run, struct server *server, int change) {
+    struct station *station = server->station;
+    server->running += change;
+    station->running += change;
+    station->busy_time -= (uint64_t)(change * run_now(run));
+}
+
+static inline void seat(struct run *run, struct station *station, struct task *task,
+                        sim_time wait) {
+    task->seated = true;
+    meter_add_sample(station->waits[task->counted], wait);
+    if (station->is_followed) {
+        follow_seating(run, task, wait);
     }
 }
 
 void station_seat(struct run *run, struct task *task, sim_time wait) {
-    seat(run, task, wait);
-    announce(run, task->server->station);
+    count_running(run, task->server, 1);
+    seat(run, task->server->station, task, wait);
+    load_changed(run, task->server);
 }
 
 static inline struct server *choose_server(struct station *station, const struct task *task) {
@@ -125,7 +145,8 @@ enum admission station_enter(struct run *run, struct station *station, struct ta
     struct server *server = choose_server(station, task);
     task->server = server;
     if (server->running < server->workers) {
-        seat(run, task, 0);
+        count_running(run, server, 1);
+        seat(run, station, task, 0);
         load_changed(run, server);
         return ADMITTED;
     }
@@ -143,19 +164,23 @@ enum admission station_enter(struct run *run, struct station *station, struct ta
     return QUEUED;
 }
 
+/* Passes a worker that is counted as running to the next in line. False if that one is dropped. */
+static inline bool pass_worker(struct run *run, struct station *station, struct server *server) {
+    struct task *task = CONTAINER_OF(list_take_first(&server->backlog), struct task, link);
+    server->waiting--;
+    station->waiting--;
+    if (station->capacity.drop_abandoned && task->role != ROLE_UNGUARDED_REQUEST && !task->caller) {
+        task_destroy(run, task);
+        return false;
+    }
+    event_queue_ready(&run->queue, &task->event);
+    seat(run, station, task, run_now(run) - task->arrived);
+    return true;
+}
+
 void station_admit_waiters(struct run *run, struct server *server) {
-    struct station *station = server->station;
     while (server->waiting > 0 && server->running < server->workers) {
-        struct task *task = CONTAINER_OF(list_take_first(&server->backlog), struct task, link);
-        server->waiting--;
-        station->waiting--;
-        if (station->capacity.drop_abandoned && task->role != ROLE_UNGUARDED_REQUEST &&
-            !task->caller) {
-            task_destroy(run, task);
-        } else {
-            seat(run, task, run_now(run) - task->arrived);
-            event_queue_ready(&run->queue, &task->event);
-        }
+        count_running(run, server, pass_worker(run, server->station, server));
     }
     load_changed(run, server);
 }
@@ -163,14 +188,16 @@ void station_admit_waiters(struct run *run, struct server *server) {
 void station_leave(struct run *run, struct task *task) {
     struct server *server = task->server;
     struct station *station = server->station;
-    task->seated = false;
-    server->running--;
-    station->running--;
-    station->busy_time += (uint64_t)run_now(run);
     if (station->tells_workers_apart) {
         list_append(&server->idle_workers, &task->worker->link);
     }
-    station_admit_waiters(run, server);
+    do {
+        if (server->waiting == 0 || server->running > server->workers) {
+            count_running(run, server, -1);
+            break;
+        }
+    } while (!pass_worker(run, station, server));
+    load_changed(run, server);
 }
 
 void station_book(struct run *run, struct station *station, sim_time length) {

@@ -31,12 +31,14 @@ struct station {
     enum balance balance;
     struct capacity capacity;
     bool tells_workers_apart; /* only a breaker for each worker needs it */
+    bool is_pool;
+    bool is_followed; /* by an observer, a ranking or its workers: one test for the rare cases */
     int running;
     int waiting;
     int peak_waiting;
     /* Ends less starts of the work since the last booking, modulo 2^64. */
     uint64_t busy_time;
-    struct meter *waits[2]; /* by whether the task is counted; null unless it is a pool */
+    struct meter *waits[2]; /* by whether the task is counted */
     struct ranking ranking;
     const struct actor *owner; /* null for the server of a file without pools */
 };

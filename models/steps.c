@@ -146,6 +146,6 @@ void steps_run(struct run *run, struct task *task) {
     } while (perform(run, task, task->op));
 }
 
-void steps_resume(struct run *run, struct event *event) {
+__attribute__((flatten)) void steps_resume(struct run *run, struct event *event) {
     steps_run(run, task_of(event));
 }

@@ -5,9 +5,19 @@
 
 struct task *task_create(struct run *run, enum role role, struct actor *actor, uint64_t key,
                          bool counted) {
-    static const struct task blank = {.kill_at = TIME_NEVER};
+    /* Field by field: clearing the whole struct takes as long as the rest of a simple request. */
     struct task *task = slab_take(&run->workspace.tasks);
-    *task = blank;
+    task->event.place = EVENT_IDLE;
+    task->kill_at = TIME_NEVER;
+    task->visit = NULL;
+    task->worker = NULL;
+    task->caller = NULL;
+    task->call = NULL;
+    task->waiting_in = NULL;
+    task->user_attempt = 0;
+    task->seated = false;
+    task->degraded = false;
+    task->keyed = false;
     task->role = (uint8_t)role;
     task->actor = actor;
     task->op = actor->program;

@@ -64,7 +64,7 @@ static inline void set_arrival(struct run *run, struct source *source, uint64_t 
     }
 }
 
-static void arrive(struct run *run, struct event *event) {
+__attribute__((flatten)) static void arrive(struct run *run, struct event *event) {
     struct source *source = CONTAINER_OF(event, struct source, arrival);
     uint64_t key = random_bits(source->flow->key, (uint64_t)++source->requests);
     set_arrival(run, source, key);
@@ -97,7 +97,7 @@ static void think(struct run *run, struct actor *flow, uint64_t key) {
               thought);
 }
 
-void traffic_user_done(struct run *run, struct task *user) {
+__attribute__((noinline)) void traffic_user_done(struct run *run, struct task *user) {
     struct actor *flow = user->actor;
     uint64_t key = user->key;
     task_destroy(run, user);

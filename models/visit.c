@@ -21,7 +21,7 @@ struct visit *visit_share(struct visit *visit) {
     return visit;
 }
 
-static void settle(struct run *run, struct visit *visit) {
+__attribute__((noinline)) static void settle(struct run *run, struct visit *visit) {
     if (visit->served && visit->let_down) {
         visit->situation->meters[visit->flow->index].totals[TOTAL_COMPLETED]--;
     }

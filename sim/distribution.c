@@ -6,12 +6,19 @@
 #include "sim/memory.h"
 #include "sim/random.h"
 
-enum { OCTAVES = 40, KNOT_BITS = 6, KNOTS_PER_OCTAVE = 1 << KNOT_BITS, FRACTION_BITS = 24 };
+enum {
+    CELL_BITS = 10,
+    CELLS = 1 << CELL_BITS,
+    TAIL_BITS = 6, /* each tail is a 64th of the draws */
+    TAIL_CELLS = CELLS >> TAIL_BITS,
+    TAIL_OCTAVES = 36,
+    KNOT_BITS = 5,
+    KNOTS_PER_OCTAVE = 1 << KNOT_BITS,
+};
 
 struct quantile_table {
-    /* The lower and the upper half, each from its tail to the median. Keeping only a float's digits
-     * drops those in which one machine's libm differs from another's. */
-    float knots[2][OCTAVES * KNOTS_PER_OCTAVE + 1];
+    double body[CELLS + 1];
+    double tails[2][TAIL_OCTAVES * KNOTS_PER_OCTAVE + 1]; /* lower and upper, from the far end */
     struct random_time source;
     struct quantile_table *older;
 };
@@ -26,14 +33,22 @@ static bool same_time(const struct random_time *a, const struct random_time *b) 
     return same;
 }
 
+/* Keeping only a float's digits drops those in which one machine's libm differs from another's. */
+static double knot_at(const struct random_time *time, double share) {
+    return fmin((float)random_time_quantile(time, share), (double)TIME_LONGEST);
+}
+
 static struct quantile_table *build_table(const struct random_time *time) {
     struct quantile_table *table = memory_alloc(1, sizeof *table);
     table->source = *time;
-    for (int i = 0; i <= OCTAVES * KNOTS_PER_OCTAVE; i++) {
+    for (int i = TAIL_CELLS; i <= CELLS - TAIL_CELLS; i++) {
+        table->body[i] = knot_at(time, (double)i / CELLS);
+    }
+    for (int i = 0; i <= TAIL_OCTAVES * KNOTS_PER_OCTAVE; i++) {
         double along = 1 + (double)(i % KNOTS_PER_OCTAVE) / KNOTS_PER_OCTAVE;
-        double tail = ldexp(along, i / KNOTS_PER_OCTAVE - OCTAVES - 1);
-        table->knots[0][i] = (float)random_time_quantile(time, tail);
-        table->knots[1][i] = (float)random_time_quantile(time, 1 - tail);
+        double tail = ldexp(along, i / KNOTS_PER_OCTAVE - TAIL_OCTAVES - TAIL_BITS);
+        table->tails[0][i] = knot_at(time, tail);
+        table->tails[1][i] = knot_at(time, 1 - tail);
     }
     return table;
 }
@@ -68,22 +83,32 @@ void distribution_cache_release(struct distribution_cache *cache) {
     cache->count = 0;
 }
 
+/* The top `index_bits` choose the knot, and the next 32 say how far to go towards the next. */
+static inline double interpolate(const double *knots, uint64_t bits, int index_bits) {
+    const double *knot = &knots[bits >> (64 - index_bits)];
+    double along = (uint32_t)(bits >> (32 - index_bits)) * 0x1p-32;
+    return knot[0] + (knot[1] - knot[0]) * along;
+}
+
+__attribute__((noinline)) static double look_up_tail(const struct quantile_table *table,
+                                                     uint64_t bits) {
+    uint64_t side = bits >> 63;
+    /* The distance from that end, as a binary fraction of the tail; never beyond the table. */
+    uint64_t distance = (bits ^ (0 - side)) << TAIL_BITS | UINT64_C(1) << (64 - TAIL_OCTAVES);
+    int halvings = __builtin_clzll(distance);
+    return interpolate(&table->tails[side][(TAIL_OCTAVES - 1 - halvings) * KNOTS_PER_OCTAVE],
+                       distance << halvings << 1, KNOT_BITS);
+}
+
 double quantile_table_look_up(const struct quantile_table *table, uint64_t bits) {
-    uint64_t half = bits >> 63;
-    /* The distance from the nearer end, as a binary fraction of one half; never below the table. */
-    uint64_t tail = (bits ^ (0 - half)) << 1 | UINT64_C(1) << (64 - OCTAVES);
-    int halvings = __builtin_clzll(tail);
-    uint64_t within = tail << halvings << 1;
-    const float *knot = &table->knots[half][(OCTAVES - 1 - halvings) * KNOTS_PER_OCTAVE +
-                                            (within >> (64 - KNOT_BITS))];
-    double fraction = (double)(int64_t)(within << KNOT_BITS >> (64 - FRACTION_BITS));
-    double from = knot[0];
-    return from + (knot[1] - from) * (fraction / (1 << FRACTION_BITS));
+    bool in_body = (bits >> (64 - CELL_BITS)) - TAIL_CELLS < CELLS - 2 * TAIL_CELLS;
+    return in_body ? interpolate(table->body, bits, CELL_BITS) : look_up_tail(table, bits);
 }
 
 sim_time distribution_draw(const struct distribution *distribution, uint64_t key, uint64_t index) {
     if (distribution->table) {
-        return time_round(quantile_table_look_up(distribution->table, random_bits(key, index)));
+        return (sim_time)(quantile_table_look_up(distribution->table, random_bits(key, index)) +
+                          0.5);
     }
     if (distribution->spread == 0) {
         return distribution->least;

@@ -1,5 +1,5 @@
-/* Fast, repeatable draws of random times. A curved distribution is a table of its inverse CDF, with
- * 64 knots for each halving of the probability towards either tail, so a draw needs no libm. */
+/* Fast, repeatable draws of random times. A curved distribution is a table of its inverse CDF, so a
+ * draw needs no libm: evenly spaced in the body, and ever finer towards either tail. */
 #ifndef SIM_DISTRIBUTION_H
 #define SIM_DISTRIBUTION_H
 

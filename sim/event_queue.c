@@ -9,11 +9,24 @@ enum {
     FEWEST_SLOTS = 1 << 10,
     MOST_SLOTS = 1 << 21,
     FIRST_SLOT_SHIFT = 20, /* about a millisecond */
-    SLOTS_PER_GAP = 8,     /* at least so many between two events, on average */
+    SLOTS_PER_GAP = 4,     /* at least so many between two events, on average */
     SLOTS_PER_EVENT = 32,  /* so that the wheel reaches a few times the usual delay */
+    WIDEST_SHIFT = 40,     /* so that the reach cannot overflow */
     CROWDED = 6,
     RANK_SHIFT = 62,
 };
+
+/* Counted from time 0; the mask turns it into a slot. */
+static inline uint64_t tick_of(const struct event_queue *queue, sim_time time) {
+    return (uint64_t)time >> queue->slot_shift;
+}
+
+static inline void turn_wheel_to(struct event_queue *queue, uint64_t tick) {
+    uint64_t first = tick - tick % 64;
+    queue->group = &queue->slots[first & queue->slot_mask];
+    queue->group_occupied = &queue->occupied[(first & queue->slot_mask) / 64];
+    queue->reach = (sim_time)((first + queue->slot_mask + 1) << queue->slot_shift);
+}
 
 static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
     free(queue->slots);
@@ -22,6 +35,7 @@ static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_sh
     queue->occupied = memory_alloc(slot_count / 64, sizeof *queue->occupied);
     queue->slot_mask = slot_count - 1;
     queue->slot_shift = slot_shift;
+    turn_wheel_to(queue, tick_of(queue, queue->now));
 }
 
 void event_queue_release(struct event_queue *queue) {
@@ -38,20 +52,8 @@ void event_queue_reset(struct event_queue *queue) {
     make_wheel(queue, FEWEST_SLOTS, FIRST_SLOT_SHIFT);
 }
 
-/* Counted from time 0; the mask turns it into a slot. */
-static inline uint64_t tick_of(const struct event_queue *queue, sim_time time) {
-    return (uint64_t)time >> queue->slot_shift;
-}
-
 static inline void flip_occupied(struct event_queue *queue, uint64_t slot) {
     queue->occupied[slot / 64] ^= UINT64_C(1) << (slot % 64);
-}
-
-/* The bits of the 64 slots from `tick` on. */
-static inline uint64_t occupied_from(const struct event_queue *queue, uint64_t tick) {
-    uint64_t here = queue->occupied[(tick & queue->slot_mask) / 64];
-    uint64_t after = queue->occupied[((tick + 64) & queue->slot_mask) / 64];
-    return here >> (tick % 64) | after << 1 << (63 - tick % 64);
 }
 
 __attribute__((noinline)) static void put_in_heap(struct event_queue *queue, struct event *event) {
@@ -82,9 +84,8 @@ __attribute__((noinline)) static void share_slot(struct event_queue *queue, stru
 }
 
 static inline void put(struct event_queue *queue, struct event *event) {
-    uint64_t tick = tick_of(queue, event->at);
-    uint64_t slot = tick & queue->slot_mask;
-    if (tick - tick_of(queue, queue->now) > queue->slot_mask) {
+    uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
+    if (event->at >= queue->reach) {
         put_in_heap(queue, event);
     } else if (queue->slots[slot]) {
         share_slot(queue, &queue->slots[slot], event);
@@ -98,7 +99,7 @@ static inline void put(struct event_queue *queue, struct event *event) {
 
 void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_time at,
                             enum event_rank rank) {
-    assert(at >= queue->now && !event_is_pending(event));
+    assert(at >= queue->now);
     event->at = at;
     event->order = (uint64_t)rank << RANK_SHIFT | queue->sequence++;
     put(queue, event);
@@ -131,33 +132,38 @@ void event_queue_ready(struct event_queue *queue, struct event *event) {
     queue->after_ready = &event->next;
 }
 
-static inline struct event *take_from_slot(struct event_queue *queue, uint64_t slot) {
-    struct event *event = queue->slots[slot];
-    queue->slots[slot] = event->next;
-    queue->occupied[slot / 64] ^= (uint64_t)!event->next << (slot % 64);
+/* The group must not be empty. */
+static inline struct event **first_slot(const struct event_queue *queue) {
+    return &queue->group[(unsigned)__builtin_ctzll(*queue->group_occupied)];
+}
+
+static inline struct event *take_first(struct event_queue *queue) {
+    uint64_t occupied = *queue->group_occupied;
+    struct event **slot = first_slot(queue);
+    struct event *event = *slot;
+    *slot = event->next;
+    *queue->group_occupied = occupied & (occupied - !event->next);
     event->place = EVENT_IDLE;
     queue->now = event->at;
     return event;
 }
 
-/* Looks along the wheel no further than the heap's earliest event. */
+/* Turns the wheel to its next event, but not past the heap's earliest. */
 __attribute__((noinline)) static struct event *search_next(struct event_queue *queue) {
+    uint64_t tick = tick_of(queue, queue->now) / 64 * 64;
+    uint64_t last = tick_of(queue, time_min(queue->heap_earliest, queue->reach - 1));
+    while (!queue->occupied[(tick & queue->slot_mask) / 64] && tick + 64 <= last) {
+        tick += 64;
+    }
+    turn_wheel_to(queue, tick);
     struct event *rival = queue->heap.count ? queue->heap.entries[0].event : NULL;
-    uint64_t first = tick_of(queue, queue->now);
-    uint64_t last = tick_of(queue, queue->heap_earliest);
-    for (uint64_t tick = first; tick <= last && tick - first <= queue->slot_mask; tick += 64) {
-        uint64_t occupied = occupied_from(queue, tick);
-        if (occupied) {
-            uint64_t slot = (tick + __builtin_ctzll(occupied)) & queue->slot_mask;
-            if (!rival || event_precedes(queue->slots[slot], rival)) {
-                return take_from_slot(queue, slot);
-            }
-            break;
-        }
+    if (*queue->group_occupied && (!rival || event_precedes(*first_slot(queue), rival))) {
+        return take_first(queue);
     }
     assert(rival);
     take_from_heap(queue, rival);
     queue->now = rival->at;
+    turn_wheel_to(queue, tick_of(queue, queue->now));
     return rival;
 }
 
@@ -168,13 +174,8 @@ struct event *event_queue_next(struct event_queue *queue) {
         queue->after_ready = ready->next ? queue->after_ready : &queue->first_ready;
         return ready;
     }
-    uint64_t tick = tick_of(queue, queue->now);
-    uint64_t occupied = occupied_from(queue, tick);
-    if (occupied) {
-        uint64_t slot = (tick + __builtin_ctzll(occupied)) & queue->slot_mask;
-        if (queue->slots[slot]->at < queue->heap_earliest) {
-            return take_from_slot(queue, slot);
-        }
+    if (*queue->group_occupied && (*first_slot(queue))->at < queue->heap_earliest) {
+        return take_first(queue);
     }
     return search_next(queue);
 }
@@ -220,7 +221,7 @@ void event_queue_tune(struct event_queue *queue) {
     queue->tuned_sequence = queue->sequence;
 
     /* A near miss is left alone, or a pace at the border would rebuild the wheel every time. */
-    int shift = 63 - __builtin_clzll(width | 1);
+    int shift = width >> WIDEST_SHIFT ? WIDEST_SHIFT : 63 - __builtin_clzll(width | 1);
     size_t wanted = fitting_slot_count(queue);
     size_t present = queue->slot_mask + 1;
     if (shift > queue->slot_shift || shift < queue->slot_shift - 1 || wanted > present ||

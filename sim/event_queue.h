@@ -24,6 +24,10 @@ struct event_queue {
     uint64_t slot_mask;
     struct event **slots; /* each a short list, in order */
     uint64_t *occupied;   /* a bit for each slot */
+    /* The 64 slots among which `now` lies. The wheel reaches one turn from their start. */
+    struct event **group;
+    uint64_t *group_occupied;
+    sim_time reach;
 
     struct event_heap heap;
     sim_time heap_earliest;

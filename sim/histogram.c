@@ -13,12 +13,12 @@ enum {
 };
 
 static inline int octave_of(sim_time sample) {
-    return 63 - __builtin_clzll((uint64_t)sample);
+    return 63 ^ __builtin_clzll((uint64_t)sample);
 }
 
 /* The sample with its highest bit at the top. */
 static inline uint64_t normalised(sim_time sample) {
-    return (uint64_t)sample << (63 - octave_of(sample));
+    return (uint64_t)sample << __builtin_clzll((uint64_t)sample);
 }
 
 static sim_time sample_at(int octave, int bucket, uint32_t position) {
@@ -27,20 +27,23 @@ static sim_time sample_at(int octave, int bucket, uint32_t position) {
     return (sim_time)(bits >> (63 - octave));
 }
 
+__attribute__((noinline)) static struct histogram_octave *add_octave(struct histogram *histogram,
+                                                                     int octave) {
+    return histogram->octaves[octave] = memory_alloc(1, sizeof(struct histogram_octave));
+}
+
 static inline void add_range(struct histogram *histogram, sim_time lowest, sim_time highest,
                              uint64_t count) {
     if (lowest == 0) {
         histogram->zeros += count;
         return;
     }
-    struct histogram_octave **octave = &histogram->octaves[octave_of(lowest)];
-    if (!*octave) {
-        *octave = memory_alloc(1, sizeof **octave);
-    }
+    struct histogram_octave *octave = histogram->octaves[octave_of(lowest)];
+    octave = octave ? octave : add_octave(histogram, octave_of(lowest));
     unsigned index = (normalised(lowest) >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
-    struct histogram_bucket *bucket = &(*octave)->buckets[index];
+    struct histogram_bucket *bucket = &octave->buckets[index];
     if (bucket->count == 0) {
-        (*octave)->used[index / 64] |= UINT64_C(1) << (index % 64);
+        octave->used[index / 64] |= UINT64_C(1) << (index % 64);
     }
     uint32_t high = (uint32_t)(normalised(highest) >> POSITION_SHIFT);
     uint32_t low_inverted = ~(uint32_t)(normalised(lowest) >> POSITION_SHIFT);
