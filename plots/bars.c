@@ -39,9 +39,11 @@ static double draw_name(struct canvas *canvas, struct names names, const char *n
 
 static void draw_interval(const struct panel *panel, struct interval value, double y) {
     double low = scale_place(&panel->x, value.low), high = scale_place(&panel->x, value.high);
-    if (high - low >= 1) {
+    if (high - low >= 2) {
         struct spot spots[] = {{low, y - 3}, {low, y + 3},  {low, y},
                                {high, y},    {high, y - 3}, {high, y + 3}};
+        canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots),
+                    (struct pen){COLOUR_PAPER, 2.6, DASH_NONE});
         canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots),
                     (struct pen){COLOUR_INK, 1, DASH_NONE});
     }
@@ -74,7 +76,7 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
         widest = fmax(widest, canvas_text_width(canvas, texts[i], STYLE_LABEL));
     }
     box.left += widest + 7;
-    box.right = fmax(box.right, box.left + 1);
+    box.right = fmax(box.right - 4, box.left + 1);
     struct scale scale = bar_scale(canvas, bars, chart->row_count);
     struct panel panel = panel_make(canvas, box, scale, scale);
     for (int i = 0; i < chart->row_count; i++) {
@@ -86,17 +88,20 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
         if (isnan(x)) {
             continue;
         }
-        canvas_rect(canvas, bar, COLOUR_WASH);
+        if (bars->unit == UNIT_SHARE || scale.log_from > 0) {
+            canvas_rect(canvas, bar, COLOUR_WASH);
+        }
         bar.right = fmax(x, box.left + 0.8);
         if (scale.log_from > 0) {
-            canvas_symbol(canvas, SYMBOL_CIRCLE, (struct spot){fmin(x, canvas->width - 4), y}, 4,
-                          look.colour);
+            canvas_symbol(canvas, SYMBOL_CIRCLE, (struct spot){x, y}, 4, look.colour);
         } else if (value.value > 0) {
             canvas_rect(canvas, bar, look.colour);
         }
         draw_interval(&panel, value, y);
         double bound = scale_place(&panel.x, bars->bound);
         if (!isnan(bound)) {
+            canvas_rule(canvas, (struct spot){bound, bar.top}, (struct spot){bound, bar.bottom},
+                        (struct pen){COLOUR_PAPER, 2.2, DASH_NONE});
             canvas_rule(canvas, (struct spot){bound, bar.top - 3},
                         (struct spot){bound, bar.bottom + 3},
                         (struct pen){COLOUR_INK, 1, DASH_LONG});
@@ -121,6 +126,12 @@ static double draw_band(struct canvas *canvas, const struct bars_chart *chart, s
         at.y += 5;
         at.y += canvas_paragraph(canvas, bars->title, STYLE_STRONG, at, width, ALIGN_LEFT);
         at.y += canvas_paragraph(canvas, bars->subtitle, STYLE_SMALL, at, width, ALIGN_LEFT);
+        if (!isnan(bars->bound)) {
+            const char *bound = notation_value(bars->unit, bars->bound, &canvas->arena);
+            at.y +=
+                canvas_paragraph(canvas, arena_printf(&canvas->arena, "checked against %s", bound),
+                                 STYLE_SMALL, at, width, ALIGN_LEFT);
+        }
         bottom = fmax(bottom, at.y + 8);
     }
     top = bottom;
@@ -164,6 +175,7 @@ static void draw_stack(struct canvas *canvas, const struct stack_group *group, i
         return;
     }
     struct box box = {whole.left, whole.top, whole.left, whole.bottom};
+    int unlabelled = -1; /* the worst part that had no room for its figure */
     for (int i = 0; i < group->parts.count; i++) {
         double value = group->values[row * group->parts.count + i];
         unsigned colour = group->parts.entries[i].look.colour;
@@ -176,7 +188,18 @@ static void draw_stack(struct canvas *canvas, const struct stack_group *group, i
             if (canvas_text_width(canvas, text, style) + 5 <= box.right - box.left) {
                 canvas_text(canvas, text, style, (struct spot){(box.left + box.right) / 2, y},
                             ALIGN_CENTRE);
+            } else if (i > 0) {
+                unlabelled = i;
             }
+        }
+    }
+    if (unlabelled >= 0) {
+        double value = group->values[row * group->parts.count + unlabelled];
+        const char *text = arena_printf(&canvas->arena, "%s %s",
+                                        notation_value(group->unit, value, &canvas->arena),
+                                        group->parts.entries[unlabelled].label);
+        if (box.right + 6 + canvas_text_width(canvas, text, STYLE_SMALL) <= canvas->width) {
+            canvas_text(canvas, text, STYLE_SMALL, (struct spot){box.right + 6, y}, ALIGN_LEFT);
         }
     }
 }
@@ -189,7 +212,7 @@ void stacks_draw(struct canvas *canvas, const void *data) {
             fmax(widest, widest_label(canvas, chart->groups[i].rows, chart->groups[i].row_count));
     }
     struct names names = fit_names(canvas, widest);
-    double top = 0;
+    double top = 0, right = canvas->width - (canvas_is_narrow(canvas) ? 0 : 104);
     for (int i = 0; i < chart->group_count; i++) {
         const struct stack_group *group = &chart->groups[i];
         top += legend_draw(canvas, group->title, group->parts, top) + 7;
@@ -199,8 +222,7 @@ void stacks_draw(struct canvas *canvas, const void *data) {
         }
         for (int row = 0; row < group->row_count; row++) {
             double y = draw_name(canvas, names, group->rows[row].label, &top);
-            draw_stack(canvas, group, row, (struct box){names.left, y - 9, canvas->width, y + 9},
-                       full);
+            draw_stack(canvas, group, row, (struct box){names.left, y - 9, right, y + 9}, full);
         }
         top += 14;
     }

@@ -200,7 +200,7 @@ void canvas_symbol(struct canvas *canvas, enum symbol symbol, struct spot centre
 
 void canvas_badge(struct canvas *canvas, enum symbol symbol, struct spot centre, double radius,
                   unsigned colour) {
-    canvas_symbol(canvas, symbol, centre, radius + 1.3, COLOUR_PAPER);
+    canvas_symbol(canvas, symbol, centre, radius + (symbol == SYMBOL_STAR ? 2 : 1.3), COLOUR_PAPER);
     canvas_symbol(canvas, symbol, centre, radius, colour);
 }
 

@@ -4,17 +4,18 @@
 static const char STYLE[] =
     "body{margin:0 auto;max-width:760px;padding:40px 16px 64px;color:var(--ink);background:#fff;"
     "font-size:16px;line-height:1.5;overflow-wrap:anywhere;-webkit-text-size-adjust:100%}\n"
-    "h1{font-size:30px;line-height:1.25;font-weight:600;margin:0 0 10px}\n"
+    "h1{font-size:30px;line-height:1.25;font-weight:600;margin:0 0 10px;text-wrap:balance}\n"
     "h2{font-size:22px;font-weight:600;margin:56px 0 12px;padding-top:10px;"
     "border-top:2px solid var(--ink)}\n"
-    "h3{font-size:18px;line-height:1.35;font-weight:600;margin:0 0 2px}\n"
+    "h3{font-size:18px;line-height:1.35;font-weight:600;margin:0 0 2px;text-wrap:pretty}\n"
     "p{margin:0 0 12px}header p,figcaption p{color:var(--muted);font-size:14px}\n"
     "nav{font-size:14px;display:flex;flex-wrap:wrap;gap:4px 18px}nav a{color:var(--link)}\n"
     "header+h2{margin-top:28px}\n"
     ".headline{font-size:22px;line-height:1.3;font-weight:600}\n"
     "figure{margin:36px 0}h2+figure{margin-top:20px}svg{display:block;width:100%;height:auto}\n"
     ".narrow{display:none}.note{color:var(--muted);font-size:13px;margin:12px 0 0}\n"
-    "details{margin:22px 0}summary{font-weight:600;cursor:pointer}\n"
+    "details,section{margin:26px 0}section h3{font-size:16px}"
+    "summary{font-weight:600;cursor:pointer}\n"
     "table{width:100%;border-collapse:collapse;table-layout:fixed;font-size:14px;margin-top:6px}\n"
     "th,td{text-align:left;vertical-align:top;font-weight:400;padding:6px 12px 6px 0;"
     "border-bottom:1px solid var(--grid)}\n"
@@ -63,8 +64,8 @@ static void write_cell(GString *out, const struct table_cell *cell) {
 }
 
 static void write_table(GString *out, const char *title, const struct table *table) {
-    g_string_append_printf(out, "<details%s>", table->folded ? "" : " open");
-    element(out, "summary", "", title);
+    g_string_append(out, table->folded ? "<details>" : "<section>");
+    element(out, table->folded ? "summary" : "h3", "", title);
     g_string_append(out, "\n<table><colgroup>");
     double whole = 0;
     for (int i = 0; i < table->column_count; i++) {
@@ -93,7 +94,7 @@ static void write_table(GString *out, const char *title, const struct table *tab
         }
         g_string_append(out, "</tr>\n");
     }
-    g_string_append(out, "</tbody></table></details>");
+    g_string_append_printf(out, "</tbody></table>%s", table->folded ? "</details>" : "</section>");
 }
 
 /* Both layouts are in the page, and the style sheet shows the one that fits. */

@@ -34,13 +34,24 @@ struct canvas *figure_chart(const struct figure *figure, struct typesetter *type
     return canvas;
 }
 
+/* Narrower than `width` where that evens out the lines, so that no word is left alone. */
+static double balanced_width(struct canvas *canvas, const char *text, struct text_style style,
+                             double width) {
+    double height = canvas_paragraph_height(canvas, text, style, width);
+    double even = 1.15 * canvas_text_width(canvas, text, style) * text_leading(style) / height;
+    bool helps = height > text_leading(style) && even < width &&
+                 canvas_paragraph_height(canvas, text, style, even) <= height;
+    return helps ? even : width;
+}
+
 struct canvas *figure_with_words(const struct figure *figure, const struct canvas *chart,
                                  double margin) {
     struct canvas *canvas = canvas_create(chart->typesetter, chart->width + 2 * margin);
     struct text_style title = {18, FACE_BOLD, COLOUR_INK};
     struct text_style subtitle = {13, FACE_REGULAR, COLOUR_MUTED};
     struct spot at = {margin, margin * 0.8};
-    at.y += canvas_paragraph(canvas, figure->title, title, at, chart->width, ALIGN_LEFT) + 2;
+    double width = balanced_width(canvas, figure->title, title, chart->width);
+    at.y += canvas_paragraph(canvas, figure->title, title, at, width, ALIGN_LEFT) + 2;
     at.y += canvas_paragraph(canvas, figure->subtitle, subtitle, at, chart->width, ALIGN_LEFT) + 16;
     canvas_place(canvas, chart, at, 1);
     at.y += chart->height;

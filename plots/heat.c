@@ -134,12 +134,14 @@ static void mark_points(const struct block *block, int map, struct spot corner) 
         struct box box = cell_box(block, corner, chart->best % chart->columns.count, best_row);
         struct spot at = middle_of(box);
         if (block->numbered) {
+            canvas_outline(block->canvas, box_grown(box, -1.8),
+                           (struct pen){COLOUR_PAPER, 1.4, DASH_NONE});
             canvas_outline(block->canvas, box_grown(box, -0.5),
-                           (struct pen){COLOUR_INK, 1.6, DASH_NONE});
-            at = (struct spot){box.left + 2, box.top + 2};
+                           (struct pen){COLOUR_INK, 1.4, DASH_NONE});
+            at = (struct spot){(box.left + box.right) / 2, box.top - 1};
         }
         at.x = fmin(at.x, block->canvas->width - 10);
-        canvas_badge(block->canvas, SYMBOL_STAR, at, 4.4, COLOUR_INK);
+        canvas_badge(block->canvas, SYMBOL_STAR, at, 4.6, COLOUR_INK);
     }
 }
 

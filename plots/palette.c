@@ -38,5 +38,5 @@ unsigned palette_ramp(double share) {
 unsigned palette_text_on(unsigned background) {
     double lightness = 0.30 * channel(background, 16) + 0.59 * channel(background, 8) +
                        0.11 * channel(background, 0);
-    return lightness > 130 ? COLOUR_INK : COLOUR_PAPER;
+    return lightness > 138 ? COLOUR_INK : COLOUR_PAPER;
 }

@@ -14,9 +14,10 @@ enum {
     COLOUR_DATA = 0x3d4b5a,  /* of data that is no variant's */
     COLOUR_FAULT = 0xfcebd2, /* behind the time of a fault */
     COLOUR_OTHER_FAULT = 0xf0f1f3,
-    COLOUR_GOOD = 0xa9c0d0,
-    COLOUR_PARTLY = 0xf7e08e,
-    COLOUR_REFUSED = 0xd98a35,
+    COLOUR_GOOD = 0xb3c7d4,
+    COLOUR_PARTLY = 0xe9b93a,
+    COLOUR_REFUSED = 0x8f7cb8,
+
     COLOUR_BAD = 0xb03a2e,
     COLOUR_WORST = 0x5a1f33,
     COLOUR_UNFINISHED = 0x767f89,

@@ -3,13 +3,15 @@
 #include "experiments/study/notation.h"
 #include "plots/panel.h"
 
-enum { MOST_FRONTIER_LABELS = 5, LONGEST_DIRECT_LABEL = 150 };
+enum { FRONTIER_LABELS = 4 };
 
 struct layout {
     struct panel panel;
     const struct scatter_chart *chart;
     const struct dot **listed; /* in the key below, numbered from 1 */
     int listed_count;
+    const struct spot *frontier;
+    int frontier_count;
 };
 
 static int compare_dots(const void *first, const void *second) {
@@ -45,7 +47,7 @@ static struct spot dot_spot(const struct panel *panel, const struct dot *dot) {
     return panel_spot(panel, dot->cost.value, dot->benefit.value);
 }
 
-static void draw_named(const struct panel *panel, const struct dot *dot) {
+static void draw_named(const struct panel *panel, const struct dot *dot, struct spot star) {
     struct pen pen = {dot->look.colour, 1, DASH_NONE};
     struct interval x = dot->cost, y = dot->benefit;
     if (!isnan(x.low + x.high)) {
@@ -56,113 +58,141 @@ static void draw_named(const struct panel *panel, const struct dot *dot) {
         canvas_rule(panel->canvas, panel_spot(panel, x.value, y.low),
                     panel_spot(panel, x.value, y.high), pen);
     }
-    canvas_badge(panel->canvas, dot->look.symbol, dot_spot(panel, dot), 5, dot->look.colour);
+    struct spot at = dot_spot(panel, dot);
+    bool hidden = hypot(star.x - at.x, star.y - at.y) < 4; /* so it grows to ring the star */
+    canvas_badge(panel->canvas, dot->look.symbol, at, hidden ? 8.5 : 5, dot->look.colour);
 }
 
 static void draw_dots(const struct panel *panel, const struct scatter_chart *chart) {
     double radius = chart->dot_count > 300 ? 1.8 : 3;
+    struct spot star = {NAN, NAN};
     for (int i = 0; i < chart->dot_count; i++) {
         const struct dot *dot = &chart->dots[i];
+        star = dot->best ? dot_spot(panel, dot) : star;
         if (!dot->named) {
             canvas_symbol(panel->canvas, dot->failing ? SYMBOL_CROSS : SYMBOL_CIRCLE,
-                          dot_spot(panel, dot), radius, dot->failing ? COLOUR_FAINT : COLOUR_DATA);
+                          dot_spot(panel, dot), radius,
+                          dot->failing ? COLOUR_UNFINISHED : COLOUR_DATA);
         }
     }
     for (int i = chart->dot_count - 1; i >= 0; i--) {
         if (chart->dots[i].named) {
-            draw_named(panel, &chart->dots[i]);
+            draw_named(panel, &chart->dots[i], star);
         }
     }
-    for (int i = 0; i < chart->dot_count; i++) {
-        if (chart->dots[i].best) {
-            canvas_badge(panel->canvas, SYMBOL_STAR, dot_spot(panel, &chart->dots[i]), 5,
-                         COLOUR_INK);
-        }
+    if (!isnan(star.x)) {
+        canvas_badge(panel->canvas, SYMBOL_STAR, star, 5, COLOUR_INK);
     }
+}
+
+static bool crosses(struct box box, struct spot from, struct spot to) {
+    struct box bounds = {fmin(from.x, to.x), fmin(from.y, to.y), fmax(from.x, to.x),
+                         fmax(from.y, to.y)};
+    int left = 0; /* how many of the box's corners lie on that side of the line */
+    for (int i = 0; i < 4; i++) {
+        struct spot corner = {i % 2 ? box.right : box.left, i / 2 ? box.bottom : box.top};
+        left += (to.x - from.x) * (corner.y - from.y) > (to.y - from.y) * (corner.x - from.x);
+    }
+    return left % 4 != 0 && boxes_overlap(box, bounds);
 }
 
 /* How bad a place this is for a label; infinite if it is none at all. */
 static double clutter(const struct layout *layout, struct box box) {
-    struct box area = layout->panel.box;
-    if (box.left < area.left - 2 || box.top < area.top - 22 || box.bottom > area.bottom ||
-        !canvas_has_room(layout->panel.canvas, box_grown(box, 2))) {
+    const struct panel *panel = &layout->panel;
+    if (box.left < panel->box.left + 2 || box.top < panel->box.top - 22 ||
+        box.bottom > panel->box.bottom) {
         return INFINITY;
     }
     double cost = 0;
     for (int i = 0; i < layout->chart->dot_count; i++) {
         const struct dot *dot = &layout->chart->dots[i];
+        struct interval x = dot->cost, y = dot->benefit;
         bool marked = dot->named || dot->best;
-        if (boxes_overlap(box, box_around(dot_spot(&layout->panel, dot), marked ? 7 : 3))) {
-            cost += marked ? INFINITY : 14;
+        if (boxes_overlap(box, box_around(dot_spot(panel, dot), marked ? 7 : 3))) {
+            cost += marked ? INFINITY : 25;
+        }
+        if (dot->named) {
+            cost += 60 * crosses(box, panel_spot(panel, x.low, y.value),
+                                 panel_spot(panel, x.high, y.value));
+            cost += 60 * crosses(box, panel_spot(panel, x.value, y.low),
+                                 panel_spot(panel, x.value, y.high));
         }
     }
-    return cost;
+    for (int i = 1; i < layout->frontier_count; i++) {
+        cost += 40 * crosses(box, layout->frontier[i - 1], layout->frontier[i]);
+    }
+    return isinf(cost) || canvas_has_room(panel->canvas, box_grown(box, 2)) ? cost : INFINITY;
 }
 
-/* Tries ever wider rings around the dot. False if there is no room. */
-static bool place_label(const struct layout *layout, const struct dot *dot, const char *text) {
+/* Tries ever wider rings around the dot. False if every place costs more than `worth`. */
+static bool place_label(const struct layout *layout, const struct dot *dot, const char *text,
+                        struct text_style style, double worth) {
     static const double turns[] = {0.375, 0.25, 0, 0.125, 0.5, 0.875, 0.75, 0.625};
     struct canvas *canvas = layout->panel.canvas;
-    struct spot spot = dot_spot(&layout->panel, dot), best = {0}, best_anchor = {0};
-    double half = canvas_text_width(canvas, text, STYLE_STRONG) / 2, least = INFINITY;
-    for (int reach = 9; reach <= 75; reach += 11) {
+    struct spot spot = dot_spot(&layout->panel, dot), best = {NAN, NAN}, leader[2];
+    double half = canvas_text_width(canvas, text, style) / 2;
+    for (int reach = 10; reach < fmin(worth, 80); reach += 11) {
         for (size_t i = 0; i < G_N_ELEMENTS(turns); i++) {
             struct spot way = {cos(2 * M_PI * turns[i]), -sin(2 * M_PI * turns[i])};
-            struct spot anchor = {spot.x + way.x * reach, spot.y + way.y * reach};
-            struct spot at = {anchor.x + round(way.x) * (half + 1), anchor.y + round(way.y) * 7.5};
-            double cost = reach + clutter(layout, canvas_text_box(canvas, text, STYLE_STRONG, at,
-                                                                  ALIGN_CENTRE));
-            if (cost < least) {
-                least = cost;
+            struct spot end = {spot.x + way.x * reach, spot.y + way.y * reach};
+            struct spot at = {end.x + round(way.x) * (half + 1), end.y + round(way.y) * 7.5};
+            double cost =
+                reach + clutter(layout, canvas_text_box(canvas, text, style, at, ALIGN_CENTRE));
+            if (cost < worth) {
+                worth = cost;
                 best = at;
-                best_anchor = anchor;
+                leader[0] = (struct spot){spot.x + way.x * 5, spot.y + way.y * 5};
+                leader[1] = end;
             }
         }
     }
-    if (isinf(least)) {
-        return false;
+    if (!isnan(best.x)) {
+        canvas_line(canvas, leader, 2, (struct pen){COLOUR_MUTED, 0.7, DASH_NONE});
+        canvas_text(canvas, text, style, best, ALIGN_CENTRE);
     }
-    double reach = hypot(best_anchor.x - spot.x, best_anchor.y - spot.y);
-    struct spot start = {spot.x + (best_anchor.x - spot.x) * 4 / reach,
-                         spot.y + (best_anchor.y - spot.y) * 4 / reach};
-    if (reach > 10 || !dot->named) {
-        canvas_rule(canvas, start, best_anchor, (struct pen){COLOUR_MUTED, 0.7, DASH_NONE});
-    }
-    canvas_text(canvas, text, STYLE_STRONG, best, ALIGN_CENTRE);
-    return true;
+    return !isnan(best.x);
 }
 
-/* By name where that is short and has room; else by a number, which the key explains. */
+static const char *label_of(const struct dot *dot, struct arena *arena) {
+    return dot->named && dot->failing ? arena_printf(arena, "%s ×", dot->label) : dot->label;
+}
+
+/* By name where that has room; else by a number, which the key explains. */
 static void label_dot(struct layout *layout, const struct dot *dot) {
     struct canvas *canvas = layout->panel.canvas;
-    if (dot->named && canvas_text_width(canvas, dot->label, STYLE_STRONG) <= LONGEST_DIRECT_LABEL &&
-        place_label(layout, dot, dot->label)) {
-        return;
+    const char *label = label_of(dot, &canvas->arena);
+    struct text_style style = dot->named ? STYLE_STRONG : STYLE_SMALL;
+    if (canvas_text_width(canvas, label, style) > canvas->width / 3 ||
+        !place_label(layout, dot, label, style, dot->named ? 100 : 45)) {
+        layout->listed[layout->listed_count++] = dot;
+        place_label(layout, dot, arena_printf(&canvas->arena, "%d", layout->listed_count),
+                    STYLE_STRONG, INFINITY);
     }
-    const char *number = arena_printf(&canvas->arena, "%d", layout->listed_count + 1);
-    place_label(layout, dot, number);
-    layout->listed[layout->listed_count++] = dot;
 }
 
-static void label_dots(struct layout *layout, const struct dot **frontier, int frontier_count) {
+static double distance(struct spot a, struct spot b) {
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
+/* The named dots and the best; then both ends of the frontier, and dots evenly along it. */
+static void label_dots(struct layout *layout, const struct dot **frontier) {
     const struct scatter_chart *chart = layout->chart;
     for (int i = 0; i < chart->dot_count; i++) {
-        if (chart->dots[i].named) {
+        if (chart->dots[i].named || chart->dots[i].best) {
             label_dot(layout, &chart->dots[i]);
         }
     }
-    bool best_is_labelled = false;
-    int count = MIN(frontier_count, MOST_FRONTIER_LABELS);
-    for (int i = 0; i < count; i++) {
-        const struct dot *dot = frontier[i * (frontier_count - 1) / MAX(count - 1, 1)];
-        if (!dot->named) {
-            label_dot(layout, dot);
-            best_is_labelled = best_is_labelled || dot->best;
-        }
-    }
-    for (int i = 0; !best_is_labelled && i < chart->dot_count; i++) {
-        if (chart->dots[i].best && !chart->dots[i].named) {
-            label_dot(layout, &chart->dots[i]);
+    const struct spot *spots = layout->frontier;
+    int last = layout->frontier_count - 1, labelled = 0;
+    double gap = fmax(40, distance(spots[0], spots[last]) / FRONTIER_LABELS);
+    for (int i = 0; i <= last; i++) {
+        bool apart = distance(spots[i], spots[labelled]) >= gap &&
+                     distance(spots[i], spots[last]) >= gap / 2;
+        if (i == 0 || i == last || apart) {
+            labelled = i;
+            if (!frontier[i]->named && !frontier[i]->best) {
+                label_dot(layout, frontier[i]);
+            }
         }
     }
 }
@@ -175,7 +205,7 @@ static void draw_key(const struct layout *layout, double top) {
         canvas_text(canvas, arena_printf(arena, "%d", i + 1), STYLE_STRONG,
                     (struct spot){16, top + 8.4}, ALIGN_RIGHT);
         const char *text =
-            arena_printf(arena, "%s%s: %s for %s", dot->label, dot->best ? " (the best)" : "",
+            arena_printf(arena, "%s: %s for %s", label_of(dot, arena),
                          notation_value(layout->chart->benefit_unit, dot->benefit.value, arena),
                          notation_value(layout->chart->cost_unit, dot->cost.value, arena));
         top += 2 + canvas_paragraph(canvas, text, STYLE_LABEL, (struct spot){24, top},
@@ -215,9 +245,11 @@ void scatter_draw(struct canvas *canvas, const void *data) {
         spots[i] = dot_spot(&layout.panel, frontier[i]);
     }
     if (count > 1) {
-        canvas_line(canvas, spots, count, (struct pen){COLOUR_GOOD, 4, DASH_NONE});
+        canvas_line(canvas, spots, count, (struct pen){COLOUR_GOOD, 2.5, DASH_NONE});
     }
     draw_dots(&layout.panel, chart);
-    label_dots(&layout, frontier, count);
+    layout.frontier = spots;
+    layout.frontier_count = count;
+    label_dots(&layout, frontier);
     draw_key(&layout, top + 10);
 }

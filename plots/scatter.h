@@ -25,7 +25,7 @@ struct scatter_chart {
 int scatter_frontier(const struct scatter_chart *chart, struct arena *arena,
                      const struct dot ***frontier);
 
-/* A figure's `draw`, for a struct scatter_chart. */
+/* A figure's `draw`, for a struct scatter_chart with at least one dot. */
 void scatter_draw(struct canvas *canvas, const void *chart);
 
 #endif

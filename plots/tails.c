@@ -35,8 +35,9 @@ static struct spot draw_tail(const struct panel *panel, const struct tail *tail)
         x[i] = nines(tail->shares[i]);
         end = isnan(tail->seconds[i]) ? end : panel_spot(panel, x[i], tail->seconds[i]);
     }
-    panel_line(panel, x, tail->seconds, tail->count,
-               (struct pen){tail->look.colour, 2, tail->look.dash});
+    panel_line(
+        panel, x, tail->seconds, tail->count,
+        (struct pen){tail->look.colour, tail->look.dash == DASH_DOTS ? 2.6 : 2, tail->look.dash});
     return end;
 }
 
@@ -80,7 +81,7 @@ static void draw_target(const struct panel *panel, double target) {
     if (target <= panel->y.high && target >= panel->y.low) {
         struct spot left = panel_spot(panel, 0, target);
         canvas_rule(panel->canvas, left, (struct spot){panel->box.right, left.y},
-                    (struct pen){COLOUR_MUTED, 1, DASH_LONG});
+                    (struct pen){COLOUR_MUTED, 0.7, DASH_NONE});
         canvas_text(panel->canvas, "target", STYLE_SMALL, (struct spot){left.x + 3, left.y - 8},
                     ALIGN_LEFT);
     }

@@ -113,12 +113,15 @@ static double draw_track(const struct layout *layout, int index, int first, int 
     const struct track *track = &chart->tracks[index];
     bool strip = track->kind == TRACK_STRIP;
     double height = strip ? STRIP_HEIGHT + EVENT_HEIGHT : TRACK_HEIGHT;
-    top += legend_draw(layout->canvas, track->title, track->legend, top) + (strip ? 4 : 9);
+    top += legend_draw(layout->canvas, track->title, track->legend, top) + (strip ? 4 : 10);
     for (int i = 0; i < count; i++) {
         const struct track_cell *cell = &track->cells[first + i];
         struct panel panel = cell_panel(layout, i, top, height, layout->scales[index]);
         if (!strip) {
-            draw_spans(&panel, chart->columns[first + i].shaded);
+            struct panel shade = panel; /* taller, so that it shows around a full stack */
+            shade.box.top -= 5;
+            shade.box.bottom += 4;
+            draw_spans(&shade, chart->columns[first + i].shaded);
             panel_grid(&panel, i == 0);
         }
         if (cell->absent) {
@@ -156,7 +159,7 @@ static double draw_band(const struct layout *layout, int first, double top) {
     for (int i = 0; i < chart->track_count; i++) {
         top = draw_track(layout, i, first, count, top + (i ? 15 : 0));
     }
-    top += chart->tracks[chart->track_count - 1].kind == TRACK_STRIP ? 5 : 0;
+    top += chart->tracks[chart->track_count - 1].kind == TRACK_STRIP ? 5 : 4;
     for (int i = 0; i < count; i++) {
         struct panel panel = cell_panel(layout, i, top, 0, layout->time);
         panel_x_axis(&panel, panel.box.left - 4, fmin(panel.box.right + 4, layout->canvas->width));

@@ -46,7 +46,7 @@ void section_assumptions(const struct draft *draft) {
             "Intervals show how much chance moves a figure; they do not cover a wrong "
             "assumption. With halfopen %s, this command gives the same results:",
             counted(results->replications, "time", arena), results->seed,
-            format_time(scenario->warmup, arena), format_time(scenario->duration, arena),
+            length_words(scenario->warmup, arena), length_words(scenario->duration, arena),
             results->version));
     document_say(draft->document, BLOCK_CODE, command_of(draft));
     document_say(draft->document, BLOCK_PARAGRAPH,

@@ -61,7 +61,7 @@ static const char *random_words(struct writer *writer, const struct random_time 
                             time_words(writer, time->upper));
     }
     return arena_printf(
-        writer->arena, "%s (p95\u00a0%s)",
+        writer->arena, "median %s, p95\u00a0%s",
         quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.5) / 1e9),
         quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.95) / 1e9));
 }
@@ -226,6 +226,20 @@ static void add_policy(struct writer *writer, const struct thing *thing) {
     }
 }
 
+static void say_stored(struct writer *writer, const struct thing *store) {
+    const struct scenario *scenario = writer->setup.scenario;
+    const char *names = NULL;
+    for (int i = 0; i < scenario->thing_count; i++) {
+        const struct breaker *breaker = scenario->things[i].policy.breaker;
+        if (breaker && breaker->store == store - scenario->things) {
+            names = phrase_add(names, ", ", scenario->things[i].name, writer->arena);
+        }
+    }
+    if (names) {
+        add_labelled(writer, "Holds the breaker state of", names);
+    }
+}
+
 static const char *pool_subtitle(struct writer *writer, const struct thing *pool) {
     struct arena *arena = writer->arena;
     const char *workers = pool->capacity.workers == UNLIMITED
@@ -261,12 +275,13 @@ static void write_card(struct writer *writer, const struct thing *thing, struct 
         card->kind = CARD_PROVIDER;
         card->subtitle = thing->provider.moves_money ? "provider, moves money" : "provider";
         say(writer,
-            arena_printf(writer->arena, "answers in %s",
+            arena_printf(writer->arena, "latency %s",
                          random_words(writer, &thing->provider.behaviour.latency)),
             0);
         say_written(
             writer, thing,
             (const char *[]){"workers", "backlog", "hang", "errors", "latency_per_call", NULL});
+        say_stored(writer, thing);
     } else {
         card->kind = CARD_CALLER;
         card->subtitle = caller_subtitle(writer, thing);

@@ -76,44 +76,58 @@ static struct measures choose_measures(const struct draft *draft, const struct s
     return measures;
 }
 
-/* "7.02 s with “today” (success 97.2%)". */
-static const char *entrant_figure(const struct draft *draft, const struct scene *scene,
-                                  const struct entrant *entrant, const char *metric) {
-    struct arena *arena = draft->arena;
-    const char *text = metric_value(metric, cell_estimate(entrant->cell, metric)->value, arena);
-    if (scene->entrant_count > 1) {
-        text = phrase_add(text, " ", scene_with(scene, entrant, arena), arena);
-    }
+/* What follows an entrant's figure: " with “today” (success 97.2%)". */
+static const char *whose(const struct scene *scene, const struct entrant *entrant,
+                         const char *metric, struct arena *arena) {
+    const char *text = scene->entrant_count > 1
+                           ? phrase_add("", " ", scene_with(scene, entrant, arena), arena)
+                           : "";
     const char *success = metric_companion(metric, arena);
-    return success ? arena_printf(
-                         arena, "%s (success %s)", text,
-                         metric_value(success, cell_estimate(entrant->cell, success)->value, arena))
-                   : text;
+    if (!success) {
+        return text;
+    }
+    double value = cell_estimate(entrant->cell, success)->value;
+    return arena_printf(arena, "%s (success %s)", text, metric_value(success, value, arena));
+}
+
+/* The figure of base, or of tuning's winner, against the others or the farthest of them. */
+static const char *finding_on(const struct draft *draft, const struct scene *scene,
+                              const char *metric) {
+    struct arena *arena = draft->arena;
+    struct extremes found = scene_extremes(scene, metric);
+    if (!found.highest || (scene->entrant_count > 1 && !found.differ)) {
+        return NULL;
+    }
+    const struct entrant *lead = &scene->entrants[draft->focus.winner];
+    lead = isnan(cell_estimate(lead->cell, metric)->value) ? found.lowest : lead;
+    double value = cell_estimate(lead->cell, metric)->value;
+    const char *text = phrase_add(metric_statement(metric, value, lead->setup.scenario, arena), "",
+                                  whose(scene, lead, metric, arena), arena);
+    if (!found.differ) {
+        return text;
+    }
+    bool nearer_high = found.high.value - value < value - found.low.value;
+    const struct entrant *farthest = nearer_high ? found.lowest : found.highest;
+    bool all_fit = scene->entrant_count <= 3 && !metric_companion(metric, arena);
+    const char *others = NULL;
+    for (int i = 0; i < scene->entrant_count; i++) {
+        const struct entrant *other = &scene->entrants[i];
+        value = cell_estimate(other->cell, metric)->value;
+        if (other != lead && !isnan(value) && (all_fit || other == farthest)) {
+            const char *figure = metric_value(metric, value, arena);
+            others = phrase_add(others, " and ",
+                                phrase_add(figure, "", whose(scene, other, metric, arena), arena),
+                                arena);
+        }
+    }
+    return phrase_add(text, ", against ", others, arena);
 }
 
 const char *comparison_finding(const struct draft *draft, const struct scene *scene) {
     GPtrArray *metrics = candidates(draft, scene);
     const char *finding = NULL;
-    const struct entrant *first = &scene->entrants[draft->focus.winner];
     for (unsigned i = 0; !finding && i < metrics->len; i++) {
-        const char *metric = metrics->pdata[i];
-        struct extremes found = scene_extremes(scene, metric);
-        if (found.differ || (scene->entrant_count == 1 && found.highest)) {
-
-            const struct entrant *lead =
-                isnan(cell_estimate(first->cell, metric)->value) ? found.lowest : first;
-            double value = cell_estimate(lead->cell, metric)->value;
-            bool nearer_high = found.high.value - value < value - found.low.value;
-            finding =
-                arena_printf(draft->arena, "%s is %s",
-                             metric_words(metric, found.highest->setup.scenario, draft->arena),
-                             entrant_figure(draft, scene, lead, metric));
-            if (found.differ) {
-                const struct entrant *other = nearer_high ? found.lowest : found.highest;
-                finding = phrase_add(finding, ", against ",
-                                     entrant_figure(draft, scene, other, metric), draft->arena);
-            }
-        }
+        finding = finding_on(draft, scene, metrics->pdata[i]);
     }
     g_ptr_array_free(metrics, TRUE);
     return finding;
@@ -154,8 +168,9 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
             values[j] = estimate_interval(cell_estimate(scene->entrants[j].cell, metric));
         }
         panels[i] = (struct bar_panel){
-            metric_title(metric, arena), metric_when(metric, scenario_for(scene, metric), arena),
-            notation_unit(metric), values, bound_of(draft, scene, metric)};
+            capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
+            metric_when(metric, scenario_for(scene, metric), arena), notation_unit(metric), values,
+            bound_of(draft, scene, metric)};
         any_bound = any_bound || !isnan(panels[i].bound);
     }
     const char *note = draft->results->replications > 1 ? "Whiskers are 95% intervals." : NULL;
@@ -193,16 +208,21 @@ static struct table_cell difference_cell(const struct cell *cell, const char *me
         return text;
     }
     const struct metric *row = metric_of_path(metric);
-    bool clear = change.low > 0 || change.high<0, higher = change.value> 0;
-    const char *judgement = !clear ? "unclear" : higher ? "higher" : "lower";
-    /* Lower latency or load is no gain if it comes of refusing the work. */
-    if (clear && row && row->unit == UNIT_SHARE && row->better == BETTER_HIGHER) {
-        text.mood = higher ? MOOD_GOOD : MOOD_BAD;
-        judgement = higher ? "better" : "worse";
+    bool higher = change.value > 0;
+    const char *judgement = higher ? "higher" : "lower";
+    if (change.low <= 0 && change.high >= 0) {
+        judgement = "unclear";
+    } else if (row && row->better == (higher ? BETTER_LOWER : BETTER_HIGHER)) {
+        judgement = "worse";
+        text.mood = MOOD_BAD;
+    } else if (row && row->better == BETTER_HIGHER) {
+        /* Less latency or waste is not called better: it may come of refusing the work. */
+        judgement = "better";
+        text.mood = MOOD_GOOD;
     }
-    text.detail = arena_printf(arena, "%s: %s (%s to %s)", judgement, text.detail,
-                               notation_change(unit, change.low, arena),
-                               notation_change(unit, change.high, arena));
+    double margin = fmax(change.high - change.value, change.value - change.low);
+    text.detail = arena_printf(arena, "%s: %s ±%s", judgement, text.detail,
+                               notation_gap(unit, margin, arena));
     return text;
 }
 
@@ -212,17 +232,17 @@ static void add_differences(const struct draft *draft, const struct scene *scene
     int width = 2 + MIN(VARIANTS_IN_A_TABLE, scene->entrant_count - first);
     struct table_column *columns = ARENA_NEW(arena, struct table_column, width);
     struct table_cell *cells = ARENA_NEW(arena, struct table_cell, width * measures->count);
-    columns[0] = (struct table_column){"Measure", 23};
+    columns[0] = (struct table_column){"Measure", 28};
 
     for (int i = 0; i < measures->count; i++) {
         const char *metric = measures->metrics[i];
         struct table_cell *row = &cells[i * width];
-        row[0] =
-            (struct table_cell){.text = metric_title(metric, arena),
-                                .detail = metric_when(metric, scenario_for(scene, metric), arena)};
+        row[0] = (struct table_cell){
+            .text = capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
+            .detail = metric_when(metric, scenario_for(scene, metric), arena)};
         for (int j = 1; j < width; j++) {
             const struct entrant *entrant = &scene->entrants[j == 1 ? 0 : first + j - 2];
-            columns[j] = (struct table_column){entrant->label, j == 1 ? 15 : 31};
+            columns[j] = (struct table_column){entrant->label, j == 1 ? 16 : 28};
             row[j] = difference_cell(entrant->cell, metric, arena);
         }
     }

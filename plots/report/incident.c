@@ -28,6 +28,7 @@ static struct track_cell *add_track(struct builder *builder, struct track track)
     struct track_cell *cells =
         ARENA_NEW(builder->arena, struct track_cell, builder->chart.column_count);
     track.cells = cells;
+    track.title = capitalised(track.title, builder->arena);
     builder->tracks[builder->chart.track_count++] = track;
     return cells;
 }
@@ -82,7 +83,8 @@ static struct track_cell stack_of(const struct builder *builder, int column, con
     return cell;
 }
 
-static void add_stack(struct builder *builder, const char *title, const char *name,
+/* Returns whether any part but the first occurs. */
+static bool add_stack(struct builder *builder, const char *title, const char *name,
                       struct parts parts, enum metric_unit unit) {
     bool occurs[OUTCOME_COUNT] = {true};
     for (int column = 0; column < builder->chart.column_count; column++) {
@@ -99,6 +101,7 @@ static void add_stack(struct builder *builder, const char *title, const char *na
     for (int column = 0; column < builder->chart.column_count; column++) {
         cells[column] = stack_of(builder, column, name, parts, occurs, unit == UNIT_SHARE);
     }
+    return builder->tracks[builder->chart.track_count - 1].legend.count > 1;
 }
 
 static void add_subject(struct builder *builder, const char *name) {
@@ -110,8 +113,13 @@ static void add_subject(struct builder *builder, const char *name) {
         cells[i] = one_layer(builder, series_of(builder, i, name, TIMELINE_P95),
                              builder->scene->entrants[i].look.colour);
     }
-    add_stack(builder, arena_printf(builder->arena, "%s outcomes", name), name,
-              parts_of_ending(scene_thing(builder->scene, name)), UNIT_SHARE);
+    bool has_data = !cells[0].absent;
+    if (!add_stack(builder, arena_printf(builder->arena, "%s outcomes", name), name,
+                   parts_of_ending(scene_thing(builder->scene, name)), UNIT_SHARE)) {
+        struct track *latency = &builder->tracks[--builder->chart.track_count - 1];
+        latency->title = phrase_add(
+            latency->title, "", has_data ? ", with 100% success throughout" : "", builder->arena);
+    }
 }
 
 /* The pool that runs the lead subject, which a variant may have moved to another. */
@@ -141,10 +149,10 @@ static void add_pool(struct builder *builder) {
                                 .title = arena_printf(builder->arena, "Workers busy in %s", name),
                                 .unit = limited ? UNIT_SHARE : UNIT_COUNT});
     struct track_cell *waiting = add_track(
-        builder, (struct track){
-                     .kind = TRACK_LINES,
-                     .title = arena_printf(builder->arena, "Most waiting for a worker in %s", name),
-                     .unit = UNIT_COUNT});
+        builder,
+        (struct track){.kind = TRACK_LINES,
+                       .title = arena_printf(builder->arena, "Waiting for a worker in %s", name),
+                       .unit = UNIT_COUNT});
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *pool = lead_pool(builder, i);
         unsigned colour = builder->scene->entrants[i].look.colour;
@@ -193,7 +201,7 @@ static struct track_cell strip_of(const struct builder *builder, int column, con
     for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
         double share = fmin(1, fmax(0, ceil((open[bin] + half[bin]) * SHADES - 1e-3) / SHADES));
         colours[bin] =
-            palette_mix(COLOUR_GRID, half[bin] > open[bin] ? COLOUR_REFUSED : COLOUR_DATA, share);
+            palette_mix(COLOUR_GRID, half[bin] > open[bin] ? COLOUR_PARTLY : COLOUR_DATA, share);
         if (probes[bin] > 0) {
             events[cell.event_count++] = fine_time(builder, bin + 0.5);
         }
@@ -206,7 +214,7 @@ static void add_breaker(struct builder *builder, const char *name) {
     static const struct legend_entry states[] = {
         {"closed", SWATCH_FILL, {.colour = COLOUR_GRID}},
         {"open", SWATCH_FILL, {.colour = COLOUR_DATA}},
-        {"half-open", SWATCH_FILL, {.colour = COLOUR_REFUSED}},
+        {"half-open", SWATCH_FILL, {.colour = COLOUR_PARTLY}},
         {"probe", SWATCH_TICK, {.colour = COLOUR_INK}}};
     struct track_cell *cells =
         add_track(builder, (struct track){.kind = TRACK_STRIP,
@@ -256,12 +264,12 @@ static bool add_columns(struct builder *builder) {
     builder->chart.column_count = scene->entrant_count;
     if (seen[0]) {
         legend_add(&builder->chart.legend, builder->arena,
-                   arena_printf(builder->arena, "%s has a fault", scene->faulty), SWATCH_FILL,
+                   arena_printf(builder->arena, "fault in %s", scene->faulty), SWATCH_FILL,
                    (struct look){.colour = COLOUR_FAULT});
     }
     if (seen[1]) {
-        legend_add(&builder->chart.legend, builder->arena, "only something else has one",
-                   SWATCH_FILL, (struct look){.colour = COLOUR_OTHER_FAULT});
+        legend_add(&builder->chart.legend, builder->arena, "fault elsewhere", SWATCH_FILL,
+                   (struct look){.colour = COLOUR_OTHER_FAULT});
     }
     return seen[0];
 }
@@ -295,13 +303,11 @@ static void add_tracks(const struct draft *draft, struct builder *builder) {
 }
 
 static const char *title_of(const struct scene *scene, bool has_fault, struct arena *arena) {
-    const char *who = scene->entrant_count == 1 ? ""
-                      : scene->of_conditions    ? ", under each condition"
-                                                : ", with each variant";
     const char *name = scene->subjects.names[0];
-    return has_fault ? arena_printf(arena, "What happens to %s when %s falters%s", name,
-                                    scene->faulty, who)
-                     : arena_printf(arena, "How %s fares over a typical run%s", name, who);
+    if (!has_fault) {
+        return arena_printf(arena, "How does %s fare over a typical run?", name);
+    }
+    return arena_printf(arena, "What happens to %s when %s falters?", name, scene->faulty);
 }
 
 void section_incident(const struct draft *draft, const json_t *incidents) {
@@ -324,8 +330,13 @@ void section_incident(const struct draft *draft, const json_t *incidents) {
         struct figure figure = {
             "incident",
             title_of(scene, has_fault, arena),
-            arena_printf(arena, "One replication in steps of %s%s.", format_time(bin, arena),
-                         scene->entrant_count > 1 ? ", on the same scales for all" : ""),
+            arena_printf(
+                arena, "One replication in steps of %s%s.", length_words(bin, arena),
+                scene->entrant_count > 1
+                    ? scene->of_conditions
+                          ? ", on the same scales for each condition"
+                          : ". Each variant meets the same users and faults, on the same scales"
+                    : ""),
             arena_printf(arena,
                          "%s Requests count when they arrived, and calls when they were sent "
                          "or refused. A gap means that there was nothing to measure.",

@@ -38,7 +38,7 @@ static struct tail_panel panel_of(const struct draft *draft, const struct scene 
     bool is_job = thing->kind == THING_JOB;
     sim_time target = is_job ? thing->job.target : thing->flow.target;
     const char *what = is_job ? "jobs, from dispatch to done, failed ones left out" : "requests";
-    return (struct tail_panel){arena_printf(draft->arena, "%s %s", name, what),
+    return (struct tail_panel){capitalised(phrase_add(name, " ", what, draft->arena), draft->arena),
                                target == TIME_NEVER ? NAN : time_seconds(target),
                                scene->entrant_count, tails};
 }
@@ -49,7 +49,7 @@ static const char *title_of(const struct draft *draft, const struct scene *scene
     const char *metric = metric_path(name, "p99", scene->suffix, arena);
     struct extremes found = scene_extremes(scene, metric);
     if (!found.highest || (scene->entrant_count > 1 && !found.differ)) {
-        return arena_printf(arena, "How long does the slowest of %s take?", name);
+        return arena_printf(arena, "How long is the tail of %s?", name);
     }
     return arena_printf(arena, "The slowest 1%% of %s %s take %s or more%s%s", name,
                         scene_thing(scene, name)->kind == THING_JOB ? "jobs" : "requests",
@@ -73,7 +73,7 @@ void section_latency(const struct draft *draft) {
             "latency",
             title_of(draft, scene),
             arena_printf(arena, "Latency at each percentile %s, from all replications together.",
-                         scene_when(scene, arena)),
+                         suffix_words(scene->suffix, scene->entrants->setup.scenario, arena)),
             "Each further nine has equal room, so the tail is visible. A line ends where too few "
             "samples are left. Requests that fail fast pull a line down: read it with its success.",
             tails_draw,

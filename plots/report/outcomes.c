@@ -59,61 +59,90 @@ static struct stack_group call_group(const struct draft *draft, const struct sce
                                      const char *name) {
     double *values = NULL;
     struct stack_group group = empty_group(draft, scene, parts_of_calls, &values);
+    /* Another provider's faults say little about one that has its own. */
+    bool has_own = scene_thing(scene, name)->fault_count && g_strcmp0(name, scene->faulty) != 0 &&
+                   *scene->suffix && g_strcmp0(scene->suffix + 1, scene->faulty) == 0;
+    const char *suffix = has_own ? arena_printf(draft->arena, "@%s", name) : scene->suffix;
     for (int i = 0; i < scene->entrant_count; i++) {
         double *row = &values[i * parts_of_calls.count];
         for (int j = 0; j < parts_of_calls.count; j++) {
-            row[j] = value_of(draft, &scene->entrants[i], name, parts_of_calls.parts[j].metric,
-                              scene->suffix);
+            row[j] =
+                value_of(draft, &scene->entrants[i], name, parts_of_calls.parts[j].metric, suffix);
         }
         row[0] -= row[1]; /* the useful ones are those sent, less the wasted */
     }
-    group.title = arena_printf(draft->arena, "Calls to %s, per run", name);
+    group.title = arena_printf(draft->arena, "Calls to %s per run%s", name,
+                               has_own ? ", during its own faults" : "");
     group.unit = UNIT_COUNT;
     keep_occurring(&group, parts_of_calls, values, draft->arena);
     return group;
 }
 
-static const char *title_of(const struct draft *draft, const struct scene *scene) {
-    struct arena *arena = draft->arena;
-    const char *callee = scene->callees.names[0];
-    const char *metric = callee ? metric_path(callee, "wasted", scene->suffix, arena) : "";
-    struct extremes found = scene_extremes(scene, metric);
-    if (!found.differ) {
+/* Names the largest share of the lead subject's requests that did not end well. */
+static const char *title_of(const struct draft *draft, const struct scene *scene,
+                            const struct stack_group *lead) {
+    int count = lead->parts.count, worst = -1;
+    for (int i = 0; i < lead->row_count * count; i++) {
+        if (i % count > 0 && lead->values[i] > (worst < 0 ? 0 : lead->values[worst])) {
+            worst = i;
+        }
+    }
+    if (worst < 0) {
         return "Where did requests and calls go?";
     }
-    return arena_printf(arena, "%s calls to %s are wasted %s, and %s %s",
-                        metric_value(metric, found.high.value, arena), callee,
-                        scene_with(scene, found.highest, arena),
-                        metric_value(metric, found.low.value, arena),
-                        scene_with(scene, found.lowest, arena));
+    struct arena *arena = draft->arena;
+    const char *text = arena_printf(arena, "%s of %s end as %s",
+                                    notation_value(UNIT_SHARE, lead->values[worst], arena),
+                                    lead->title, lead->parts.entries[worst % count].label);
+    return scene->entrant_count > 1
+               ? phrase_add(text, " ", scene_with(scene, &scene->entrants[worst / count], arena),
+                            arena)
+               : text;
+}
+
+static void add_scene(const struct draft *draft, const struct scene *scene) {
+    struct arena *arena = draft->arena;
+    struct stack_group *groups = ARENA_NEW(arena, struct stack_group, 2 * MOST_NAMES);
+    struct stacks_chart chart = {0, groups};
+    const char *subtitle =
+        arena_printf(arena, "How requests ended and what became of calls %s.",
+                     suffix_words(scene->suffix, scene->entrants->setup.scenario, arena));
+    for (int i = 0; i < scene->subjects.count; i++) {
+        struct stack_group group = request_group(draft, scene, scene->subjects.names[i]);
+        bool all_well = i > 0 && group.parts.count == 1;
+        for (int row = 0; all_well && row < group.row_count; row++) {
+            all_well = group.values[row] == 1;
+        }
+        if (all_well) {
+            subtitle = arena_printf(arena, "%s All %s succeeded.", subtitle, group.title);
+        } else {
+            groups[chart.group_count++] = group;
+        }
+    }
+    const char *title = title_of(draft, scene, groups);
+    for (int i = 0; i < scene->callees.count; i++) {
+        groups[chart.group_count++] = call_group(draft, scene, scene->callees.names[i]);
+    }
+    for (int i = 0; i < chart.group_count; i++) {
+        groups[i].title = capitalised(groups[i].title, arena);
+    }
+    struct figure figure = {
+        "outcomes",
+        title,
+        subtitle,
+        "Degraded requests were served by a fallback; rejected ones were turned away by a "
+        "circuit, bulkhead, limit, lock or backlog. A wasted call timed out, erred, or was "
+        "answered after the user had left; a refused one was never sent.",
+        stacks_draw,
+        &chart};
+    draft_add_figure(draft, scene->condition, figure, sizeof chart);
 }
 
 void section_outcomes(const struct draft *draft) {
-    struct arena *arena = draft->arena;
-    if (!draft->focus.scenes[0].subjects.count) {
-        return;
-    }
-    document_say(draft->document, BLOCK_SECTION, "Requests and calls");
-    for (int i = 0; i < draft->focus.scene_count; i++) {
-        const struct scene *scene = &draft->focus.scenes[i];
-        struct stack_group *groups = ARENA_NEW(arena, struct stack_group, 2 * MOST_NAMES);
-        struct stacks_chart chart = {0, groups};
-        for (int j = 0; j < scene->subjects.count; j++) {
-            groups[chart.group_count++] = request_group(draft, scene, scene->subjects.names[j]);
+    for (int i = 0; i < draft->focus.scene_count && draft->focus.scenes[i].subjects.count; i++) {
+        if (i == 0) {
+            document_say(draft->document, BLOCK_SECTION, "Requests and calls");
         }
-        for (int j = 0; j < scene->callees.count; j++) {
-            groups[chart.group_count++] = call_group(draft, scene, scene->callees.names[j]);
-        }
-        struct figure figure = {
-            "outcomes",
-            title_of(draft, scene),
-            arena_printf(arena, "How requests ended and what became of calls, %s.",
-                         scene_when(scene, arena)),
-            "Degraded requests were served by a fallback; rejected ones were turned away by a "
-            "circuit, bulkhead, limit, lock or backlog. A wasted call timed out, erred, or was "
-            "answered after the user had left; a refused one was never sent.",
-            stacks_draw,
-            &chart};
-        draft_add_figure(draft, scene->condition, figure, sizeof chart);
+        add_scene(draft, &draft->focus.scenes[i]);
     }
 }

@@ -29,11 +29,6 @@ const char *scene_with(const struct scene *scene, const struct entrant *entrant,
     return arena_printf(arena, "%s “%s”", scene->of_conditions ? "under" : "with", entrant->label);
 }
 
-const char *scene_when(const struct scene *scene, struct arena *arena) {
-    return metric_when(metric_path("", "success", scene->suffix, arena),
-                       scene->entrants[0].setup.scenario, arena);
-}
-
 const char *objective_finding(const struct draft *draft, int point) {
     const struct results *results = draft->results;
     struct arena *arena = draft->arena;
@@ -54,6 +49,7 @@ void draft_add_figure(const struct draft *draft, const char *condition, struct f
         figure.subtitle =
             arena_printf(draft->arena, "Condition “%s”. %s", condition, figure.subtitle);
     }
+    figure.title = capitalised(figure.title, draft->arena);
     figure.chart = arena_copy(draft->arena, figure.chart, 1, chart_size);
     document_add_figure(draft->document, figure);
 }

@@ -53,9 +53,6 @@ struct extremes scene_extremes(const struct scene *scene, const char *metric);
 const char *scene_with(const struct scene *scene, const struct entrant *entrant,
                        struct arena *arena);
 
-/* The scene's suffix in words: "during payment faults". */
-const char *scene_when(const struct scene *scene, struct arena *arena);
-
 /* Adds a figure about a condition, which may be null: its name and its subtitle will say which. The
  * chart is copied. */
 void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,

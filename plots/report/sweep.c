@@ -122,9 +122,9 @@ static struct lines_chart lines_of(const struct sweep_view *view, const bool *dr
     const struct interval **values[MOST_SWEEP_METRICS];
     for (int i = 0; i < view->metric_count; i++) {
         values[i] = ARENA_NEW(arena, const struct interval *, most);
-        measures[i] =
-            (struct line_measure){view_title(view, i), notation_unit(view->metrics[i]), values[i],
-                                  view_figure(view, view->draft->results->points, i).value};
+        measures[i] = (struct line_measure){
+            capitalised(view_title(view, i), arena), notation_unit(view->metrics[i]), values[i],
+            view_figure(view, view->draft->results->points, i).value};
     }
     struct lines_chart chart = {view_legend(view, COLOUR_BAD), 0, settings, view->metric_count,
                                 measures};
@@ -159,7 +159,7 @@ static const char *lines_title(const struct sweep_view *view, const struct lines
         }
         if (mover >= 0) {
             return arena_printf(arena, "%s moves %s between %s and %s",
-                                chart->settings[mover].axis.title, chart->measures[i].title,
+                                chart->settings[mover].axis.title, view_title(view, i),
                                 metric_value(view->metrics[i], low.value, arena),
                                 metric_value(view->metrics[i], high.value, arena));
         }

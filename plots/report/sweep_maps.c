@@ -103,8 +103,8 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
     }
     struct heat_measure *measures = ARENA_NEW(arena, struct heat_measure, view->metric_count);
     for (int i = 0; i < view->metric_count; i++) {
-        measures[i] = (struct heat_measure){view_title(view, i), notation_unit(view->metrics[i]),
-                                            &values[i * cells],
+        measures[i] = (struct heat_measure){capitalised(view_title(view, i), arena),
+                                            notation_unit(view->metrics[i]), &values[i * cells],
                                             view_figure(view, grid->results->points, i).value};
     }
     chart.map_titles = chart.map_count > 1 ? titles : NULL;
@@ -126,9 +126,9 @@ static const char *title_of(const struct sweep_view *view, const struct heat_cha
     const char *low = metric_value(view->metrics[metric], extent.low, arena);
     const char *high = metric_value(view->metrics[metric], extent.high, arena);
     return g_strcmp0(low, high) == 0
-               ? arena_printf(arena, "%s is %s at every setting", chart->measures->title, low)
-               : arena_printf(arena, "%s runs from %s to %s across the settings",
-                              chart->measures->title, low, high);
+               ? arena_printf(arena, "Every setting leaves %s at %s", view_title(view, metric), low)
+               : arena_printf(arena, "The settings put %s anywhere from %s to %s",
+                              view_title(view, metric), low, high);
 }
 
 void sweep_add_maps(const struct sweep_view *view) {

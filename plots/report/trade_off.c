@@ -25,19 +25,17 @@ static const char *choose_cost(const struct draft *draft, const struct scene *sc
 static const char *title_of(const struct draft *draft, const struct scatter_chart *chart,
                             const char *cost, const char *benefit) {
     struct arena *arena = draft->arena;
+    const struct scenario *scenario = draft->results->experiment->base.scenario;
+    const char *gain = metric_title(benefit, scenario, arena),
+               *price = metric_title(cost, scenario, arena);
     const struct dot **frontier = NULL;
     int count = scatter_frontier(chart, arena, &frontier);
     const struct dot *first = frontier[0], *last = frontier[count - 1];
     if (!figures_differ(first->benefit, last->benefit, chart->benefit_unit) ||
         !figures_differ(first->cost, last->cost, chart->cost_unit)) {
-        return arena_printf(arena, "Does higher %s come at a price in %s?",
-                            metric_title(benefit, arena), metric_title(cost, arena));
+        return arena_printf(arena, "Does higher %s come at a price in %s?", gain, price);
     }
-    return arena_printf(
-        arena, "Raising %s from %s to %s takes %s from %s to %s", metric_title(benefit, arena),
-        metric_value(benefit, first->benefit.value, arena),
-        metric_value(benefit, last->benefit.value, arena), metric_title(cost, arena),
-        metric_value(cost, first->cost.value, arena), metric_value(cost, last->cost.value, arena));
+    return arena_printf(arena, "Higher %s is paid for in %s", gain, price);
 }
 
 static struct legend legend_of(const struct scatter_chart *chart, struct arena *arena) {
@@ -45,7 +43,7 @@ static struct legend legend_of(const struct scatter_chart *chart, struct arena *
     for (int i = 0; i < chart->dot_count; i++) {
         const struct dot *dot = &chart->dots[i];
         passing = passing || (!dot->named && !dot->failing);
-        failing = failing || (!dot->named && dot->failing);
+        failing = failing || dot->failing;
         best = best || dot->best;
     }
     struct legend legend = {0};
@@ -55,11 +53,11 @@ static struct legend legend_of(const struct scatter_chart *chart, struct arena *
                    (struct look){.colour = COLOUR_DATA});
     }
     if (failing) {
-        legend_add(&legend, arena, "would not pass a check", SWATCH_SYMBOL,
-                   (struct look){.colour = COLOUR_FAINT, .symbol = SYMBOL_CROSS});
+        legend_add(&legend, arena, "would not pass every check", SWATCH_SYMBOL,
+                   (struct look){.colour = COLOUR_UNFINISHED, .symbol = SYMBOL_CROSS});
     }
     if (best) {
-        legend_add(&legend, arena, "best", SWATCH_SYMBOL,
+        legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
                    (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
     }
     return legend;
@@ -73,8 +71,10 @@ static struct scatter_chart chart_of(const struct draft *draft, int condition, c
     struct arena *arena = draft->arena;
     struct dot *dots = ARENA_NEW(arena, struct dot, results->point_count);
     struct scatter_chart chart = {
-        .cost_title = arena_printf(arena, "%s →", metric_words(cost, scenario, arena)),
-        .benefit_title = arena_printf(arena, "↑ %s", metric_words(benefit, scenario, arena)),
+        .cost_title =
+            arena_printf(arena, "%s →", capitalised(metric_words(cost, scenario, arena), arena)),
+        .benefit_title =
+            arena_printf(arena, "↑ %s", capitalised(metric_words(benefit, scenario, arena), arena)),
         .cost_unit = notation_unit(cost),
         .benefit_unit = notation_unit(benefit),
         .dots = dots};

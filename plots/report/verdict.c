@@ -86,13 +86,17 @@ static const char *check_detail(const struct draft *draft, const struct check_re
     const char *success = metric_companion(check->metric, draft->arena);
     int point = results_find_point(results, check->point);
     int condition = results_find_condition(results, check->condition);
+    const char *detail = check->reason;
+    if (check->other && !isnan(check->margin.low)) {
+        detail = phrase_add(detail, "; ", "the interval is that of the difference", draft->arena);
+    }
     if (!success || point < 0 || condition < 0) {
-        return check->reason;
+        return detail;
     }
     double value = cell_estimate(&results->points[point].cells[condition], success)->value;
     const char *text =
         arena_printf(draft->arena, "success %s", metric_value(success, value, draft->arena));
-    return phrase_add(check->reason, "; ", text, draft->arena);
+    return phrase_add(detail, "; ", text, draft->arena);
 }
 
 static void add_checks(const struct draft *draft) {
@@ -155,8 +159,8 @@ void section_verdict(const struct draft *draft) {
     const struct scene *first = &draft->focus.scenes[0];
     const char *finding = comparison_finding(draft, first), *text = NULL;
     if (finding) {
-        text = arena_printf(arena, "%s%s.", first->condition ? "Under the default condition, " : "",
-                            finding);
+        text = arena_printf(arena, "%s%s.", capitalised(finding, arena),
+                            first->condition ? ", under the default condition" : "");
     }
     if (results->point_count > 1) {
         text = phrase_add(text, " ", "“base” is the system as the experiment file describes it.",

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plots/report/focus.h"
+
 const char *metric_path(const char *thing, const char *name, const char *suffix,
                         struct arena *arena) {
     return arena_printf(arena, "%s.%s%s", thing, name, suffix);
@@ -24,60 +26,147 @@ const char *metric_companion(const char *metric, struct arena *arena) {
                : NULL;
 }
 
-const char *metric_title(const char *metric, struct arena *arena) {
-    static const char *const clearer[][2] = {
-        {"wasted", "wasted calls"},
-        {"refused", "refused calls"},
-        {"duplicates", "duplicate charges"},
-        {"orphans", "orphaned charges"},
-        {"opens", "breaker openings"},
-        {"false_opens", "false openings"},
-        {"busy", "workers busy"},
-        {"detected", "faults detected"},
-        {"detect_time", "time to detect"},
-        {"recover_time", "time to recover"},
-    };
+/* T stands for the thing, N for its requests or jobs, and V for a value. */
+static const struct phrasing {
+    const char *metric, *title, *statement;
+} phrasings[] = {
+    {"success", "T success", "V of T N succeed"},
+    {"on_time", "T on time", "V of T N succeed in time"},
+    {"served", "T served", "V of T N are served"},
+    {"served_on_time", "T served on time", "V of T N are served in time"},
+    {"completed", "T completed", "V of T N are completed"},
+    {"failed", "failed T N", "V T N fail"},
+    {"failed_unrun", "T N that failed unrun", "V T N fail without running"},
+    {"rejected", "rejected T N", "V T N are rejected"},
+    {"degraded", "degraded T N", "V T N are degraded"},
+    {"timed_out", "T N that timed out", "V T N time out"},
+    {"unfinished", "unfinished T N", "V T N are left unfinished"},
+    {"reruns", "reruns of T", "T runs again V times while still running"},
+    {"calls", "calls to T", "T gets V calls"},
+    {"load", "load on T", "the load on T is V"},
+    {"peak_load", "peak load on T", "the load on T peaks at V"},
+    {"amplification", "retry amplification at T", "retries multiply the calls to T by V"},
+    {"timeouts", "timeouts at T", "V calls to T time out"},
+    {"errors", "errors from T", "V calls to T err"},
+    {"refused", "refused calls to T", "V calls to T are refused"},
+    {"wasted", "wasted calls to T", "V calls to T are wasted"},
+    {"wasted_time", "time wasted on T", "callers waste V on T"},
+    {"duplicates", "duplicate charges at T", "T makes V duplicate charges"},
+    {"orphans", "orphaned charges at T", "T makes V orphaned charges"},
+    {"opens", "T breaker openings", "the T breaker opens V times"},
+    {"false_opens", "T breaker false openings", "the T breaker opens V times without a fault"},
+    {"open_time", "T breaker open time", "the T breaker is open for V"},
+    {"detected", "T faults detected", "the T breaker detects V of faults"},
+    {"detect_time", "T breaker time to detect", "the T breaker takes V to detect a fault"},
+    {"recover_time", "T breaker time to recover", "the T breaker takes V to close after a fault"},
+    {"busy", "workers busy in T", "the workers of T are V busy"},
+};
+
+static const struct phrasing *phrasing_of(const char *metric) {
     const struct metric *row = metric_of_path(metric);
-    if (!row) {
-        return metric;
+    for (size_t i = 0; row && i < G_N_ELEMENTS(phrasings); i++) {
+        if (strcmp(row->name, phrasings[i].metric) == 0) {
+            return &phrasings[i];
+        }
     }
-    const char *name = g_strdelimit(arena_string(arena, row->name), "_", ' ');
-    for (size_t i = 0; i < G_N_ELEMENTS(clearer); i++) {
-        name = strcmp(row->name, clearer[i][0]) == 0 ? clearer[i][1] : name;
+    return NULL;
+}
+
+static const char *fill_in(const char *pattern, const char *metric, const struct scenario *scenario,
+                           double value, struct arena *arena) {
+    const char *name = metric_thing(metric, arena);
+    const struct thing *thing = scenario_thing(scenario, name);
+    const char *text = "";
+    for (; *pattern; pattern++) {
+        const char *part = *pattern == 'T'                     ? name
+                           : *pattern == 'V'                   ? metric_value(metric, value, arena)
+                           : *pattern != 'N'                   ? arena_printf(arena, "%c", *pattern)
+                           : thing && thing->kind == THING_JOB ? "jobs"
+                                                               : "requests";
+        text = phrase_add(text, "", part, arena);
     }
-    return arena_printf(arena, "%s %s%s", metric_thing(metric, arena), name,
+    return text;
+}
+
+const char *metric_title(const char *metric, const struct scenario *scenario, struct arena *arena) {
+    const struct metric *row = metric_of_path(metric);
+    const struct phrasing *phrasing = phrasing_of(metric);
+    if (phrasing || !row) {
+        return phrasing ? fill_in(phrasing->title, metric, scenario, 0, arena) : metric;
+    }
+    return arena_printf(arena, "%s %s%s", metric_thing(metric, arena),
+                        g_strdelimit(arena_string(arena, row->name), "_", ' '),
                         metric_companion(metric, arena) ? " latency" : "");
 }
 
-const char *metric_when(const char *metric, const struct scenario *scenario, struct arena *arena) {
-    const struct metric *row = metric_of_path(metric);
-    const char *suffix = metric_suffix(metric);
-    bool total = row && row->form == FORM_TOTAL;
-    if (!*suffix) {
-        return total ? "per run" : "over the whole run";
-    }
-    const char *when = arena_printf(arena, "during %s faults", suffix + 1);
-    if (strcmp(suffix, "@healthy") == 0 || strcmp(suffix, "@any_fault") == 0) {
-        when = suffix[1] == 'h' ? "while healthy" : "during any fault";
-    }
-    for (int i = 0; i < scenario->phase_count; i++) {
+const char *suffix_words(const char *suffix, const struct scenario *scenario, struct arena *arena) {
+    for (int i = 0; *suffix && i < scenario->phase_count; i++) {
         if (strcmp(scenario->phases[i].name, suffix + 1) == 0) {
-            when = arena_printf(arena, "in phase “%s”", suffix + 1);
+            return arena_printf(arena, "in phase “%s”", suffix + 1);
         }
     }
-    return total ? arena_printf(arena, "per run %s", when) : when;
+    return !*suffix                          ? "over the whole run"
+           : strcmp(suffix, "@healthy") == 0 ? "while healthy"
+           : strcmp(suffix, "@any_fault") == 0
+               ? "during any fault"
+               : arena_printf(arena, "during %s faults", suffix + 1);
+}
+
+static bool is_per_run(const char *metric) {
+    const struct metric *row = metric_of_path(metric);
+    return row && row->form == FORM_TOTAL;
+}
+
+const char *metric_when(const char *metric, const struct scenario *scenario, struct arena *arena) {
+    const char *when = suffix_words(metric_suffix(metric), scenario, arena);
+    if (!is_per_run(metric)) {
+        return when;
+    }
+    return *metric_suffix(metric) ? arena_printf(arena, "per run %s", when) : "per run";
 }
 
 const char *metric_words(const char *metric, const struct scenario *scenario, struct arena *arena) {
-    const char *when = metric_when(metric, scenario, arena);
-    const char *title = metric_title(metric, arena);
-    return g_str_has_prefix(when, "over") ? title : arena_printf(arena, "%s %s", title, when);
+    const char *title = metric_title(metric, scenario, arena);
+    bool says_when = *metric_suffix(metric) || is_per_run(metric);
+    return says_when ? phrase_add(title, " ", metric_when(metric, scenario, arena), arena) : title;
+}
+
+const char *metric_statement(const char *metric, double value, const struct scenario *scenario,
+                             struct arena *arena) {
+    const struct phrasing *phrasing = phrasing_of(metric);
+    const char *text = phrasing
+                           ? fill_in(phrasing->statement, metric, scenario, value, arena)
+                           : arena_printf(arena, "%s is %s", metric_title(metric, scenario, arena),
+                                          metric_value(metric, value, arena));
+    const char *when =
+        *metric_suffix(metric) ? suffix_words(metric_suffix(metric), scenario, arena) : NULL;
+    return arena_printf(arena, "%s%s", phrase_add(when, ", ", text, arena),
+                        is_per_run(metric) ? " per run" : "");
+}
+
+const char *capitalised(const char *text, struct arena *arena) {
+    char *copy = arena_string(arena, text);
+    if (strchr(" ,", text[strspn(text, G_CSET_a_2_z)])) {
+        copy[0] = g_ascii_toupper(copy[0]);
+    }
+    return copy;
 }
 
 const char *metric_value(const char *metric, double value, struct arena *arena) {
     const char *text = notation_value(notation_unit(metric), value, arena);
     const char *space = strchr(text, ' ');
     return space ? arena_printf(arena, "%.*s\u00a0%s", (int)(space - text), text, space + 1) : text;
+}
+
+const char *length_words(sim_time length, struct arena *arena) {
+    sim_time minutes = length / TIME_MINUTE, rest = length % TIME_MINUTE;
+    if (minutes && !rest) {
+        return minutes % 60 ? arena_printf(arena, "%d\u00a0min", (int)minutes)
+                            : arena_printf(arena, "%d\u00a0h", (int)(minutes / 60));
+    }
+    return length && length < TIME_SECOND
+               ? arena_printf(arena, "%.9g\u00a0ms", time_seconds(length) * 1000)
+               : arena_printf(arena, "%.9g\u00a0s", time_seconds(length));
 }
 
 const char *counted(int64_t count, const char *noun, struct arena *arena) {

@@ -16,16 +16,29 @@ const char *metric_thing(const char *metric, struct arena *arena);
 const char *metric_companion(const char *metric, struct arena *arena);
 
 /* "checkout p95 latency". */
-const char *metric_title(const char *metric, struct arena *arena);
+const char *metric_title(const char *metric, const struct scenario *scenario, struct arena *arena);
 
-/* "during payment faults", "per run", "over the whole run". */
+/* "during payment faults", "over the whole run". */
+const char *suffix_words(const char *suffix, const struct scenario *scenario, struct arena *arena);
+
+/* The same, and "per run" for a count. */
 const char *metric_when(const char *metric, const struct scenario *scenario, struct arena *arena);
 
 /* The title, and when if that is not the whole run. */
 const char *metric_words(const char *metric, const struct scenario *scenario, struct arena *arena);
 
+/* "during payment faults, 91% of checkout requests succeed". */
+const char *metric_statement(const char *metric, double value, const struct scenario *scenario,
+                             struct arena *arena);
+
+/* To begin a sentence with. A first word such as send_otp or api.timeout stays as it is. */
+const char *capitalised(const char *text, struct arena *arena);
+
 /* The figure and its unit, on one line. */
 const char *metric_value(const char *metric, double value, struct arena *arena);
+
+/* "30 min", "90 s". */
+const char *length_words(sim_time length, struct arena *arena);
 
 /* "1 check", "2 checks". */
 const char *counted(int64_t count, const char *noun, struct arena *arena);

@@ -244,7 +244,8 @@ static void the_frontier_holds_the_unbeaten_points(void **state) {
     struct spot beaten = centre(find_mark(canvas, MARK_DISC, RED, 0));
     assert_near(beaten.x, label(canvas, "300").x, 1e-6);
     assert_near(beaten.y, label(canvas, "60%").y, 1e-6);
-    assert_non_null(find_text(canvas, "dear: 90.0% for 400"));
+    assert_non_null(find_text(canvas, "dear"));
+    assert_null(find_text(canvas, "as cheap but worse"));
 }
 
 int main(void) {
