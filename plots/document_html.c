@@ -20,7 +20,7 @@ static const char STYLE[] =
     "th,td{text-align:left;vertical-align:top;font-weight:400;padding:6px 12px 6px 0;"
     "border-bottom:1px solid var(--grid)}\n"
     "thead th{color:var(--muted);font-size:13px;font-weight:600;border-color:var(--muted)}\n"
-    "small{display:block;font-size:12.5px;color:var(--muted)}b{font-weight:600}\n"
+    "small{display:block;font-weight:400;font-size:12.5px;color:var(--muted)}b{font-weight:600}\n"
     "code,pre{font-family:var(--code);font-size:12.5px;white-space:pre-wrap}\n"
     "pre{background:var(--wash);padding:12px;margin:0 0 16px}\n"
     ".good{color:var(--good)}.doubt{color:var(--doubt)}.bad{color:var(--bad)}\n"
@@ -29,6 +29,7 @@ static const char STYLE[] =
     "table,tbody,tr,tbody th{display:block}thead,colgroup{display:none}\n"
     "tr{padding:8px 0;border-bottom:1px solid var(--grid)}th,td{border:0;padding:1px 0}\n"
     "tbody th{font-weight:600}td{display:grid;grid-template-columns:26% 1fr;gap:10px}\n"
+    "th+td:last-child{display:block}th+td:last-child::before{display:none}\n"
     "td::before{content:attr(data-title);color:var(--muted);font-size:13px}}\n"
     "@media print{figure,tr{break-inside:avoid}nav{display:none}}\n";
 

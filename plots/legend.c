@@ -47,6 +47,13 @@ double legend_draw(struct canvas *canvas, const char *title, struct legend legen
         at.x = canvas_text_width(canvas, title, STYLE_STRONG) + ENTRY_GAP;
     }
     struct text_style style = {title ? 11 : 12, FACE_REGULAR, title ? COLOUR_MUTED : COLOUR_INK};
+    double wanted = at.x - ENTRY_GAP;
+    for (int i = 0; i < legend.count; i++) {
+        const struct legend_entry *entry = &legend.entries[i];
+        wanted += ENTRY_GAP + swatch_width(entry->swatch) + SWATCH_GAP +
+                  canvas_text_width(canvas, entry->label, style);
+    }
+    at = wanted > canvas->width ? (struct spot){0, bottom} : at;
     double inset = (text_leading(STYLE_STRONG) - text_leading(style)) / 2;
     for (int i = 0; i < legend.count; i++) {
         const struct legend_entry *entry = &legend.entries[i];

@@ -172,6 +172,7 @@ struct scale scale_fit(struct arena *arena, struct extent data, enum metric_unit
     double low = rule == SCALE_LINEAR ? fmin(data.low, 0) : fmax(data.low, 0);
     bool only_interval_above = unit == UNIT_SHARE && rule != SCALE_LINEAR;
     double high = only_interval_above ? fmin(data.high, 1) : fmax(data.high, 0);
+    high = unit == UNIT_SHARE && high > 0 ? fmax(high, 0.01) : high;
     if (rule == SCALE_FROM_ZERO || (low > 0 && high - low < high * 1e-5)) {
         low = 0;
     }

@@ -42,6 +42,19 @@ const char *objective_finding(const struct draft *draft, int point) {
                         notation_value(unit, results->points[0].objective, arena));
 }
 
+const char *sweep_suffix(const struct draft *draft, int condition) {
+    const struct scene *scene = focus_scene(&draft->focus, condition);
+    const char *metric =
+        metric_path(scene->subjects.names[0], "success", scene->suffix, draft->arena);
+    for (int i = draft->focus.has_sweep ? draft->focus.named_count : 0;
+         i < draft->results->point_count; i++) {
+        if (cell_estimate(&draft->results->points[i].cells[condition], metric)->value > 0.01) {
+            return scene->suffix;
+        }
+    }
+    return "";
+}
+
 void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,
                       size_t chart_size) {
     if (condition) {

@@ -53,6 +53,10 @@ struct extremes scene_extremes(const struct scene *scene, const char *metric);
 const char *scene_with(const struct scene *scene, const struct entrant *entrant,
                        struct arena *arena);
 
+/* The scene's suffix; or none, if hardly a request succeeds in that time at any setting, as
+ * in a total outage. */
+const char *sweep_suffix(const struct draft *draft, int condition);
+
 /* Adds a figure about a condition, which may be null: its name and its subtitle will say which. The
  * chart is copied. */
 void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,

@@ -211,12 +211,8 @@ static void add_usual(struct sweep_view view) {
     if (!scene->subjects.count || !scene->callees.count) {
         return;
     }
-    const struct cell *base = &view.draft->results->points[0].cells[view.condition];
     const char *subject = scene->subjects.names[0], *callee = scene->callees.names[0];
-    const char *suffix =
-        isnan(cell_estimate(base, metric_path(subject, "success", scene->suffix, arena))->value)
-            ? ""
-            : scene->suffix;
+    const char *suffix = sweep_suffix(view.draft, view.condition);
     add_metric(&view, metric_path(subject, "p95", suffix, arena));
     add_metric(&view, metric_path(callee, "wasted", "", arena));
     add_metric(&view, metric_path(callee, "load", suffix, arena));

@@ -113,22 +113,26 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
     return chart;
 }
 
+/* The range of the first measure that the settings move. */
 static const char *title_of(const struct sweep_view *view, const struct heat_chart *chart,
-                            int metric) {
+                            int first) {
     struct arena *arena = view->draft->arena;
-    struct extent extent = EXTENT_EMPTY;
-    for (int i = 0; i < chart->map_count * chart->columns.count * chart->rows.count; i++) {
-        extent_add(&extent, chart->measures->values[i]);
+    for (int i = 0; i < chart->measure_count; i++) {
+        const struct heat_measure *measure = &chart->measures[i];
+        struct extent extent = EXTENT_EMPTY;
+        for (int cell = 0; cell < chart->map_count * chart->columns.count * chart->rows.count;
+             cell++) {
+            extent_add(&extent, measure->values[cell]);
+        }
+        if (figures_differ((struct interval){extent.low, NAN, NAN},
+                           (struct interval){extent.high, NAN, NAN}, measure->unit)) {
+            const char *metric = view->metrics[first + i];
+            return arena_printf(
+                arena, "The settings put %s anywhere from %s to %s", view_title(view, first + i),
+                metric_value(metric, extent.low, arena), metric_value(metric, extent.high, arena));
+        }
     }
-    if (extent.low > extent.high) {
-        return "Which combination of settings works best?";
-    }
-    const char *low = metric_value(view->metrics[metric], extent.low, arena);
-    const char *high = metric_value(view->metrics[metric], extent.high, arena);
-    return g_strcmp0(low, high) == 0
-               ? arena_printf(arena, "Every setting leaves %s at %s", view_title(view, metric), low)
-               : arena_printf(arena, "The settings put %s anywhere from %s to %s",
-                              view_title(view, metric), low, high);
+    return "Does any combination of settings stand out?";
 }
 
 void sweep_add_maps(const struct sweep_view *view) {

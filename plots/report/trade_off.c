@@ -19,7 +19,8 @@ static const char *choose_cost(const struct draft *draft, const struct scene *sc
                                      "", draft->arena);
     return varies(draft->results, condition, wasted)
                ? wasted
-               : metric_path(scene->subjects.names[0], "p95", scene->suffix, draft->arena);
+               : metric_path(scene->subjects.names[0], "p95", sweep_suffix(draft, condition),
+                             draft->arena);
 }
 
 static const char *title_of(const struct draft *draft, const struct scatter_chart *chart,
@@ -105,7 +106,7 @@ void section_trade_off(const struct draft *draft) {
             continue;
         }
         const char *benefit =
-            metric_path(scene->subjects.names[0], "success", scene->suffix, draft->arena);
+            metric_path(scene->subjects.names[0], "success", sweep_suffix(draft, i), draft->arena);
         const char *cost = choose_cost(draft, scene, i);
         struct scatter_chart chart = chart_of(draft, i, cost, benefit);
         if (chart.dot_count < 2) {
