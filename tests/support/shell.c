@@ -59,8 +59,7 @@ const char *shell_path(struct shell *shell, const char *name) {
 }
 
 void shell_write(struct shell *shell, const char *name, const char *text) {
-    assert_true(g_file_set_contents_full(shell_path(shell, name), text, -1,
-                                         G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    assert_true(g_file_set_contents(shell_path(shell, name), text, -1, NULL));
 }
 
 const char *shell_read(struct shell *shell, const char *name) {
