@@ -11,12 +11,15 @@ enum {
     STRIP_STEPS = 1500, /* finer than a pixel, so that a million transitions are not all drawn */
 };
 
+/* Blue, as it lies against red, from which not everyone can tell green. */
+enum { COLOUR_SPARED = 0x3f8fd0 };
+
 static const struct {
     const char *label;
     unsigned colour;
 } fate_looks[FATE_COUNT] = {
     [FATE_FAILURE_ALLOWED] = {"failure let through", COLOUR_BAD},
-    [FATE_FAILURE_SPARED] = {"failure spared", COLOUR_PASSED},
+    [FATE_FAILURE_SPARED] = {"failure spared", COLOUR_SPARED},
     [FATE_SUCCESS_REFUSED] = {"success refused", COLOUR_PARTLY},
     [FATE_SUCCESS_CUT_SHORT] = {"success cut short", COLOUR_WORST},
     [FATE_SUCCESS_ALLOWED] = {"success let through", COLOUR_GOOD},
@@ -84,6 +87,7 @@ static struct track circuit_track(const struct tracks_chart *chart, const struct
     }
     cell->events = probes;
     struct track track = {TRACK_STRIP, "Circuit", .cells = cell};
+    legend_add(&track.legend, arena, "closed", SWATCH_FILL, (struct look){.colour = COLOUR_GRID});
     legend_add(&track.legend, arena, "open", SWATCH_FILL,
                (struct look){.colour = state_colours[HALFOPEN_OPEN]});
     legend_add(&track.legend, arena, "half-open", SWATCH_FILL,

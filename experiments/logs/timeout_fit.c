@@ -45,7 +45,7 @@ struct apparent_timeout timeout_fit(const struct logged_call *calls, int count) 
     if (timeouts.count == 0) {
         timeout.basis = TIMEOUT_GUESSED;
         timeout.time = time_max(DEFAULT_TIMEOUT, roundest(slowest, 1.5, 3));
-    } else if (durations_quantile(&answers, 0.99) > timeout.typical) {
+    } else if (durations_quantile(&answers, 0.99) > timeout.typical + timeout.typical / 20) {
         timeout.basis = TIMEOUT_VARIES;
         timeout.time = roundest(slowest, 1.01, 1.3);
     } else {
