@@ -2,10 +2,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/chosen_point.h"
 #include "cli/command.h"
+#include "cli/summary_tables.h"
+#include "cli/terminal.h"
 #include "experiments/spec/caps.h"
 #include "experiments/spec/experiment.h"
 #include "experiments/spec/node_text.h"
+#include "experiments/warnings/warnings.h"
 
 struct request {
     struct override_list overrides;
@@ -15,22 +19,8 @@ struct request {
 
 static bool print_settings(const struct experiment *experiment, const struct request *request,
                            struct arena *arena, struct diagnostics *diagnostics) {
-    const char *hint = NULL;
-    int64_t number = experiment_find_point(experiment, request->point, &hint, arena);
-    if (number == NO_POINT) {
-        diagnostics_say(diagnostics, experiment->source.file, 1, "--point",
-                        "no point is named %s; %s", request->point, hint);
-        return false;
-    }
-    int condition = experiment_find_condition(experiment, request->condition, &hint, arena);
-    if (condition == NO_CONDITION) {
-        diagnostics_say(diagnostics, experiment->source.file, 1, "--condition",
-                        "no condition is named %s; %s", request->condition, hint);
-        return false;
-    }
-    struct point point = experiment_point(experiment, number, arena);
-    struct setup setup = experiment_setup(experiment, &point, condition, (struct override_list){0},
-                                          arena, diagnostics);
+    struct setup setup =
+        chosen_point_setup(experiment, request->point, request->condition, arena, diagnostics);
     if (setup.scenario) {
         printf("---\n%s", node_to_yaml(setup.in_force, arena));
     }
@@ -39,6 +29,19 @@ static bool print_settings(const struct experiment *experiment, const struct req
 
 static void print_count(int64_t count, const char *noun, const char *after) {
     printf("%" PRId64 " %s%s%s", count, noun, count == 1 ? "" : "s", after);
+}
+
+/* A sweep that is too large to run whole is left to `tune`. */
+static void print_warnings(const struct experiment *experiment, struct arena *arena) {
+    struct terminal terminal = terminal_of(stderr);
+    int64_t unlisted = experiment->sweep_count > MAX_LISTED_POINTS ? experiment->sweep_count : 0;
+    struct warning_list found =
+        warnings_survey(experiment, experiment->point_count - unlisted, arena);
+    (void)fflush(stdout);
+    for (int i = 0; i < found.count; i++) {
+        terminal_say(&terminal, TONE_DOUBTFUL, "%s:%d: warning: %s\n", experiment->source.file,
+                     found.items[i].line, summary_warning(&found.items[i], arena));
+    }
 }
 
 static bool validate(const char *file, const struct request *request, struct arena *arena) {
@@ -53,6 +56,9 @@ static bool validate(const char *file, const struct request *request, struct are
         print_count(experiment->point_count, "point", ", ");
         print_count(experiment->condition_count, "condition", ", ");
         print_count(experiment->check_count, "check", "\n");
+    }
+    if (valid) {
+        print_warnings(experiment, arena);
     }
     diagnostics_flush(&diagnostics, stderr);
     experiment_free(experiment);
@@ -108,6 +114,7 @@ const struct command command_validate = {
     .help = "Usage: halfopen validate FILE... [options]\n"
             "\n"
             "Checks every point under every condition, and reports all errors at once.\n"
+            "Warns of settings that are legal but will not do what they seem to.\n"
             "Exits with 0 if every file is valid, and otherwise with 2.\n"
             "\n"
             "  --set PATH=VALUE   change a setting first; may be repeated\n"

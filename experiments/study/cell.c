@@ -191,4 +191,5 @@ void cell_assess(struct cell *cell, const struct experiment *experiment,
     const char *metric = experiment->objective.metric;
     cell->objective =
         metric ? cell_estimate(cell, metric)->value : share_ok_and_on_time(cell, setup->scenario);
+    cell->warnings = warnings_find(setup, &cell->figures, &cell->arena);
 }

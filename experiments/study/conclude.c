@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
+#include "experiments/warnings/log.h"
+
 static void subtract_base(struct cell *cell, const struct cell *base) {
     struct interval *differences = ARENA_NEW(&cell->arena, struct interval, cell->figures.count);
     for (int i = 0; i < cell->figures.count; i++) {
@@ -92,30 +94,18 @@ static void rank_point(struct results *results, int index) {
     }
 }
 
-/* A point shows a warning once, whatever the condition. A sweep point shows none that base or an
- * earlier sweep point has shown. */
 static void gather_warnings(struct results *results) {
-    g_autoptr(GArray) gathered = g_array_new(false, false, sizeof(struct warning));
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct warning_log *log = warning_log_open(&results->arena);
     for (int i = 0; i < results->point_count; i++) {
         const struct point_result *point = &results->points[i];
         for (int condition = 0; condition < results->condition_count; condition++) {
-            const struct cell *cell = &point->cells[condition];
-            for (int number = 0; number < cell->warning_count; number++) {
-                struct warning warning = cell->warnings[number];
-                warning.point = point->point.name;
-                warning.condition = results->conditions[condition];
-                int owner = point->point.kind == POINT_VARIANT ? i : BASE_POINT;
-                if (g_hash_table_add(
-                        seen, g_strdup_printf("%d %s %s", owner, warning.code, warning.path))) {
-                    g_array_append_val(gathered, warning);
-                }
-            }
+            warning_log_add(log, &point->point, results->conditions[condition],
+                            point->cells[condition].warnings);
         }
     }
-    results->warning_count = (int)gathered->len;
-    results->warnings =
-        arena_copy(&results->arena, gathered->data, gathered->len, sizeof(struct warning));
+    struct warning_list gathered = warning_log_close(log);
+    results->warning_count = gathered.count;
+    results->warnings = gathered.items;
 }
 
 void results_conclude(struct results *results) {

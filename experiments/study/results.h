@@ -10,6 +10,7 @@
 #include "experiments/study/check.h"
 #include "experiments/study/estimate.h"
 #include "experiments/study/figures.h"
+#include "experiments/warnings/warnings.h"
 
 enum { LATENCY_GRID_SIZE = 40, RESULTS_BEST_KEPT = 5 };
 
@@ -23,16 +24,6 @@ struct latency_grid {
     double seconds[LATENCY_GRID_SIZE];
 };
 
-/* A setting that is legal but probably not what was meant. */
-struct warning {
-    const char *code;
-    const char *point;
-    const char *condition;
-    const char *path;
-    const char *message;
-    int line; /* in the experiment file; not stored, so 0 once read from a folder */
-};
-
 /* One point under one condition. */
 struct cell {
     struct figures figures; /* every metric that applies */
@@ -43,8 +34,7 @@ struct cell {
 
     /* These are gathered into the results, and are not read back. */
     double objective;
-    int warning_count;
-    const struct warning *warnings;
+    struct warning_list warnings;
 
     struct arena arena;
 };

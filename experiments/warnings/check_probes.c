@@ -1,0 +1,130 @@
+/* Probes that never end, or that cost much of what the breaker saves. */
+#include <math.h>
+
+#include "experiments/warnings/checks.h"
+#include "experiments/warnings/troubles.h"
+
+/* Of every worker's time. */
+#define COSTLY_SHARE 0.125
+
+enum { MOST_ROUNDS = 100 };
+
+static const char *unblocking_hint(const struct guarded *guarded) {
+    switch (guarded->breaker->config.library) {
+    case HALFOPEN_OWN:
+        return ", or a probe_timeout";
+    case HALFOPEN_RESILIENCE4J:
+        return ", or maxWaitDurationInHalfOpenState";
+    default:
+        return "";
+    }
+}
+
+static void check_lost_probes(struct review *review, const struct guarded *guarded,
+                              const struct workload *load) {
+    const struct thing *target = &review->scenario->things[guarded->thing];
+    for (int i = 0; i < review->graph.site_count; i++) {
+        const struct site *site = &review->graph.sites[i];
+        if (!site_calls(site, guarded->thing) || review->healthy.sites[i].rate <= 0) {
+            continue;
+        }
+        bool inherited = site->step->options.timeout == target->policy.options.timeout;
+        const char *path =
+            arena_printf(&review->arena, "%s.timeout", inherited ? target->name : site->path);
+        double length = site_attempt_length(&load->sites[i]);
+        if (seconds_are_endless(length)) {
+            review_warn(review, "probe-never-ends", path,
+                        "a probe that hangs has no timeout, and the circuit waits for it: it then "
+                        "stays half-open and refuses calls for ever, not for %s; set a timeout%s",
+                        say_seconds(review, guarded->rule.cooldown), unblocking_hint(guarded));
+        } else if (site_is_killed(review, load, i)) {
+            const struct thing *job = &review->scenario->things[site->owner];
+            review_warn(
+                review, "probe-never-ends", path,
+                "a failing probe takes %s, so the timeout of %s kills %s before it "
+                "reports, and the circuit stays half-open for ever; set a shorter timeout%s",
+                say_seconds(review, length), say_time(review, job->job.timeout), job->name,
+                unblocking_hint(guarded));
+        }
+    }
+}
+
+/* Over the rounds of probing that an outage holds, as it grows. */
+static double mean_cooldown(const struct trip_rule *rule, double probing, double outage) {
+    double cooldown = fmin(rule->cooldown, rule->max_cooldown);
+    double sum = 0;
+    int rounds = 0;
+    do {
+        sum += cooldown;
+        cooldown = fmin(cooldown * rule->cooldown_multiplier, rule->max_cooldown);
+    } while (++rounds < MOST_ROUNDS && sum + rounds * probing < outage);
+    return sum / rounds;
+}
+
+static bool is_per_worker(const struct review *review, const struct circuit_group *group,
+                          enum breaker_scope scope) {
+    return group->pool != NO_THING &&
+           (scope == SCOPE_WORKER ||
+            (group->circuits > 1 &&
+             group->circuits >= pool_workers(review->scenario, group->pool)));
+}
+
+static void check_cost(struct review *review, const struct guarded *guarded,
+                       const struct outage *outage, const struct circuit_group *group,
+                       double arrival_rate) {
+    const struct trip_rule *rule = &guarded->rule;
+    double probe = fmin(group->failure_length, limit_seconds(rule->probe_limit));
+    if (seconds_are_endless(probe)) {
+        return;
+    }
+    bool per_worker = is_per_worker(review, group, guarded->breaker->scope);
+    double probing = probe * (per_worker ? rule->probes_to_reopen : 1);
+    double cooldown =
+        mean_cooldown(rule, probing, outage->lasts > 0 ? outage->lasts : time_seconds(outage->to));
+    double share = probing / (probing + cooldown + 1 / arrival_rate);
+    const char *path = guarded_path(review, guarded, rule->cooldown_key);
+    const char *cure = say_seconds(review, ceil((float)(20 * probing)));
+    if (per_worker && share >= COSTLY_SHARE) {
+        review_warn(review, "costly-probes", path,
+                    "every worker of %s has its own circuit, and probes for %s after each %s of "
+                    "cool-down, so an outage takes %s of their time; raise %s to %s, shorten the "
+                    "timeout, or share one circuit",
+                    review->scenario->things[group->pool].name, say_seconds(review, probing),
+                    say_seconds(review, cooldown), say_share(review, share), rule->cooldown_key,
+                    cure);
+    } else if (cooldown < probe && group->timeout_share > 0) {
+        review_warn(review, "costly-probes", path,
+                    "the cool-down of %s is shorter than a failing call's %s, so a probe hangs for "
+                    "%s of an outage; raise %s well above the timeout, or shorten that",
+                    say_seconds(review, cooldown), say_seconds(review, probe),
+                    say_share(review, share), rule->cooldown_key);
+    }
+}
+
+/* An open circuit frees the workers, so calls arrive as they do in health. */
+static double arrival_rate_at(struct circuit_groups healthy, const struct circuit_group *group) {
+    for (int i = 0; i < healthy.count; i++) {
+        if (healthy.items[i].pool == group->pool) {
+            return healthy.items[i].rate;
+        }
+    }
+    return group->rate;
+}
+
+void check_probes(struct review *review, const struct guarded *guarded) {
+    struct trouble_list troubles = review_troubles(review, guarded->thing);
+    struct circuit_groups healthy = circuit_groups_of(review, guarded, &review->healthy);
+    for (int i = 0; i < troubles.count && guarded->rule.probes_to_reopen > 0; i++) {
+        const struct trouble *trouble = &troubles.items[i];
+        if (guarded->rule.probe_can_block) {
+            check_lost_probes(review, guarded, &trouble->load);
+        }
+        /* A probe does not meet what is rare in health. */
+        bool likely = trouble->outage.lasts > 0 || trouble->outage.share >= 0.05;
+        struct circuit_groups groups = circuit_groups_of(review, guarded, &trouble->load);
+        for (int number = 0; likely && number < groups.count; number++) {
+            const struct circuit_group *group = &groups.items[number];
+            check_cost(review, guarded, &trouble->outage, group, arrival_rate_at(healthy, group));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+/* The ways in which the file lets a provider or a flow fail. */
+#ifndef EXPERIMENTS_WARNINGS_TROUBLES_H
+#define EXPERIMENTS_WARNINGS_TROUBLES_H
+
+#include "experiments/warnings/review.h"
+
+/* Never empty: what never fails in the file is taken to answer with errors, as fast as usual. */
+struct trouble_list review_troubles(struct review *review, int thing);
+
+#endif
