@@ -26,7 +26,7 @@ __attribute__((cold)) static void announce(const struct run *run, const struct t
     const struct circuit *circuit = attempt->to_store ? NULL : call->circuit;
     NOTIFY(run, task, kind, .thing = attempt->target->index,
            .number = attempt->to_store ? 1 : call->attempts, .probe = circuit && call->permit.probe,
-           .circuit = circuit_identify(circuit), .wasted = wasted,
+           .circuit = circuit_identify(circuit), .wasted = wasted, .to_store = attempt->to_store,
            .failure = attempt->in_flight ? 0 : attempt_failure(attempt),
            .length = run_now(run) - attempt->sent_at);
 }

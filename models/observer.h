@@ -76,6 +76,7 @@ struct notice {
     enum refusal refusal;
     bool probe;
     bool wasted;
+    bool to_store; /* the attempt fetches or updates a breaker's state */
     struct circuit_id circuit;
     struct halfopen_transition transition;
     int busy, backlog; /* over all servers */
