@@ -22,11 +22,11 @@ static inline bool fate_is_refusal(enum fate fate) {
 }
 
 struct replay {
-    const char *name; /* for the caller to set */
-    uint8_t *fates;   /* an enum fate for each of the log's calls, in their order there */
+    const char *name;    /* for the caller to set */
+    uint8_t *fates;      /* an enum fate for each of the log's calls, in their order there */
+    GArray *transitions; /* of struct halfopen_transition */
+    GArray *probes;      /* of sim_time: when each was let through */
     int totals[FATE_COUNT];
-    GArray *transitions;   /* of struct halfopen_transition */
-    GArray *probes;        /* of sim_time: when each was let through */
     int opens;             /* from closed */
     sim_time open_time;    /* not closed */
     double seconds_spared; /* that the spared failures took, other than the lost */
