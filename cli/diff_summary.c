@@ -1,0 +1,148 @@
+#include "cli/diff_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cli/difference_text.h"
+#include "cli/summary_tables.h"
+#include "experiments/study/notation.h"
+
+enum { MOST_SHOWN = 20 };
+
+struct page {
+    const struct diff *diff;
+    bool all;
+    const struct terminal *terminal;
+    struct arena *arena;
+};
+
+static unsigned shown_of(const struct page *page, const GArray *list) {
+    return page->all ? list->len : MIN(list->len, MOST_SHOWN);
+}
+
+static void print_section(const struct page *page, const char *heading, const GArray *list,
+                          struct table *table) {
+    if (list->len > 0) {
+        terminal_say(page->terminal, TONE_PLAIN, "\n");
+        terminal_say(page->terminal, TONE_STRONG, "%s\n", heading);
+        table_print(table, page->terminal);
+    }
+    if (list->len > shown_of(page, list)) {
+        terminal_say(page->terminal, TONE_FAINT, "  and %s more; --all lists them\n",
+                     notation_value(UNIT_COUNT, list->len - shown_of(page, list), page->arena));
+    }
+    table_free(table);
+}
+
+static const char *place_text(const struct page *page, const char *point, const char *condition) {
+    bool several = page->diff->new->condition_count > 1;
+    return several ? arena_printf(page->arena, "%s, %s", point, condition) : point;
+}
+
+static void print_verdicts(const struct page *page) {
+    const struct diff *diff = page->diff;
+    struct table *table = table_create();
+    table_column(table, NULL, "old", ALIGN_LEFT);
+    table_column(table, NULL, "new", ALIGN_LEFT);
+    table_column(table, NULL, "check", ALIGN_LEFT);
+    table_column(table, NULL, "where", ALIGN_LEFT);
+    for (unsigned i = 0; i < shown_of(page, diff->verdicts); i++) {
+        struct verdict_change change = g_array_index(diff->verdicts, struct verdict_change, i);
+        table_cell(table, summary_tone(change.old->verdict), verdict_names[change.old->verdict]);
+        table_cell(table, summary_tone(change.new->verdict), verdict_names[change.new->verdict]);
+        table_cell(table, TONE_PLAIN, change.new->text);
+        table_cell(table, TONE_FAINT, place_text(page, change.new->point, change.new->condition));
+        struct check_result old = *change.old;
+        struct check_result new = *change.new;
+        old.reason = new.reason = NULL;
+        table_note(table,
+                   arena_printf(page->arena, "was %s; is %s%s",
+                                summary_check_figure(diff->old, &old, page->arena),
+                                summary_check_figure(diff->new, &new, page->arena),
+                                change.within_noise ? "; noise can explain that" : ""),
+                   false);
+    }
+    print_section(page, "Checks that changed verdict", diff->verdicts, table);
+}
+
+static const char *value_text(const struct page *page, const struct cell *cell,
+                              const struct estimate *estimate) {
+    const char *value =
+        notation_value(notation_unit(estimate->metric), estimate->value, page->arena);
+    const char *success = notation_success_beside(estimate->metric, page->arena);
+    if (!success || isnan(estimate->value)) {
+        return value;
+    }
+    return arena_printf(
+        page->arena, "%s, %s ok", value,
+        notation_value(UNIT_SHARE, cell_estimate(cell, success)->value, page->arena));
+}
+
+static void print_metrics(const struct page *page) {
+    static const enum tone tones[] = {TONE_BAD, TONE_PLAIN, TONE_GOOD};
+    const GArray *changes = page->diff->metrics;
+    struct table *table = table_create();
+    table_column(table, NULL, "metric", ALIGN_LEFT);
+    table_column(table, NULL, "old", ALIGN_LEFT);
+    table_column(table, NULL, "new", ALIGN_LEFT);
+    table_column(table, NULL, "change (95% interval)", ALIGN_LEFT);
+    table_column(table, NULL, "where", ALIGN_LEFT);
+    for (unsigned i = 0; i < shown_of(page, changes); i++) {
+        const struct metric_change *change = &g_array_index(changes, struct metric_change, i);
+        table_cell(table, TONE_PLAIN, change->old->metric);
+        table_cell(table, TONE_PLAIN, value_text(page, change->old_cell, change->old));
+        table_cell(table, TONE_PLAIN, value_text(page, change->new_cell, change->new));
+        table_cell(
+            table, tones[1 + metric_change_merit(change)],
+            difference_text(notation_unit(change->old->metric), change->difference, page->arena));
+        table_cell(table, TONE_FAINT, place_text(page, change->point, change->condition));
+    }
+    print_section(page, "Figures that changed beyond noise", changes, table);
+}
+
+static void print_strays(const struct page *page) {
+    const GArray *strays = page->diff->strays;
+    struct table *table = table_create();
+    for (int i = 0; i < 3; i++) {
+        table_column(table, NULL, "", ALIGN_LEFT);
+    }
+    for (unsigned i = 0; i < shown_of(page, strays); i++) {
+        struct stray stray = g_array_index(strays, struct stray, i);
+        table_cell(table, TONE_PLAIN, stray.added ? "added" : "removed");
+        table_cell(table, TONE_FAINT, stray.kind);
+        table_cell(table, TONE_PLAIN, stray.name);
+    }
+    print_section(page, "In only one of the two", strays, table);
+}
+
+void diff_summary_print(const struct diff *diff, bool all, const struct terminal *terminal) {
+    struct arena arena = {0};
+    struct page page = {diff, all, terminal, &arena};
+    const char *figures = text_counted((double)diff->compared, "figure", &arena);
+    if (diff_found_change(diff)) {
+        terminal_say(terminal, TONE_STRONG, "Changed: %s of %s, and %s\n",
+                     notation_value(UNIT_COUNT, diff->metrics->len, &arena), figures,
+                     text_counted(diff->verdicts->len, "verdict", &arena));
+    } else {
+        terminal_say(terminal, diff->unjudged ? TONE_DOUBTFUL : TONE_GOOD,
+                     "No change beyond noise in %s\n", figures);
+    }
+    if (diff->paired) {
+        terminal_say(terminal, TONE_FAINT,
+                     "Both have seed %" PRIu64 ", so replications are paired\n", diff->old->seed);
+    } else {
+        terminal_say(terminal, TONE_FAINT,
+                     "Seeds %" PRIu64 " and %" PRIu64
+                     "; the same seed would show smaller changes\n",
+                     diff->old->seed, diff->new->seed);
+    }
+    if (diff->unjudged > 0) {
+        terminal_say(terminal, TONE_DOUBTFUL,
+                     "%s not the same, but one replication cannot tell change from noise\n",
+                     text_counted((double)diff->unjudged, "figure", &arena));
+    }
+    print_verdicts(&page);
+    print_metrics(&page);
+    print_strays(&page);
+    arena_release(&arena);
+}
