@@ -1,0 +1,103 @@
+#include "cli/sensitivity_summary.h"
+
+#include <math.h>
+
+#include "cli/difference_text.h"
+#include "cli/summary_tables.h"
+#include "experiments/study/notation.h"
+
+static const char *with_success(const char *text, double success, struct arena *arena) {
+    return isnan(success)
+               ? text
+               : arena_printf(arena, "%s, %s ok", text, notation_value(UNIT_SHARE, success, arena));
+}
+
+static const char *check_text(const struct sensitivity *sensitivity,
+                              const struct check_result *check, struct arena *arena) {
+    bool several = sensitivity->experiment->condition_count > 1;
+    return arena_printf(arena, "%s%s%s: %s", verdict_names[check->verdict],
+                        several ? " under " : "", several ? check->condition : "", check->text);
+}
+
+static void add_effect(struct table *table, const struct sensitivity *sensitivity,
+                       const char *label, const struct effect *effect, struct arena *arena) {
+    table_cell(table, TONE_PLAIN, label);
+    table_cell(table, TONE_PLAIN, effect->value);
+    table_cell(table, effect_is_clear(effect) ? TONE_PLAIN : TONE_FAINT,
+               with_success(difference_text(sensitivity->unit, effect->change, arena),
+                            effect->success, arena));
+    for (int i = 0; i < effect->broken_count; i++) {
+        table_note(table,
+                   arena_printf(arena, "breaks a check, %s",
+                                check_text(sensitivity, &effect->broken[i], arena)),
+                   false);
+    }
+}
+
+static void print_influences(const struct sensitivity *sensitivity, const struct terminal *terminal,
+                             struct arena *arena) {
+    struct table *table = table_create();
+    table_column(table, NULL, "fact", ALIGN_LEFT);
+    table_column(table, NULL, "moved to", ALIGN_LEFT);
+    table_column(table, NULL, "change (95% interval)", ALIGN_LEFT);
+    g_autoptr(GString) idle = g_string_new(NULL);
+    int shown = 0;
+    for (int i = 0; i < sensitivity->count; i++) {
+        const struct influence *influence = &sensitivity->influences[i];
+        if (!influence_matters(influence)) {
+            g_string_append_printf(idle, "%s%s", idle->len ? ", " : "", influence->fact);
+            continue;
+        }
+        const char *label = influence_label(influence, arena);
+        for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+            if (influence->effects[direction].value) {
+                add_effect(table, sensitivity, label, &influence->effects[direction], arena);
+                label = "";
+                shown++;
+            }
+        }
+    }
+    if (shown > 0) {
+        terminal_say(terminal, TONE_PLAIN, "\n");
+        table_print(table, terminal);
+    }
+    table_free(table);
+    if (idle->len > 0) {
+        terminal_say(terminal, TONE_PLAIN, "\n");
+        terminal_wrap(terminal, TONE_FAINT, 0,
+                      arena_printf(arena, "No effect beyond noise: %s", idle->str));
+    }
+}
+
+void sensitivity_summary_print(const struct sensitivity *sensitivity,
+                               const struct terminal *terminal) {
+    struct arena arena = {0};
+    const struct experiment *experiment = sensitivity->experiment;
+    const struct effect *written = &sensitivity->written;
+    terminal_wrap(terminal, TONE_STRONG, 0, experiment->base.scenario->name);
+    terminal_wrap(terminal, TONE_FAINT, 0, sensitivity_extent(sensitivity, &arena));
+    terminal_say(terminal, TONE_PLAIN, "\n");
+    const char *figure = notation_interval(sensitivity->unit, written->objective, 4, &arena);
+    terminal_wrap(
+        terminal, TONE_STRONG, 0,
+        arena_printf(&arena, "As written, %s%s: %s", sensitivity->objective,
+                     experiment->condition_count > 1 ? " averaged over the conditions" : "",
+                     with_success(figure, written->success, &arena)));
+    for (int i = 0; i < written->broken_count; i++) {
+        terminal_wrap(terminal, summary_tone(written->broken[i].verdict), 2,
+                      arena_printf(&arena, "already %s",
+                                   check_text(sensitivity, &written->broken[i], &arena)));
+    }
+    print_influences(sensitivity, terminal, &arena);
+    int breaking = 0;
+    for (int i = 0; i < sensitivity->count; i++) {
+        breaking += influence_breaks(&sensitivity->influences[i]);
+    }
+    if (breaking > 0) {
+        terminal_say(terminal, TONE_BAD, "%s would break a check.\n",
+                     text_counted(breaking, "fact", &arena));
+    } else if (experiment->check_count > 0) {
+        terminal_say(terminal, TONE_GOOD, "No move makes a check's verdict worse.\n");
+    }
+    arena_release(&arena);
+}

@@ -1,0 +1,233 @@
+#include "cli/tune_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cli/difference_text.h"
+#include "cli/summary_tables.h"
+#include "experiments/study/notation.h"
+#include "experiments/tune/confirm.h"
+#include "experiments/tune/tune_json.h"
+
+enum { OBJECTIVE_DIGITS = 4 };
+
+struct page {
+    const struct tuning *tuning;
+    const struct results *results;
+    const struct experiment *experiment;
+    enum metric_unit unit;
+    const struct terminal *terminal;
+    struct arena *arena;
+};
+
+static void print_heading(const struct page *page, enum tone tone, const char *text) {
+    terminal_say(page->terminal, TONE_PLAIN, "\n");
+    terminal_wrap(page->terminal, tone, 0, text);
+}
+
+static void print_table(const struct page *page, struct table *table) {
+    table_print(table, page->terminal);
+    table_free(table);
+}
+
+static const char *count_text(const struct page *page, int64_t count) {
+    return notation_value(UNIT_COUNT, (double)count, page->arena);
+}
+
+static void print_extent(const struct page *page) {
+    const struct tuning *tuning = page->tuning;
+    const char *skipped = arena_printf(page->arena, ", and skipped %s that make no sense",
+                                       count_text(page, tuning->invalid));
+    terminal_wrap(page->terminal, TONE_STRONG, 0, page->results->name);
+    terminal_wrap(
+        page->terminal, TONE_FAINT, 0,
+        arena_printf(page->arena, "Tried %s of %s in %s (budget %s)%s",
+                     count_text(page, tuning->tried),
+                     text_counted((double)page->experiment->sweep_count, "candidate", page->arena),
+                     text_counted((double)tuning->runs, "run", page->arena),
+                     count_text(page, tuning->budget), tuning->invalid ? skipped : ""));
+}
+
+static const char *leeway_text(const struct page *page, const struct axis *axis,
+                               const struct leeway *leeway) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (leeway->lowest >= 0) {
+        g_string_append(text, axis->values[leeway->lowest].label);
+    }
+    if (leeway->highest != leeway->lowest) {
+        g_string_append_printf(text, " to %s", axis->values[leeway->highest].label);
+    }
+    for (int i = 0; i < leeway->word_count; i++) {
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                               axis->values[leeway->words[i]].label);
+    }
+    bool alone =
+        leeway->highest == leeway->lowest && (leeway->lowest >= 0) + leeway->word_count < 2;
+    const char *remark = leeway->cut_short    ? " at least; a larger --budget would tell"
+                         : leeway->everywhere ? " (all that were swept)"
+                         : alone              ? " only"
+                                              : "";
+    return arena_printf(page->arena, "%s%s", text->str, remark);
+}
+
+static void print_settings(const struct page *page) {
+    struct table *table = table_create();
+    table_column(table, NULL, "setting", ALIGN_LEFT);
+    table_column(table, NULL, "base", ALIGN_LEFT);
+    table_column(table, NULL, page->tuning->finalist->point.name, ALIGN_LEFT);
+    table_column(table, NULL,
+                 arena_printf(page->arena, "about as good (within %s)",
+                              notation_gap(page->unit, page->tuning->tolerance, page->arena)),
+                 ALIGN_LEFT);
+    for (int i = 0; i < page->experiment->axis_count; i++) {
+        const struct axis *axis = &page->experiment->axes[i];
+        const struct leeway *leeway = &page->tuning->leeways[i];
+        table_cell(table, TONE_PLAIN, axis->path);
+        table_cell(table, TONE_PLAIN,
+                   axis->base_index < 0 ? axis->base.label : axis->values[axis->base_index].label);
+        table_cell(table, TONE_STRONG, axis->values[leeway->choice].label);
+        table_cell(table, TONE_PLAIN, leeway_text(page, axis, leeway));
+        if (leeway->edge != EDGE_NONE) {
+            bool lowest = leeway->edge == EDGE_LOWEST;
+            table_note(table,
+                       arena_printf(page->arena,
+                                    "at the %s end of its range: a %s value may be better still",
+                                    lowest ? "low" : "high", lowest ? "lower" : "higher"),
+                       false);
+        }
+    }
+    print_table(page, table);
+}
+
+static void add_objective_row(const struct page *page, struct table *table,
+                              const struct point_result *point, struct interval objective) {
+    const char *success = notation_success_beside(page->results->objective_metric, page->arena);
+    const char *text = notation_interval(page->unit, objective, OBJECTIVE_DIGITS, page->arena);
+    if (success) {
+        double share = confirm_mean(page->results, point, success, page->arena).value;
+        text = arena_printf(page->arena, "%s, %s ok", text,
+                            notation_value(UNIT_SHARE, share, page->arena));
+    }
+    table_cell(table, TONE_PLAIN, point->point.name);
+    table_cell(table, TONE_PLAIN, text);
+    table_cell(table, summary_tone(point->verdict),
+               point->stopped_by ? arena_printf(page->arena, "%s: %s",
+                                                verdict_names[point->verdict], point->stopped_by)
+                                 : "");
+}
+
+static void print_objective(const struct page *page) {
+    const struct tuning *tuning = page->tuning;
+    const struct results *results = page->results;
+    print_heading(page, TONE_STRONG,
+                  arena_printf(page->arena, "%s%s, on %d fresh replications (seed %" PRIu64 ")",
+                               results->objective_metric,
+                               results->condition_count > 1 ? " averaged over the conditions" : "",
+                               results->replications, results->seed));
+    struct table *table = table_create();
+    for (int i = 0; i < 3; i++) {
+        table_column(table, NULL, "", ALIGN_LEFT);
+    }
+    add_objective_row(page, table, tuning->finalist, tuning->objective);
+    add_objective_row(page, table, &results->points[BASE_POINT], tuning->base_objective);
+    table_cell(table, TONE_PLAIN, results->maximize ? "gain" : "change");
+    table_cell(table, TONE_STRONG, difference_text(page->unit, tuning->gain, page->arena));
+    table_cell(table, TONE_FAINT, "paired; intervals are 95%");
+    print_table(page, table);
+}
+
+static void print_checks(const struct page *page) {
+    const struct tuning *tuning = page->tuning;
+    if (tuning->check_count == 0) {
+        return;
+    }
+    print_heading(page, TONE_STRONG, "Its checks, on the same replications");
+    struct table *table = table_create();
+    for (int i = 0; i < 3 + (page->results->condition_count > 1); i++) {
+        table_column(table, NULL, "", ALIGN_LEFT);
+    }
+    for (int i = 0; i < tuning->check_count; i++) {
+        struct check_result check = tuning->checks[i];
+        check.reason = NULL;
+        table_cell(table, summary_tone(check.verdict), verdict_names[check.verdict]);
+        table_cell(table, TONE_PLAIN, check.text);
+        if (page->results->condition_count > 1) {
+            table_cell(table, TONE_FAINT, check.condition);
+        }
+        table_cell(table, TONE_PLAIN, summary_check_figure(page->results, &check, page->arena));
+    }
+    print_table(page, table);
+    if (page->results->replications > tuning->replications_asked) {
+        terminal_wrap(
+            page->terminal, TONE_DOUBTFUL, 2,
+            arena_printf(page->arena,
+                         "With only %s a check may stay undecided; set `replications: %d`.",
+                         text_counted(tuning->replications_asked, "replication", page->arena),
+                         page->results->replications));
+    }
+}
+
+static void print_paste(const struct page *page) {
+    print_heading(page, TONE_STRONG, "To paste, in place of the same keys");
+    g_auto(GStrv) lines = g_strsplit(tuning_yaml(page->tuning, page->arena), "\n", 0);
+    for (char **line = lines; *line && **line; line++) {
+        terminal_say(page->terminal, TONE_PLAIN, "%s\n", *line);
+    }
+}
+
+static void print_recommendation(const struct page *page) {
+    static const char *const headings[] = {
+        [BASE_WORSE] = "Recommended settings",
+        [BASE_AS_GOOD] =
+            "base is already as good as the best of the sweep: nothing needs to change",
+        [BASE_BETTER] = "base is already better than the best of the sweep: keep it as it is",
+    };
+    print_heading(page, TONE_GOOD, headings[page->tuning->base_rank]);
+    print_settings(page);
+    print_objective(page);
+    print_checks(page);
+    if (page->tuning->base_rank != BASE_BETTER) {
+        print_paste(page);
+    }
+}
+
+static void print_near_miss(const struct page *page, const struct near_miss *miss) {
+    const struct check_result *check = &miss->check;
+    const char *under = page->results->condition_count > 1
+                            ? arena_printf(page->arena, " under %s", check->condition)
+                            : "";
+    terminal_wrap(page->terminal, TONE_STRONG, 2, miss->point.name);
+    terminal_wrap(
+        page->terminal, summary_tone(check->verdict), 4,
+        arena_printf(page->arena, "%s%s: %s", verdict_names[check->verdict], under, check->text));
+    const char *success = arena_printf(page->arena, ", %s ok",
+                                       notation_value(UNIT_SHARE, miss->success, page->arena));
+    terminal_wrap(page->terminal, TONE_PLAIN, 4,
+                  arena_printf(page->arena, "%s%s; %s", check_figure_text(check, page->arena),
+                               isnan(miss->success) ? "" : success, check->reason));
+}
+
+static void print_failure(const struct page *page) {
+    print_heading(page, TONE_BAD, "No settings were found that pass the checks. The nearest:");
+    for (int i = 0; i < page->tuning->near_count; i++) {
+        print_near_miss(page, &page->tuning->nearest[i]);
+    }
+    print_heading(page, TONE_PLAIN,
+                  page->results->points[BASE_POINT].verdict == VERDICT_PASSED
+                      ? "base itself passes them: keep it, or sweep values nearer to it."
+                      : "Widen the sweep, sweep another setting, or relax the check.");
+}
+
+void tune_summary_print(const struct tuning *tuning, const struct terminal *terminal) {
+    struct arena arena = {0};
+    const struct results *results = tuning->results;
+    struct page page = {tuning,   results, results->experiment, results_objective_unit(results),
+                        terminal, &arena};
+    print_extent(&page);
+    if (tuning->feasible) {
+        print_recommendation(&page);
+    } else {
+        print_failure(&page);
+    }
+    arena_release(&arena);
+}

@@ -1,0 +1,16 @@
+/* Runs a finalist beside base and the variants, on replications that nothing has used yet. */
+#ifndef EXPERIMENTS_TUNE_CONFIRM_H
+#define EXPERIMENTS_TUNE_CONFIRM_H
+
+#include "experiments/tune/tune.h"
+
+/* Replaces the tuning's results and all that follows from them. The first confirmation has the
+ * file's seed, so `halfopen run` gives the same figures; each later one has the next seed. False
+ * on bad input. */
+bool confirm(struct tuning *tuning, const struct field *field, int64_t finalist, int replications);
+
+/* A metric averaged over the conditions. */
+struct estimate confirm_mean(const struct results *results, const struct point_result *point,
+                             const char *metric, struct arena *arena);
+
+#endif

@@ -1,0 +1,15 @@
+/* The tornado chart: for each fact, what moving it down and up does to the objective. */
+#ifndef PLOTS_TORNADO_H
+#define PLOTS_TORNADO_H
+
+#include "experiments/tune/sensitivity.h"
+
+struct figure;
+
+/* It refers to the sensitivity. */
+const struct figure *tornado_figure(const struct sensitivity *sensitivity, struct arena *arena);
+
+/* Writes tornado.png and tornado.svg into the folder, which must exist. */
+bool tornado_write(const struct sensitivity *sensitivity, const char *folder, GError **error);
+
+#endif
