@@ -44,7 +44,7 @@ static void print_influences(const struct sensitivity *sensitivity, const struct
     int shown = 0;
     for (int i = 0; i < sensitivity->count; i++) {
         const struct influence *influence = &sensitivity->influences[i];
-        if (!influence_matters(influence)) {
+        if (!influence->matters) {
             g_string_append_printf(idle, "%s%s", idle->len ? ", " : "", influence->fact);
             continue;
         }
@@ -65,7 +65,9 @@ static void print_influences(const struct sensitivity *sensitivity, const struct
     if (idle->len > 0) {
         terminal_say(terminal, TONE_PLAIN, "\n");
         terminal_wrap(terminal, TONE_FAINT, 0,
-                      arena_printf(arena, "No effect beyond noise: %s", idle->str));
+                      arena_printf(arena, "The rest move it by %s or less: %s",
+                                   notation_gap(sensitivity->unit, sensitivity->trifle, arena),
+                                   idle->str));
     }
 }
 

@@ -63,7 +63,9 @@ static struct scale change_scale(const struct tornado *tornado, int steps, struc
     for (int i = 0; i < tornado->count * DIRECTION_COUNT; i++) {
         const struct effect *effect =
             &tornado->rows[i / DIRECTION_COUNT]->effects[i % DIRECTION_COUNT];
-        extent_add_interval(&extent, effect->change);
+        extent_add(&extent, effect->change.value);
+        extent_add(&extent, effect->change.low);
+        extent_add(&extent, effect->change.high);
     }
     enum metric_unit unit = tornado->sensitivity->unit;
     struct scale scale = scale_fit(arena, extent, UNIT_COUNT, SCALE_LINEAR, steps);
@@ -162,9 +164,7 @@ static const struct tornado *choose_rows(const struct sensitivity *sensitivity,
     tornado->rows = ARENA_NEW(arena, const struct influence *, sensitivity->count);
     for (int i = 0; i < sensitivity->count && tornado->count < 3 * MOST_ROWS; i++) {
         const struct influence *influence = &sensitivity->influences[i];
-        bool room = tornado->count < MOST_ROWS &&
-                    (sensitivity->count <= MOST_ROWS || i == 0 || influence_matters(influence));
-        if (room || influence_breaks(influence)) {
+        if ((influence->matters && i < MOST_ROWS) || influence_breaks(influence)) {
             tornado->rows[tornado->count++] = influence;
         }
     }
@@ -189,7 +189,7 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
             arena, "%s. Lines are 95%% intervals of the paired change.%s",
             sensitivity_extent(sensitivity, arena),
             left_out
-                ? arena_printf(arena, " Left out: %d with a small or unclear effect.", left_out)
+                ? arena_printf(arena, " Left out: %d with a smaller effect.", left_out)
                 : ""),
         .draw = draw_tornado,
         .chart = tornado,

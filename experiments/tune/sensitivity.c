@@ -9,10 +9,11 @@
 #include "experiments/study/results.h"
 #include "experiments/study/results_json.h"
 #include "experiments/tune/facts.h"
+#include "experiments/tune/objective.h"
 #include "experiments/tune/world.h"
 #include "sim/memory.h"
 
-enum { SENSITIVITY_FORMAT = 1 };
+enum { SENSITIVITY_FORMAT = 1, ALWAYS_LISTED = 5 };
 
 static void add_influences(struct sensitivity *sensitivity, GArray *influences, GHashTable *seen,
                            int condition) {
@@ -123,6 +124,12 @@ bool sensitivity_run(struct sensitivity *sensitivity, struct runner *runner,
     }
     g_qsort_with_data(sensitivity->influences, sensitivity->count, sizeof(struct influence),
                       compare_swings, NULL);
+    sensitivity->trifle = objective_tolerance(sensitivity->unit, written->objective.value) / 5;
+    for (int i = 0; i < sensitivity->count; i++) {
+        struct influence *influence = &sensitivity->influences[i];
+        influence->matters = i < ALWAYS_LISTED || influence->swing > sensitivity->trifle ||
+                             influence_breaks(influence);
+    }
     world_free(written);
     return sound;
 }
@@ -141,11 +148,6 @@ bool effect_is_clear(const struct effect *effect) {
 bool influence_breaks(const struct influence *influence) {
     return influence->effects[DIRECTION_DOWN].broken_count > 0 ||
            influence->effects[DIRECTION_UP].broken_count > 0;
-}
-
-bool influence_matters(const struct influence *influence) {
-    return effect_is_clear(&influence->effects[DIRECTION_DOWN]) ||
-           effect_is_clear(&influence->effects[DIRECTION_UP]) || influence_breaks(influence);
 }
 
 const char *influence_label(const struct influence *influence, struct arena *arena) {

@@ -27,6 +27,7 @@ struct influence {
     const char *condition; /* the first that has the fact; the values shown are from there */
     struct effect effects[DIRECTION_COUNT];
     double swing; /* from the lowest objective to the highest */
+    bool matters; /* it is among the first few, swings more than a trifle, or breaks a check */
 };
 
 struct sensitivity {
@@ -35,6 +36,7 @@ struct sensitivity {
     const char *objective; /* the metric, or words for the default */
     enum metric_unit unit;
     struct effect written;
+    double trifle; /* a swing too small to list */
     int count;
     struct influence *influences; /* the widest swing first, once run */
     int64_t simulations;          /* at most, for the progress */
@@ -54,9 +56,6 @@ void sensitivity_free(struct sensitivity *sensitivity);
 bool effect_is_clear(const struct effect *effect);
 
 bool influence_breaks(const struct influence *influence);
-
-/* Whether a move clearly changes the objective, or breaks a check. */
-bool influence_matters(const struct influence *influence);
 
 /* The worst verdict among the broken checks; passed if there are none. */
 enum verdict effect_verdict(const struct effect *effect);
