@@ -8,7 +8,7 @@ struct opossum {
     struct halfopen_breaker breaker;
     halfopen_time created_at, bucket_length;
     int64_t in_flight;
-    uint64_t expired; /* the generation of the latest probe that the timer has failed */
+    uint64_t expired;     /* the generation of the latest probe that the timer has failed */
     struct window window; /* `calls` counts fires */
 };
 

@@ -92,8 +92,10 @@ static void trip(struct halfopen_breaker *breaker, struct halfopen_reason reason
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
     halfopen_time wait = self_of(breaker)->wait = next_wait(breaker);
     if (config->enable_randomized_wait) {
+        /* A round without a call keeps its draw, so that skip_idle_rounds can leap over them. */
+        bool idle = reason.cause == HALFOPEN_CAUSE_NO_VERDICT && breaker->probes == 0;
         double factor = random_factor(breaker->now, config->randomized_wait_factor);
-        wait = whole_milliseconds(machine_scale(wait, factor));
+        wait = idle ? breaker->cooldown : whole_milliseconds(machine_scale(wait, factor));
     }
     machine_open(breaker, wait, reason, changes);
     window_clear(&self_of(breaker)->window);
@@ -119,7 +121,7 @@ static void half_open(struct halfopen_breaker *breaker, struct halfopen_changes 
  * and all are alike, they need not be gone through one by one. */
 static void skip_idle_rounds(struct halfopen_breaker *breaker, halfopen_time until) {
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
-    if (!config->enable_randomized_wait && next_wait(breaker) == breaker->cooldown) {
+    if (config->enable_randomized_wait || next_wait(breaker) == breaker->cooldown) {
         halfopen_time round = breaker->cooldown + half_open_limit(breaker);
         breaker->now += (until - breaker->now) / round * round;
     }

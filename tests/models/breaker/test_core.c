@@ -176,7 +176,7 @@ TEST(a_wild_clock_corrupts_nothing) {
         halfopen_time latest = 0;
         for (size_t step = 0; step < 10 * G_N_ELEMENTS(clocks); step++) {
             halfopen_time now = clocks[step / 10];
-            /* One short of the end of time, since no timer can be later than that. */
+            /* The breaker's time stops short of the end, to leave room for its timers. */
             latest = MAX(latest, MIN(now, HALFOPEN_NEVER - 4 * HALFOPEN_LONGEST));
             bool allowed = halfopen_ask(watched.breaker, now, HALFOPEN_NEVER - 1, watched.permits,
                                         &watched.changes);
