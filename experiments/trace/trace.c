@@ -95,9 +95,10 @@ static void write_refusals(struct trace *trace, int thing, sim_time at) {
         const char *last = word_request(trace->scenario, refused->last, &arena);
         line.event = "refusals";
         line.weight = TRACE_DETAIL;
-        line.text = arena_printf(&arena, "%" PRId64 " refused (%s%s%s): %s", refused->count, first,
-                                 refused->count > 1 ? " to " : "", refused->count > 1 ? last : "",
-                                 word_refusal(refusal));
+        const char *which =
+            refused->count > 1 ? arena_printf(&arena, "first %s, last %s", first, last) : first;
+        line.text = arena_printf(&arena, "%" PRId64 " refused, as %s (%s)", refused->count,
+                                 word_refusal(refusal), which);
         json_object_update_new(
             line.facts, json_pack("{s:I, s:s, s:f, s:s, s:s}", "count", (json_int_t)refused->count,
                                   "by", word_refusal_code(refusal), "since",

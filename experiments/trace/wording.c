@@ -172,7 +172,7 @@ static void word_transition(struct draft *draft) {
 /* Since when the circuit has been as the call found it, and why. */
 static const char *since(struct draft *draft) {
     const struct circuit_story *story = draft->story;
-    if (!story || !story->has_moved) {
+    if (!story || !story->has_moved || story->latest.at == draft->notice->at) {
         return "";
     }
     json_object_set_new(draft->line.facts, "since", json_real(time_seconds(story->latest.at)));

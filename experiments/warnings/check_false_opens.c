@@ -6,10 +6,9 @@
 
 #include "experiments/warnings/checks.h"
 
-/* Openings in one run that are worth a warning; fewer are, if hardly more than a failure is
- * needed. */
-#define OPENS_THAT_MATTER 0.3
-#define RARE_OPENS_THAT_MATTER 0.02
+/* Openings in one run that are worth a warning; fewer are, if one failure is often enough. */
+#define OPENS_THAT_MATTER 0.5
+#define RARE_OPENS_THAT_MATTER 0.05
 #define HAIR_TRIGGER_CHANCE 0.25
 
 /* Larger counts are cut to this, which changes no chance that matters. */
@@ -34,12 +33,40 @@ static double binomial_at_least(double count, double share, double trials) {
     return gsl_cdf_binomial_Q((unsigned)count - 1, share, (unsigned)trials);
 }
 
-/* That a failure opens a circuit whose window holds so many other results. */
-static double chance_among(const struct trip_rule *rule, double share, double others) {
-    double results = others + 1;
+static double binomial_exactly(double count, double share, double trials) {
+    return fmax(0, binomial_at_least(count, share, trials) -
+                       binomial_at_least(count + 1, share, trials));
+}
+
+/* The fewest of so many results that must fail. */
+static double failures_needed(const struct trip_rule *rule, double results) {
     double exactly = rule->share * results;
-    double failures = rule->above_share ? floor(exactly + 1e-9) + 1 : ceil(exactly - 1e-9);
-    return results < rule->needed ? 0 : binomial_at_least(failures - 1, share, others);
+    return fmax(1, rule->above_share ? floor(exactly + 1e-9) + 1 : ceil(exactly - 1e-9));
+}
+
+/* That a failure opens a circuit whose window holds so many other results. Once these are enough to
+ * be judged, more failures among them would have opened it already. */
+static double chance_among(const struct trip_rule *rule, double share, double others) {
+    double more = failures_needed(rule, others + 1) - 1;
+    if (rule->window_calls > 0) {
+        return binomial_exactly(more, share, others) * (1 - share);
+    }
+    if (others + 1 < rule->needed) {
+        return 0;
+    }
+    return others < rule->needed ? binomial_at_least(more, share, others)
+                                 : binomial_exactly(more, share, others);
+}
+
+/* That the first results which are enough to be judged open it. */
+static double chance_at_first(const struct trip_rule *rule, const struct circuit_group *group,
+                              double seconds) {
+    double gathered = group->rate * (rule->window > 0 ? fmin(rule->window, seconds) : seconds);
+    if (rule->kind != TRIP_RATE || gathered < rule->needed - 0.5) {
+        return 0;
+    }
+    return binomial_at_least(failures_needed(rule, rule->needed), group->failure_share,
+                             rule->needed);
 }
 
 static double chance_by_rate(const struct trip_rule *rule, const struct circuit_group *group,
@@ -67,7 +94,7 @@ static double chance_to_open(const struct trip_rule *rule, const struct circuit_
     switch (rule->kind) {
     case TRIP_COUNT:
         if (rule->window_calls > 0) {
-            return binomial_at_least(more, share, rule->window_calls - 1);
+            return binomial_exactly(more, share, rule->window_calls - 1) * (1 - share);
         }
         if (rule->failure_gap > 0) {
             return poisson_at_least(more,
@@ -104,7 +131,12 @@ static void foresee(struct forecast *forecast, const struct trip_rule *rule,
     }
     double chance = (float)chance_to_open(rule, group, seconds);
     double per_second = group->rate * group->failure_share * chance;
-    double opens = group->circuits * seconds * per_second / (1 + per_second * rule->cooldown);
+    /* A window that has to fill first has less time to be unlucky in. */
+    double exposed =
+        rule->kind == TRIP_RATE ? fmax(0, seconds - (rule->needed - 1) / group->rate) : seconds;
+    double once = 1 - (1 - chance_at_first(rule, group, seconds)) * exp(-per_second * exposed);
+    double repeatedly = exposed * per_second / (1 + per_second * rule->cooldown);
+    double opens = (float)(group->circuits * fmax(once, repeatedly));
     forecast->opens += opens;
     if (opens > forecast->most) {
         *forecast = (struct forecast){forecast->opens, opens, *group, chance};
@@ -142,8 +174,11 @@ void check_false_opens(struct review *review, const struct guarded *guarded) {
                     time_seconds(stretch->to - stretch->from));
         }
     }
-    bool hair_trigger = forecast.chance >= HAIR_TRIGGER_CHANCE;
-    if (forecast.opens < (hair_trigger ? RARE_OPENS_THAT_MATTER : OPENS_THAT_MATTER)) {
+    bool hair_trigger = rule->needed == 1 && forecast.chance >= HAIR_TRIGGER_CHANCE;
+    /* Runs overrule the forecast, if they were enough to have shown an opening. */
+    bool refuted = review_figure(review, guarded->thing, "false_opens") == 0 &&
+                   forecast.opens * review->scenario->replications >= 2;
+    if (refuted || forecast.opens < (hair_trigger ? RARE_OPENS_THAT_MATTER : OPENS_THAT_MATTER)) {
         return;
     }
     const struct circuit_group *group = &forecast.group;
@@ -151,8 +186,10 @@ void check_false_opens(struct review *review, const struct guarded *guarded) {
         &review->arena, "with no fault, %s sees %s, of which %s fail", say_circuits(review, group),
         say_rate(review, group->rate), say_share(review, group->failure_share));
     const char *path = guarded_path(review, guarded, rule->needed_key);
-    const char *opens = say_count(review, forecast.opens, "false opening");
-    if (rule->kind == TRIP_RATE && rule->needed <= 2 && hair_trigger && rule->window > 0) {
+    const char *opens = say_count(
+        review, forecast.opens < 10 ? ceil(forecast.opens * 10) / 10 : round(forecast.opens),
+        "false opening");
+    if (rule->kind == TRIP_RATE && hair_trigger && rule->window > 0) {
         review_warn(review, "one-failure-opens", path,
                     "%s. Its window of %s is mostly empty, so one failure is enough: expect about "
                     "%s a run; raise %s, and lengthen %s to hold that many calls",

@@ -9,16 +9,9 @@
 /* In the mean run. */
 #define COUNT_THAT_MATTERS 0.5
 
-/* NaN if there is no such figure. */
-static double figure(struct review *review, const struct figures *figures, int thing,
-                     const char *metric) {
-    const struct estimate *estimate = figures_find(figures, review_path(review, thing, metric));
-    return estimate ? estimate->value : NAN;
-}
-
 /* A pool may be busy with the backlog of a fault, or with users who wait their turn. It is
  * overloaded only if arrivals that wait for nothing bring more work than it can do. */
-static void check_pool(struct review *review, const struct figures *figures, int pool) {
+static void check_pool(struct review *review, int pool) {
     const struct scenario *scenario = review->scenario;
     double workers = pool_workers(scenario, pool);
     double counted = time_seconds(scenario->duration - scenario->warmup);
@@ -34,9 +27,9 @@ static void check_pool(struct review *review, const struct figures *figures, int
         overloaded += demand >= workers ? time_seconds(stretch->to - stretch->from) / counted : 0;
         peak = fmax(peak, demand);
     }
-    double healthy = figure(review, figures, pool, "busy@healthy");
-    bool has_faults = figures_find(figures, review_path(review, pool, "busy@healthy"));
-    double busy = has_faults ? healthy : figure(review, figures, pool, "busy");
+    double healthy = review_figure(review, pool, "busy@healthy");
+    bool has_faults = figures_find(review->figures, review_path(review, pool, "busy@healthy"));
+    double busy = has_faults ? healthy : review_figure(review, pool, "busy");
     /* A short backlog turns some away, and so leaves workers idle. */
     double full = scenario->things[pool].capacity.backlog == UNLIMITED ? 0.95 : 0.7;
     if (overloaded >= 0.25 && busy >= full * overloaded && !seconds_are_endless(peak / 1e3)) {
@@ -49,10 +42,10 @@ static void check_pool(struct review *review, const struct figures *figures, int
     }
 }
 
-static void check_unfinished(struct review *review, const struct figures *figures, int thing) {
+static void check_unfinished(struct review *review, int thing) {
     bool is_job = review->scenario->things[thing].kind == THING_JOB;
-    double all = figure(review, figures, thing, is_job ? "dispatched" : "requests");
-    double unfinished = figure(review, figures, thing, "unfinished");
+    double all = review_figure(review, thing, is_job ? "dispatched" : "requests");
+    double unfinished = review_figure(review, thing, "unfinished");
     if (unfinished > 0 && unfinished >= UNFINISHED_SHARE * all) {
         review_warn(review, "unfinished-work", review->scenario->things[thing].name,
                     "%s of %s a run had not ended when the drain of %s was over, so their latency "
@@ -63,8 +56,8 @@ static void check_unfinished(struct review *review, const struct figures *figure
     }
 }
 
-static void check_reruns(struct review *review, const struct figures *figures, int job) {
-    double reruns = figure(review, figures, job, "reruns");
+static void check_reruns(struct review *review, int job) {
+    double reruns = review_figure(review, job, "reruns");
     for (int pool = 0; reruns > 0 && pool < review->scenario->thing_count; pool++) {
         if (pool_share_of(review->scenario, pool, job) > 0) {
             review_warn(review, "outlives-retry-after", review_path(review, pool, "retry_after"),
@@ -75,9 +68,9 @@ static void check_reruns(struct review *review, const struct figures *figures, i
     }
 }
 
-static void check_opens(struct review *review, const struct figures *figures, int thing) {
+static void check_opens(struct review *review, int thing) {
     const char *name = review->scenario->things[thing].name;
-    double opens = figure(review, figures, thing, "false_opens");
+    double opens = review_figure(review, thing, "false_opens");
     if (!(opens >= COUNT_THAT_MATTERS) || review_has_warned(review, "one-failure-opens", name) ||
         review_has_warned(review, "opens-when-healthy", name)) {
         return;
@@ -95,8 +88,8 @@ static void check_opens(struct review *review, const struct figures *figures, in
     }
 }
 
-static void check_duplicates(struct review *review, const struct figures *figures, int provider) {
-    double duplicates = figure(review, figures, provider, "duplicates");
+static void check_duplicates(struct review *review, int provider) {
+    double duplicates = review_figure(review, provider, "duplicates");
     if (duplicates > 0 && !review_has_warned(review, "retry-without-key", "")) {
         review_warn(review, "charged-twice", review_path(review, provider, "idempotency_key"),
                     "%s a run went beyond the first of a user request; give every call that can "
@@ -105,8 +98,9 @@ static void check_duplicates(struct review *review, const struct figures *figure
     }
 }
 
-static void check_faults(struct review *review, const struct figures *figures) {
+static void check_faults(struct review *review) {
     const struct scenario *scenario = review->scenario;
+    const struct figures *figures = review->figures;
     if (figures->calm_fault && figures->calm_fault_touched < scenario->replications) {
         review_warn(review, "fault-missed", figures->calm_fault,
                     "this fault touched the counted time, from %s to %s, in %d of %s, so the "
@@ -117,24 +111,24 @@ static void check_faults(struct review *review, const struct figures *figures) {
     }
 }
 
-void check_figures(struct review *review, const struct figures *figures) {
+void check_figures(struct review *review) {
     for (int i = 0; i < review->scenario->thing_count; i++) {
         const struct thing *thing = &review->scenario->things[i];
         if (thing->kind == THING_POOL) {
-            check_pool(review, figures, i);
+            check_pool(review, i);
         }
         if (thing->kind == THING_FLOW || thing->kind == THING_JOB) {
-            check_unfinished(review, figures, i);
+            check_unfinished(review, i);
         }
         if (thing->kind == THING_JOB) {
-            check_reruns(review, figures, i);
+            check_reruns(review, i);
         }
         if (thing->kind == THING_PROVIDER && thing->provider.moves_money) {
-            check_duplicates(review, figures, i);
+            check_duplicates(review, i);
         }
         if (thing->policy.breaker) {
-            check_opens(review, figures, i);
+            check_opens(review, i);
         }
     }
-    check_faults(review, figures);
+    check_faults(review);
 }

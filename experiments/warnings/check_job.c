@@ -211,7 +211,9 @@ static void check_middleware(struct review *review, int index, const struct site
 
 void check_job(struct review *review, int job) {
     check_ignored_tries(review, job);
-    check_length(review, job);
+    if (review->healthy.things[job].rate > 0) {
+        check_length(review, job);
+    }
     for (int i = review->graph.owned[job].first; i < review->graph.owned[job].end; i++) {
         const struct site *site = &review->graph.sites[i];
         check_waiting(review, job, site);

@@ -120,11 +120,12 @@ void check_probes(struct review *review, const struct guarded *guarded) {
             check_lost_probes(review, guarded, &trouble->load);
         }
         /* A probe does not meet what is rare in health. */
-        bool likely = trouble->outage.lasts > 0 || trouble->outage.share >= 0.05;
+        const struct outage *outage = &trouble->outage;
+        bool likely = outage->lasts > 0 || outage->share == 0 || outage->share >= 0.05;
         struct circuit_groups groups = circuit_groups_of(review, guarded, &trouble->load);
         for (int number = 0; likely && number < groups.count; number++) {
             const struct circuit_group *group = &groups.items[number];
-            check_cost(review, guarded, &trouble->outage, group, arrival_rate_at(healthy, group));
+            check_cost(review, guarded, outage, group, arrival_rate_at(healthy, group));
         }
     }
 }

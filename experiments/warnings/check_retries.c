@@ -160,6 +160,10 @@ void check_retries(struct review *review, int thing) {
     }
     struct trouble_list troubles = review_troubles(review, thing);
     for (int i = 0; i < troubles.count; i++) {
+        /* A call that never hangs in the file is not held to its timeout. */
+        if (i > 0 && troubles.items[i].outage.share == 0) {
+            continue;
+        }
         const struct workload *load = &troubles.items[i].load;
         const struct patience *patience = patience_by_flow(review, load);
         for (int index = review->graph.users.end; index < review->graph.site_count; index++) {

@@ -79,7 +79,9 @@ static bool stays_closed(struct review *review, const struct guarded *guarded,
     double counted = counted_in_window(rule, group);
     /* Some libraries count a call in the window in which it began. */
     bool plenty = counted >= 1.5 * rule->needed + 3 && group->failure_length < rule->window / 2;
-    if (rule->window == 0 || (plenty && !demands_more_than_all(rule))) {
+    bool refuted =
+        trouble->outage.lasts > 0 && review_figure(review, guarded->thing, "detected") == 1;
+    if (rule->window == 0 || refuted || (plenty && !demands_more_than_all(rule))) {
         return false;
     }
     enum rehearsal verdict = rehearse(review, guarded, trouble, group);
@@ -122,7 +124,7 @@ static void warn_of_too_few(struct review *review, const struct guarded *guarded
                     rule->share_key);
         return;
     }
-    if (counted >= rule->needed) {
+    if (counted >= rule->needed && group->failure_length >= rule->window / 2) {
         review_warn(review, "cannot-trip", guarded_path(review, guarded, rule->window_key),
                     "a failing call takes %s, so too many have left the window of %s before they "
                     "fail, and the circuit stays closed; lengthen %s or shorten the timeout",
@@ -134,13 +136,14 @@ static void warn_of_too_few(struct review *review, const struct guarded *guarded
     const char *why = held_by ? arena_printf(&review->arena, ", as each holds up %s for %s",
                                              held_by, say_seconds(review, group->failure_length))
                               : "";
-    review_warn(review, "cannot-trip", guarded_path(review, guarded, rule->needed_key),
-                "with every call failing, %s sees about %s in %s (%s%s) but needs %s, so it stays "
-                "closed; lower %s, or lengthen %s to more than %s",
-                say_circuits(review, group), say_count(review, counted, "result"),
-                say_seconds(review, rule->window), say_rate(review, counted / rule->window), why,
-                say_number(review, rule->needed), rule->needed_key, rule->window_key,
-                say_seconds(review, ceil((float)(rule->needed * rule->window / counted))));
+    review_warn(
+        review, "cannot-trip", guarded_path(review, guarded, rule->needed_key),
+        "with every call failing, %s sees about %s in %s (%s%s) but needs %s, so it stays "
+        "closed; lower %s, or lengthen %s to about %s",
+        say_circuits(review, group), say_count(review, counted, "result"),
+        say_seconds(review, rule->window), say_rate(review, counted / rule->window), why,
+        say_number(review, rule->needed), rule->needed_key, rule->window_key,
+        say_seconds(review, ceil((float)(2 * rule->window * fmax(rule->needed / counted, 1)))));
 }
 
 /* Seconds until the failures outweigh the successes that the window still holds. */
@@ -192,10 +195,11 @@ static void check_delay(struct review *review, const struct guarded *guarded,
                     say_share(review, rule->share), say_count(review, rule->needed, "failure"),
                     takes, say_seconds(review, counting + group->failure_length), rule->share_key);
     } else {
-        /* A rate's minimum may have been met by earlier successes. */
-        double least = rule->kind == TRIP_RATE ? delay : counting;
+        /* Earlier successes count towards a rate's minimum. */
+        double filling = (rule->needed - healthy_rate * health) / group->rate;
+        double least = rule->kind == TRIP_RATE ? fmax(delay, filling) : counting;
         if (outage->share >= NEARLY_ALL && outage->lasts >= 60 && least > 1.5 * outage->lasts) {
-            const char *key = rule->kind == TRIP_RATE ? rule->window_key : rule->needed_key;
+            const char *key = least == delay ? rule->window_key : rule->needed_key;
             review_warn(review, "slow-to-trip", guarded_path(review, guarded, key),
                         "with every call failing at %s, %s needs about %s to open, but the fault "
                         "lasts %s; lower %s",
@@ -205,29 +209,38 @@ static void check_delay(struct review *review, const struct guarded *guarded,
     }
 }
 
+/* Whether the breaker is there to notice it. Faults come first in the list, and where there are
+ * some, ordinary failures are not what it is for. Nor need it open again for a fault that begins
+ * during one that has opened it. */
+static bool calls_for_opening(const struct outage *outage, const struct outage *first,
+                              const struct outage *opener) {
+    if (outage->lasts == 0) {
+        return first->lasts == 0;
+    }
+    return !opener || opener->share < outage->share || outage->from < opener->from ||
+           time_seconds(outage->from - opener->from) > opener->lasts;
+}
+
 bool check_tripping(struct review *review, const struct guarded *guarded) {
     if (warn_of_unreachable_count(review, guarded)) {
         return false;
     }
     struct trouble_list troubles = review_troubles(review, guarded->thing);
-    bool can_open = false;
+    const struct outage *opener = NULL;
     for (int i = 0; i < troubles.count; i++) {
         const struct trouble *trouble = &troubles.items[i];
         const struct circuit_group *group =
             circuit_groups_of(review, guarded, &trouble->load).busiest;
-        /* Faults come first. Where there are some, they are what the breaker is for. */
-        if (!group || (trouble->outage.lasts == 0 && troubles.items[0].outage.lasts > 0)) {
-            continue;
-        }
-        if (warn_of_no_results(review, guarded, trouble)) {
+        if (!group || !calls_for_opening(&trouble->outage, &troubles.items[0].outage, opener) ||
+            warn_of_no_results(review, guarded, trouble)) {
             continue;
         }
         if (stays_closed(review, guarded, trouble, group)) {
             warn_of_too_few(review, guarded, trouble, group);
         } else {
-            can_open = true;
-            check_delay(review, guarded, &trouble->outage, group);
+            opener = &trouble->outage;
+            check_delay(review, guarded, opener, group);
         }
     }
-    return can_open;
+    return opener != NULL;
 }

@@ -20,7 +20,7 @@ void check_job(struct review *review, int job);
 void check_idle(struct review *review);
 
 /* After all the others, whose findings it does not repeat. */
-void check_figures(struct review *review, const struct figures *figures);
+void check_figures(struct review *review);
 
 /* A dependency that fails this often without a fault is down, and a breaker is right to open. */
 #define UNHEALTHY_SHARE 0.5

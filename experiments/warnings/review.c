@@ -1,5 +1,6 @@
 #include "experiments/warnings/review.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "experiments/spec/path.h"
@@ -100,6 +101,12 @@ void review_warn(struct review *review, const char *code, const char *path, cons
 
 const char *review_path(struct review *review, int thing, const char *keys) {
     return arena_printf(&review->arena, "%s.%s", review->scenario->things[thing].name, keys);
+}
+
+double review_figure(struct review *review, int thing, const char *metric) {
+    const struct estimate *estimate =
+        review->figures ? figures_find(review->figures, review_path(review, thing, metric)) : NULL;
+    return estimate ? estimate->value : NAN;
 }
 
 const struct node *review_written(const struct review *review, const char *path) {

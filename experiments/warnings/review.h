@@ -28,6 +28,7 @@ struct stretch {
 struct review {
     const struct setup *setup;
     const struct scenario *scenario;
+    const struct figures *figures; /* null before a run */
     struct timings *timings;
     struct simulator *simulator;
 
@@ -42,7 +43,7 @@ struct review {
     struct arena arena;    /* for all else */
 };
 
-/* Fills in the analysis, given the first four members and `results`. */
+/* Fills in the analysis, given the first five members and `results`. */
 void review_open(struct review *review);
 struct warning_list review_close(struct review *review);
 
@@ -55,6 +56,9 @@ bool review_has_warned(const struct review *review, const char *code, const char
 
 /* "payment.timeout" from a thing and "timeout". */
 const char *review_path(struct review *review, int thing, const char *keys);
+
+/* What the runs measured; NaN if they have no such figure, or there were none. */
+double review_figure(struct review *review, int thing, const char *metric);
 
 /* What the file says at the path, or null if it leaves that to a default. */
 const struct node *review_written(const struct review *review, const char *path);

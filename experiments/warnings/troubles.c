@@ -171,6 +171,11 @@ struct trouble_list review_troubles(struct review *review, int index) {
     }
     if (list->count == 0) {
         add(review, assumed);
+        if (thing->kind == THING_PROVIDER && thing->policy.options.timeout != TIME_NEVER &&
+            review_written(review, review_path(review, index, "timeout"))) {
+            assumed.seconds = ENDLESS_SECONDS;
+            add(review, assumed);
+        }
     }
     return *list;
 }

@@ -25,6 +25,7 @@ static struct warning_list examine(struct review review, const struct setup *set
     const struct scenario *scenario = setup->scenario;
     review.setup = setup;
     review.scenario = scenario;
+    review.figures = figures;
     review.results = arena;
     review_open(&review);
     for (int i = 0; i < scenario->thing_count; i++) {
@@ -43,7 +44,7 @@ static struct warning_list examine(struct review review, const struct setup *set
     }
     check_idle(&review);
     if (figures) {
-        check_figures(&review, figures);
+        check_figures(&review);
     }
     return review_close(&review);
 }

@@ -360,7 +360,8 @@ static double calling_servers(const struct analysis *analysis, int target) {
         for (int i = analysis->graph->users.end;
              i < analysis->graph->site_count && scenario->things[pool].kind == THING_POOL; i++) {
             const struct site *site = &analysis->graph->sites[i];
-            calls |= site_calls(site, target) && pool_share_of(scenario, pool, site->owner) > 0;
+            calls |= site_calls(site, target) && analysis->load.sites[i].rate > 0 &&
+                     pool_share_of(scenario, pool, site->owner) > 0;
         }
         servers += calls ? scenario->things[pool].pool.servers : 0;
     }

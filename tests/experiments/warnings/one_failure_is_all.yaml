@@ -1,0 +1,23 @@
+# At one call a minute, a failure is alone in its window.
+# warns: base one-failure-opens api.breaker.volumeThreshold
+# warns: per_worker one-failure-opens api.breaker.volumeThreshold
+# warns: own one-failure-opens api.breaker.min_calls
+duration: 4h
+replications: 3
+pools:
+  web: {workers: 60}
+providers:
+  api: {latency: 50ms, errors: 5%, breaker: {library: opossum}}
+flows:
+  app: {rate: 1/min, steps: [call: api]}
+variants:
+  mended: {api.breaker: {library: opossum, volumeThreshold: 10, rollingCountTimeout: 20m}}
+  busy: {duration: 5m, app.rate: 10/s}
+  per_worker: {duration: 10m, app.rate: 1/s, api.breaker.scope: worker}
+  own: {api.breaker: {failure_rate: 50%, min_calls: 1}}
+checks:
+  - worst(api.false_opens) >= 4
+  - {check: worst(api.false_opens) >= 4, point: per_worker}
+  - {check: worst(api.false_opens) >= 4, point: own}
+  - {check: worst(api.false_opens) <= 0, point: mended}
+  - {check: worst(api.false_opens) <= 0, point: busy}

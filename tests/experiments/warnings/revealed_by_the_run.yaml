@@ -1,0 +1,28 @@
+# Figures that would mislead.
+# reveals: base overloaded web.workers
+# reveals: no_drain overloaded web.workers
+# reveals: no_drain unfinished-work app
+# reveals: late_fault fault-missed api.faults.0
+# warns: late_phase empty-phase phases.after
+# warns: idle_window no-effect api.breaker.window
+duration: 2m
+replications: 2
+pools:
+  web: {workers: 2}
+providers:
+  api: {latency: 500ms}
+flows:
+  app: {rate: 6/s, steps: [call: api]}
+variants:
+  mended: {web.workers: 5}
+  short_spike: {app.rate: {0s: 1/s, 30s: 6/s, 40s: 1/s}}
+  backlog_of_a_fault: {web.workers: 4, api.faults: [{at: 0, lasts: 1m, latency: 10s}]}
+  no_drain: {drain: 5s}
+  late_fault: {web.workers: 5, api.faults: [{at: 5m, lasts: 1m, errors: 100%}]}
+  late_phase: {web.workers: 5, phases: {after: 5m..6m}}
+  idle_window: {web.workers: 5, api.breaker: {consecutive: 5, window: 1s}}
+checks:
+  - worst(app.p95) > 30s
+  - {check: worst(app.p95) < 2s, point: mended}
+  - {check: worst(app.unfinished) > 100, point: no_drain}
+  - {check: worst(web.busy@healthy) > 99%, point: backlog_of_a_fault}
