@@ -49,7 +49,7 @@ static void attempt_ended(struct run *run, struct event *event) {
     attempt->then(run, task);
 }
 
-void attempt_send(struct run *run, struct task *task) {
+__attribute__((flatten, noinline)) void attempt_send(struct run *run, struct task *task) {
     struct attempt *attempt = &task->call->attempt;
     struct actor *target = attempt->target;
     attempt->in_flight = true;

@@ -14,7 +14,8 @@ static const struct job *settings_of(const struct queued_job *job) {
     return &job->actor->thing->job;
 }
 
-void job_dispatch(struct run *run, struct task *parent, const struct op *op) {
+__attribute__((flatten, noinline)) void job_dispatch(struct run *run, struct task *parent,
+                                                     const struct op *op) {
     struct queued_job *job = slab_take(&run->workspace.jobs);
     job->timer.place = EVENT_IDLE;
     job->holder = NULL;
@@ -185,8 +186,8 @@ static void suffer(struct run *run, struct task *task, const struct setback *set
     }
 }
 
-__attribute__((noinline)) void job_finish(struct run *run, struct task *task,
-                                          const struct setback *setback) {
+__attribute__((flatten, noinline)) void job_finish(struct run *run, struct task *task,
+                                                   const struct setback *setback) {
     if (setback) {
         suffer(run, task, setback);
     } else {

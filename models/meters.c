@@ -34,63 +34,110 @@ void meters_open(struct meters *meters, const struct scenario *scenario, struct 
     meters->bare = add_situation(meters, selected);
 }
 
+/* Samples to be added up for one suffix. */
+struct sum {
+    int count;
+    const struct frozen_histogram **terms;
+};
+
+static void sum_include(struct sum *sum, const struct frozen_histogram *term) {
+    if (term->bucket_count > 0) {
+        sum->terms[sum->count++] = term;
+    }
+}
+
+static struct frozen_histogram sum_up(struct sum sum, struct histogram *scratch,
+                                      struct arena *arena) {
+    if (sum.count == 0) {
+        return (struct frozen_histogram){0};
+    }
+    if (sum.count == 1) {
+        struct frozen_histogram only = *sum.terms[0];
+        only.buckets = arena_copy(arena, only.buckets, only.bucket_count, sizeof *only.buckets);
+        return only;
+    }
+    for (int i = 0; i < sum.count; i++) {
+        histogram_merge(scratch, sum.terms[i]);
+    }
+    return histogram_freeze(scratch, arena);
+}
+
 /* The samples of one thing in one situation, out of their meter. */
 struct part {
     const bool *selected;
     struct frozen_histogram samples[SAMPLES_COUNT];
 };
 
-static int take_parts(struct meters *meters, int thing, struct part *parts, struct arena *arena) {
-    int count = 0;
+struct folding {
+    int part_count;
+    struct part *parts;
+    const struct frozen_histogram **terms;
+    struct histogram scratch;
+};
+
+static void take_parts(struct meters *meters, int thing, struct folding *folding,
+                       struct arena *arena) {
+    folding->part_count = 0;
     for (struct situation *situation = meters->newest; situation; situation = situation->older) {
-        struct part *part = &parts[count];
+        struct part *part = &folding->parts[folding->part_count];
+        size_t buckets = 0;
         part->selected = situation->selected;
         for (int kind = 0; kind < SAMPLES_COUNT; kind++) {
             part->samples[kind] = histogram_freeze(&situation->meters[thing].samples[kind], arena);
             histogram_release(&situation->meters[thing].samples[kind]);
+            buckets += part->samples[kind].bucket_count;
         }
-        count +=
-            part->samples[SAMPLES_ALL].bucket_count + part->samples[SAMPLES_OK].bucket_count > 0;
+        folding->part_count += buckets > 0;
     }
-    return count;
 }
 
-static void fold_suffix(struct tally *tally, int suffix, const struct part *parts, int part_count,
-                        struct histogram *sum, struct arena *arena) {
-    histogram_merge(sum, &tally->samples[SAMPLES_OK]);
-    for (int i = 0; i < part_count; i++) {
-        if (parts[i].selected[suffix]) {
-            histogram_merge(sum, &parts[i].samples[SAMPLES_OK]);
+static void fold_suffix(struct tally *tally, int suffix, struct folding *folding,
+                        struct arena *arena) {
+    for (int kind = 0; kind < SAMPLES_COUNT; kind++) {
+        struct sum sum = {0, folding->terms};
+        sum_include(&sum, &tally->samples[kind]);
+        for (int i = 0; i < folding->part_count; i++) {
+            if (folding->parts[i].selected[suffix]) {
+                sum_include(&sum, &folding->parts[i].samples[kind]);
+            }
         }
+        tally->samples[kind] = sum_up(sum, &folding->scratch, arena);
     }
-    tally->samples[SAMPLES_OK] = histogram_freeze(sum, arena);
+}
 
-    histogram_merge(sum, &tally->samples[SAMPLES_ALL]);
-    for (int i = 0; i < part_count; i++) {
-        if (parts[i].selected[suffix]) {
-            histogram_merge(sum, &parts[i].samples[SAMPLES_ALL]);
-            histogram_merge(sum, &parts[i].samples[SAMPLES_OK]);
-        }
+/* Only now do the ok samples join all the others. */
+static void include_ok_samples(struct tally *tally, struct histogram *scratch,
+                               struct arena *arena) {
+    struct frozen_histogram *samples = tally->samples;
+    if (samples[SAMPLES_ALL].bucket_count == 0) {
+        samples[SAMPLES_ALL] = samples[SAMPLES_OK];
+    } else if (samples[SAMPLES_OK].bucket_count > 0) {
+        histogram_merge(scratch, &samples[SAMPLES_ALL]);
+        histogram_merge(scratch, &samples[SAMPLES_OK]);
+        samples[SAMPLES_ALL] = histogram_freeze(scratch, arena);
     }
-    tally->samples[SAMPLES_ALL] = histogram_freeze(sum, arena);
 }
 
 /* Empties every meter's histograms into the result's, which are made anew in `arena`. */
-static void fold_samples(struct meters *meters, struct arena *arena) {
-    struct arena scratch = {0};
-    struct histogram sum = {0};
-    struct part *parts = ARENA_NEW(&scratch, struct part, meters->situation_count);
+static void fold_samples(struct meters *meters, struct arena *arena, bool for_good) {
+    struct arena temporary = {0};
+    struct folding folding = {
+        .parts = ARENA_NEW(&temporary, struct part, meters->situation_count),
+        .terms =
+            ARENA_NEW(&temporary, const struct frozen_histogram *, meters->situation_count + 1),
+    };
     for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
-        int part_count = take_parts(meters, thing, parts, &scratch);
+        take_parts(meters, thing, &folding, &temporary);
         for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
             struct tally *tally = measurements_tally(&meters->result, thing, suffix);
-            if (part_count > 0 || tally->samples[SAMPLES_ALL].bucket_count > 0) {
-                fold_suffix(tally, suffix, parts, part_count, &sum, arena);
+            fold_suffix(tally, suffix, &folding, arena);
+            if (for_good) {
+                include_ok_samples(tally, &folding.scratch, arena);
             }
         }
     }
-    histogram_release(&sum);
-    arena_release(&scratch);
+    histogram_release(&folding.scratch);
+    arena_release(&temporary);
     arena_release(&meters->folded);
     meters->changes_since_folding = 0;
 }
@@ -106,7 +153,7 @@ void meters_enter(struct meters *meters, const bool *selected) {
     if (meters->situation_count > FEW_SITUATIONS &&
         ++meters->changes_since_folding > FEW_SITUATIONS + meters->situation_count / 16) {
         struct arena folded = {0};
-        fold_samples(meters, &folded);
+        fold_samples(meters, &folded, false);
         meters->folded = folded;
     }
 }
@@ -144,7 +191,7 @@ static void complete_tally(struct tally *tally, enum thing_kind kind) {
 }
 
 struct measurements meters_close(struct meters *meters) {
-    fold_samples(meters, &meters->result.arena);
+    fold_samples(meters, &meters->result.arena, true);
     for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
         for (struct situation *each = meters->newest; each; each = each->older) {
             if (each->selected[suffix]) {
