@@ -1,7 +1,9 @@
 #include "cli/system_failure.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <jansson.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,7 @@
 #include "sim/memory.h"
 
 static bool watching;
+static struct sigaction earlier_crash_action;
 
 /* OpenMP exits with 1 when it cannot start a thread. Registered first, this runs last. */
 static void correct_exit_status(void) {
@@ -23,13 +26,23 @@ static void *allocate_for_jansson(size_t size) {
 
 static void handle_glib_error(const char *domain, GLogLevelFlags level, const char *message,
                               void *unused) {
-    if (strstr(message, "allocat")) {
+    if (strstr(message, "allocat") || strstr(message, "creating thread")) {
         memory_exhausted();
     }
     g_log_default_handler(domain, level, message, unused);
 }
 
+/* Fontconfig uses what malloc returns without looking. Any other crash is a bug, and stays one. */
+static void handle_crash(int number) {
+    if (errno == ENOMEM) {
+        memory_exhausted();
+    }
+    sigaction(number, &earlier_crash_action, NULL);
+    raise(number);
+}
+
 void system_failure_watch(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handle_crash}, &earlier_crash_action);
     watching = atexit(correct_exit_status) == 0;
     json_set_alloc_funcs(allocate_for_jansson, free);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,

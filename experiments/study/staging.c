@@ -1,8 +1,12 @@
+#define _GNU_SOURCE /* for getdents64 */
+
 #include "experiments/study/staging.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +17,7 @@
 #include "experiments/study/folder_swap.h"
 #include "experiments/study/output.h"
 
-enum { HELD_SIGNAL_COUNT = 4, FOLDERS_OPEN_AT_ONCE = 8 };
+enum { HELD_SIGNAL_COUNT = 4, REMOVAL_ATTEMPTS = 3 };
 
 struct staging {
     struct staging *next;
@@ -33,19 +37,33 @@ static struct {
     bool cleans_up_at_exit;
 } process;
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *path) {
-    nftw(path, remove_entry, FOLDERS_OPEN_AT_ONCE, FTW_DEPTH | FTW_PHYS);
+/* Allocates nothing, unlike nftw and opendir, since memory may just have run out. Another thread
+ * may then still be adding files. */
+static void remove_tree(int parent, const char *name) {
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (folder < 0) {
+        unlinkat(parent, name, 0);
+        return;
+    }
+    for (int i = 0; i < REMOVAL_ATTEMPTS && unlinkat(parent, name, AT_REMOVEDIR) != 0; i++) {
+        alignas(struct dirent64) char entries[4096];
+        lseek(folder, 0, SEEK_SET);
+        for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+            for (ssize_t at = 0; at < size;) {
+                const struct dirent64 *entry = (const void *)&entries[at];
+                if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+                    remove_tree(folder, entry->d_name);
+                }
+                at += entry->d_reclen;
+            }
+        }
+    }
+    close(folder);
 }
 
 static void remove_every_staging(void) {
     for (const struct staging *staging = process.open; staging; staging = staging->next) {
-        remove_tree(staging->root);
+        remove_tree(AT_FDCWD, staging->root);
     }
 }
 
@@ -57,7 +75,7 @@ static void note_signal(int number) {
 }
 
 static void hold_signals(void) {
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = note_signal};
     for (int i = 0; i < HELD_SIGNAL_COUNT; i++) {
         sigaction(held_signals[i], NULL, &process.earlier_actions[i]);
         if (process.earlier_actions[i].sa_handler != SIG_IGN) {
@@ -149,7 +167,7 @@ void staging_close(struct staging *staging) {
     if (!staging) {
         return;
     }
-    remove_tree(staging->root);
+    remove_tree(AT_FDCWD, staging->root);
     struct staging **link = &process.open;
     while (*link != staging) {
         link = &(*link)->next;

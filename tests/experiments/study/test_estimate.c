@@ -137,7 +137,7 @@ TEST(a_difference_keeps_a_lopsided_reach_but_cancels_a_shared_one) {
     assert_near(estimate_difference(&cliff, &cliff, 1).low, 0, 0);
 }
 
-enum { SEEDS = 500, METRICS = 3 };
+enum { SEEDS = 1000, METRICS = 3 };
 
 static const char *const queue_metrics[METRICS] = {"f.mean", "f.on_time", "f.p95"};
 

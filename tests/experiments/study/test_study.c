@@ -1,0 +1,223 @@
+#include <math.h>
+#include <string.h>
+
+#include "experiments/study/shard_format.h"
+#include "experiments/study/study.h"
+#include "experiments/study/trial.h"
+#include "tests/support/yaml.h"
+
+/* Twenty users who each make exactly one request. */
+#define CLEAN                                                                                      \
+    "duration: 15s\npools: {web: {workers: 20}}\n"                                                 \
+    "flows: {page: {users: 20, think: 10s, steps: [work: 100ms]}}\n"
+
+#define SHOP                                                                                       \
+    "duration: 60s\npools: {web: {workers: 50}}\n"                                                 \
+    "providers: {pay: {latency: 100ms..300ms, errors: 10%%, timeout: 1s}}\n"                       \
+    "flows: {buy: {rate: 5/s, target: 2s, steps: [call: pay]}}\n"
+
+static struct results *run_plan(struct results *results) {
+    struct runner *runner = runner_create(2, (struct run_listener){0});
+    struct diagnostics diagnostics = {0};
+    assert_true(study_run(results, runner, &diagnostics));
+    runner_destroy(runner);
+    return results;
+}
+
+/* The results take the experiment. */
+static struct results *study_of(struct experiment *experiment) {
+    struct results *results = run_plan(study_plan(experiment));
+    results->own_experiment = experiment;
+    return results;
+}
+
+static void assert_verdict(const struct results *results, int number, enum verdict verdict,
+                           const char *reason) {
+    const struct check_result *check = &results->checks[number];
+    assert_string_equal(verdict_names[check->verdict], verdict_names[verdict]);
+    assert_contains(check->reason ? check->reason : "", reason);
+}
+
+TEST(sixty_clean_requests_prove_little) {
+    const char *checks = "variants: {twin: {}}\n"
+                         "checks: [page.success > 99.9%, page.success > 90%, page.success >= 100%,"
+                         " page.success >= twin, page.success > 0.9 * twin]";
+    struct results *few = study_of(yaml_experiment(CLEAN "replications: 3\n%s", checks));
+    assert_near(cell_estimate(few->points->cells, "page.requests")->value, 20, 0);
+    assert_verdict(few, 0, VERDICT_UNDECIDED, "none missed, but too few were seen");
+    assert_verdict(few, 1, VERDICT_PASSED, "");
+    assert_verdict(few, 2, VERDICT_UNDECIDED, "use worst()");
+    assert_verdict(few, 3, VERDICT_UNDECIDED, "none missed");
+    assert_verdict(few, 4, VERDICT_PASSED, "");
+
+    /* Wilson's interval needs 3,838 clean requests for that, which is 192 replications. */
+    int needed = few->checks[0].replications_needed;
+    assert_in_range(needed, 192, 200);
+    struct results *enough =
+        study_of(yaml_experiment(CLEAN "replications: %d\n%s", needed, checks));
+    assert_verdict(enough, 0, VERDICT_PASSED, "");
+    results_free(few);
+    results_free(enough);
+}
+
+TEST(a_check_needs_its_whole_interval_on_one_side) {
+    struct results *results = study_of(yaml_experiment(SHOP));
+    struct estimate success = *cell_estimate(results->points->cells, "buy.success");
+    results_free(results);
+    double halfway = (success.value + success.low) / 2;
+    results = study_of(
+        yaml_experiment(SHOP "checks: [buy.success > %.9f, buy.success > %.9f, buy.success > %.9f]",
+                        success.low - 1e-6, halfway, success.value + 0.05));
+    assert_verdict(results, 0, VERDICT_PASSED, "");
+    assert_verdict(results, 1, VERDICT_UNDECIDED, "replications would settle it");
+    /* Half the width takes four times the 20, less what Student's factor shrinks. */
+    assert_in_range(results->checks[1].replications_needed, 70, 80);
+    assert_verdict(results, 2, VERDICT_FAILED, "5.00 pts too low");
+    const struct estimate *again = cell_estimate(results->points->cells, "buy.success");
+    assert_near(again->values[results->checks[2].worst_replication - 1], success.min, 0);
+    assert_int_equal(results_verdict(results), VERDICT_FAILED);
+    results_free(results);
+}
+
+TEST(pairing_tells_apart_what_the_intervals_cannot) {
+    struct results *results =
+        study_of(yaml_experiment(SHOP "variants: {slower: {pay.latency: 101ms..301ms}}\n"
+                                      "checks: [buy.mean < slower, buy.p95 < slower, buy.mean > "
+                                      "slower, buy.mean < 0.5 * slower]"));
+    const struct cell *slower = results->points[1].cells;
+    assert_true(cell_estimate(slower, "buy.mean")->low <
+                cell_estimate(results->points->cells, "buy.mean")->value);
+    assert_near(cell_difference(slower, "buy.mean").low, 0.001, 1e-7);
+    assert_verdict(results, 0, VERDICT_PASSED, "");
+    assert_verdict(results, 1, VERDICT_PASSED, "");
+    assert_verdict(results, 2, VERDICT_FAILED, "too low");
+    assert_verdict(results, 3, VERDICT_FAILED, "too high");
+    results_free(results);
+}
+
+TEST(worst_holds_in_every_replication_or_fails) {
+    struct results *results = study_of(
+        yaml_experiment(SHOP "checks: [worst(pay.timeouts) <= 0, worst(buy.success) > 89%%]"));
+    assert_verdict(results, 0, VERDICT_PASSED, "up to 14% of runs could still miss");
+    assert_verdict(results, 1, VERDICT_FAILED, "of 20 replications");
+    assert_near(results->checks[1].figure.value,
+                cell_estimate(results->points->cells, "buy.success")->min, 0);
+    results_free(results);
+}
+
+TEST(runs_that_a_fault_missed_prove_nothing) {
+    struct results *results = study_of(yaml_experiment(
+        SHOP "conditions:\n"
+             "  rare: {pay.faults: [{name: quake, at: 2h, lasts: 1m, hang: 100%%}]}\n"
+             "  sure: {pay.faults: [{at: 10s, lasts: 1s, errors: 20%%}]}\n"
+             "checks: [buy.success > 50%%, worst(pay.timeouts) <= 0]"));
+    for (int check = 0; check < 6; check += 3) {
+        assert_verdict(results, check, VERDICT_PASSED, "");
+        assert_verdict(results, check + 1, VERDICT_UNDECIDED,
+                       "pay.faults.quake touched the counted time of 0 of 20");
+        assert_verdict(results, check + 2, VERDICT_PASSED, "");
+    }
+    const struct cell *rare = &results->points->cells[1];
+    assert_true(isnan(cell_estimate(rare, "buy.p95@pay")->value));
+    assert_near(cell_estimate(rare, "buy.requests@pay")->value, 0, 0);
+    results_free(results);
+}
+
+TEST(what_is_missing_leaves_a_check_undecided) {
+    struct results *results = study_of(yaml_experiment(
+        SHOP
+        "replications: 1\n"
+        "conditions: {dead: {pay.errors: 100%%, buy.target: none, pay.breaker: {consecutive: 3}}}\n"
+        "checks: [buy.ok_p95 < 1s, pay.opens < 100]"));
+    assert_verdict(results, 0, VERDICT_UNDECIDED, "needs samples from two replications");
+    assert_verdict(results, 1, VERDICT_UNDECIDED, "has no sample");
+    assert_verdict(results, 2, VERDICT_UNDECIDED, "has no pay.opens");
+    assert_true(isnan(cell_estimate(&results->points->cells[1], "buy.on_time")->value));
+    results_free(results);
+}
+
+static const char *best_of(const struct results *results, int place) {
+    assert_true(place < results->best_count);
+    return results->points[results->best[place]].point.name;
+}
+
+TEST(the_best_point_passes_the_checks_and_is_not_the_one_that_fails_fastest) {
+    const char *sweep = "replications: 3\nsweep: {pay.timeout: [1ms, 1s, 250ms]}\n";
+    struct results *results = study_of(yaml_experiment(SHOP "%s", sweep));
+    assert_string_equal(best_of(results, 0), "pay.timeout=1s");
+    assert_string_equal(best_of(results, 2), "pay.timeout=1ms");
+    results_free(results);
+
+    results = study_of(
+        yaml_experiment(SHOP "%stune: {minimize: buy.mean}\nchecks: [buy.success > 50%%]", sweep));
+    assert_string_equal(best_of(results, 0), "pay.timeout=250ms");
+    assert_int_equal(results->points[1].verdict, VERDICT_FAILED);
+    assert_string_equal(results->points[1].stopped_by, "buy.success > 50%");
+    results_free(results);
+}
+
+TEST(one_more_variant_can_stand_in_for_the_sweep) {
+    struct experiment *experiment =
+        yaml_experiment(SHOP "replications: 3\nsweep: {pay.timeout: [1ms, 2s, 3s]}\n"
+                             "checks: [{check: buy.success > 50%%, point: pay.timeout=1ms}]");
+    struct point winner = {.name = "winner", .set = {1, &experiment->axes->values[1].set}};
+    struct results *results = run_plan(study_plan_with(experiment, winner));
+    assert_int_equal(results->point_count, 3);
+    assert_near(cell_difference(results->points[1].cells, "buy.p95").high, 0, 0);
+    assert_non_null(cell_grid(results->points[1].cells, "buy"));
+    assert_verdict(results, 0, VERDICT_FAILED, "too low");
+    results_free(results);
+    experiment_free(experiment);
+}
+
+TEST(a_trial_grown_in_steps_has_the_figures_of_a_study) {
+    struct results *results = study_of(yaml_experiment(SHOP));
+    const char *const metrics[] = {"buy.p95", "pay.opens", "pay.wasted"};
+    struct trial *trial = trial_create(results->experiment->base.scenario, metrics, 3, 0);
+    struct runner *runner = runner_create(2, (struct run_listener){0});
+    for (int replications = 2; replications <= 20; replications += 9) {
+        assert_true(trials_extend(runner, &trial, 1, replications, &(struct run_failure){0}));
+    }
+    assert_int_equal(trial_figures(trial)->count, 2);
+    for (int i = 0; i < 2; i++) {
+        const struct estimate *grown = &trial_figures(trial)->estimates[i];
+        const struct estimate *whole = cell_estimate(results->points->cells, grown->metric);
+        assert_near(grown->low, whole->low, 0);
+        assert_near(grown->max, whole->max, 0);
+    }
+    runner_destroy(runner);
+    trial_free(trial);
+    results_free(results);
+}
+
+TEST(shards_get_equal_shares_of_each_condition) {
+    const struct results results = {.point_count = 51, .condition_count = 2, .replications = 20};
+    const int shard_counts[] = {2, 4, 7, 200};
+    for (int i = 0; i < 4; i++) {
+        int count = shard_counts[i];
+        int runs[200][2] = {0};
+        for (int run = 0; run < 102 * 20; run++) {
+            runs[shard_of(&results, count, run / 20, run % 20)][run / 20 % 2]++;
+        }
+        for (int shard = 0; shard < count; shard++) {
+            assert_in_range(runs[shard][0] + runs[shard][1], 2040 / count, 2040 / count + 1);
+            assert_near(runs[shard][0], runs[shard][1], 40);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sixty_clean_requests_prove_little),
+        cmocka_unit_test(a_check_needs_its_whole_interval_on_one_side),
+        cmocka_unit_test(pairing_tells_apart_what_the_intervals_cannot),
+        cmocka_unit_test(worst_holds_in_every_replication_or_fails),
+        cmocka_unit_test(runs_that_a_fault_missed_prove_nothing),
+        cmocka_unit_test(what_is_missing_leaves_a_check_undecided),
+        cmocka_unit_test(the_best_point_passes_the_checks_and_is_not_the_one_that_fails_fastest),
+        cmocka_unit_test(one_more_variant_can_stand_in_for_the_sweep),
+        cmocka_unit_test(a_trial_grown_in_steps_has_the_figures_of_a_study),
+        cmocka_unit_test(shards_get_equal_shares_of_each_condition),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
