@@ -24,7 +24,7 @@ static struct names fit_names(const struct canvas *canvas, double widest) {
     if (canvas_is_narrow(canvas) && widest > 76) {
         return (struct names){canvas->width, 0};
     }
-    double width = fmin(widest, 190);
+    double width = fmin(widest, 230);
     return (struct names){width, width + LABEL_GAP};
 }
 
@@ -112,6 +112,22 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
     }
 }
 
+/* A lone bar compares with nothing, so a single row is set as large figures. */
+static void draw_figure(struct canvas *canvas, const struct bar_panel *bars, struct spot at,
+                        double width) {
+    struct arena *arena = &canvas->arena;
+    struct interval value = bars->values[0];
+    at.y += canvas_paragraph(canvas, notation_value(bars->unit, value.value, arena),
+                             (struct text_style){22, FACE_BOLD, palette_look(0).colour}, at, width,
+                             ALIGN_LEFT);
+    if (!isnan(value.low + value.high)) {
+        const char *range =
+            arena_printf(arena, "%s to %s", notation_value(bars->unit, value.low, arena),
+                         notation_value(bars->unit, value.high, arena));
+        canvas_paragraph(canvas, range, STYLE_SMALL, at, width, ALIGN_LEFT);
+    }
+}
+
 static double draw_band(struct canvas *canvas, const struct bars_chart *chart, struct names names,
                         int first, int across, double top) {
     double pitch = (canvas->width - names.left + PANEL_GAP) / across;
@@ -135,6 +151,13 @@ static double draw_band(struct canvas *canvas, const struct bars_chart *chart, s
         bottom = fmax(bottom, at.y + 8);
     }
     top = bottom;
+    if (chart->row_count == 1) {
+        for (int i = 0; i < count; i++) {
+            draw_figure(canvas, &chart->panels[first + i], (struct spot){i * pitch, top - 6},
+                        pitch - PANEL_GAP);
+        }
+        return canvas->height;
+    }
     double *middles = ARENA_NEW(&canvas->arena, double, chart->row_count);
     for (int i = 0; i < chart->row_count; i++) {
         middles[i] = draw_name(canvas, names, chart->rows[i].label, &bottom);
@@ -150,6 +173,7 @@ static double draw_band(struct canvas *canvas, const struct bars_chart *chart, s
 void bars_draw(struct canvas *canvas, const void *data) {
     const struct bars_chart *chart = data;
     struct names names = fit_names(canvas, widest_label(canvas, chart->rows, chart->row_count));
+    names.left = chart->row_count == 1 ? 0 : names.left;
     bool four = !canvas_is_narrow(canvas) && chart->panel_count > 2;
     double top = 1;
     for (int first = 0; first < chart->panel_count; first += four ? 4 : 2) {

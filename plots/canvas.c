@@ -32,6 +32,10 @@ struct box box_grown(struct box box, double margin) {
                         box.bottom + margin};
 }
 
+struct spot box_middle(struct box box) {
+    return (struct spot){(box.left + box.right) / 2, (box.top + box.bottom) / 2};
+}
+
 struct box box_around(struct spot centre, double radius) {
     return box_grown((struct box){centre.x, centre.y, centre.x, centre.y}, radius);
 }

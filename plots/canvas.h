@@ -109,6 +109,7 @@ double canvas_tile(struct canvas *canvas, double top, int count, int across,
 
 bool boxes_overlap(struct box a, struct box b);
 struct box box_grown(struct box box, double margin);
+struct spot box_middle(struct box box);
 struct box box_around(struct spot centre, double radius);
 
 #endif

@@ -88,10 +88,6 @@ static struct box cell_box(const struct block *block, struct spot corner, double
     return (struct box){left, top, left + block->cell_width, top + block->cell_height};
 }
 
-static struct spot middle_of(struct box box) {
-    return (struct spot){(box.left + box.right) / 2, (box.top + box.bottom) / 2};
-}
-
 static void draw_cell(const struct block *block, int cell, struct box box) {
     struct canvas *canvas = block->canvas;
     double value = block->measure->values[cell];
@@ -102,7 +98,7 @@ static void draw_cell(const struct block *block, int cell, struct box box) {
         canvas_rect(canvas, box_grown(box, side > 6 ? -0.4 : 0), colour);
     }
     unsigned ink = palette_text_on(colour);
-    struct spot middle = middle_of(box);
+    struct spot middle = box_middle(box);
     if (block->numbered) {
         canvas_text(canvas,
                     isnan(value) ? "–"
@@ -126,13 +122,13 @@ static void mark_points(const struct block *block, int map, struct spot corner) 
         struct box box = cell_box(block, corner, (floor(column) + ceil(column)) / 2,
                                   (floor(row) + ceil(row)) / 2);
         struct spot at = block->numbered && on_grid ? (struct spot){box.left + 5, box.bottom - 4}
-                                                    : middle_of(box);
+                                                    : box_middle(box);
         canvas_badge(block->canvas, SYMBOL_CIRCLE, at, 3.6, palette_look(0).colour);
     }
     if (chart->best >= 0 && chart->best / map_size(chart) == map) {
         int best_row = chart->best % map_size(chart) / chart->columns.count;
         struct box box = cell_box(block, corner, chart->best % chart->columns.count, best_row);
-        struct spot at = middle_of(box);
+        struct spot at = box_middle(box);
         if (block->numbered) {
             canvas_outline(block->canvas, box_grown(box, -1.8),
                            (struct pen){COLOUR_PAPER, 1.4, DASH_NONE});

@@ -45,7 +45,7 @@ static void draw_points(const struct panel *panel, const struct line_setting *se
             canvas_symbol(canvas, SYMBOL_CIRCLE, spot, 2.8, COLOUR_DATA);
         }
     }
-    if (!isnan(values[setting->best].value)) {
+    if (setting->best >= 0 && !isnan(values[setting->best].value)) {
         canvas_badge(canvas, SYMBOL_STAR,
                      panel_spot(panel, x[setting->best], values[setting->best].value), 5,
                      COLOUR_INK);
@@ -81,9 +81,11 @@ static void draw_series(const struct panel *panel, const struct line_setting *se
     }
     if (!isnan(base + layout->base_x)) {
         struct spot at = panel_spot(panel, layout->base_x, base);
-        struct spot best = panel_spot(panel, layout->x[setting->best], middle[setting->best]);
+        struct spot best = setting->best < 0
+                               ? (struct spot){NAN, NAN}
+                               : panel_spot(panel, layout->x[setting->best], middle[setting->best]);
         bool hidden = hypot(best.x - at.x, best.y - at.y) < 5; /* so it grows to ring the star */
-        canvas_badge(panel->canvas, look.symbol, at, hidden ? 8.5 : 4.2, look.colour);
+        canvas_badge(panel->canvas, look.symbol, at, hidden ? 9.5 : 4.2, look.colour);
     }
     draw_points(panel, setting, layout->x, values);
 }

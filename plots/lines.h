@@ -9,7 +9,7 @@
 struct line_setting {
     struct setting_axis axis;
     const bool *failing; /* for each value: whether it would fail a check */
-    int best;            /* the value to star */
+    int best;            /* the value to star, or -1 */
 };
 
 struct line_measure {

@@ -4,9 +4,10 @@
 #include <math.h>
 
 struct look palette_look(int index) {
-    static const unsigned colours[] = {0x14568f, 0xd9661f, 0x45a892, 0x7b3a78,
-                                       0xc9a021, 0x5ba7d9, 0x4d4d4d};
-    /* The three periods share no factor, so looks do not repeat before the 84th. */
+    static const unsigned colours[] = {0x14568f, 0xd9661f, 0x45a892, 0x7b3a78, 0xc9a021,
+                                       0x5ba7d9, 0x4d4d4d, 0xd783ab, 0x22694a, 0x8c5a2b,
+                                       0x8d8fd1, 0x9bb545, 0x9c2540};
+    /* The three periods share no factor, so no look repeats before the 156th. */
     return (struct look){
         .colour = colours[index % (int)G_N_ELEMENTS(colours)],
         .dash = (enum dash)(index % 3),

@@ -129,8 +129,10 @@ void panel_span(const struct panel *panel, double from, double to, unsigned colo
 }
 
 void panel_remark(const struct panel *panel, const char *text) {
-    struct box box = panel->box;
-    canvas_text(panel->canvas, text, STYLE_SMALL,
-                (struct spot){(box.left + box.right) / 2, (box.top + box.bottom) / 2},
-                ALIGN_CENTRE);
+    struct spot middle = box_middle(panel->box);
+    canvas_rect(
+        panel->canvas,
+        box_grown(canvas_text_box(panel->canvas, text, STYLE_SMALL, middle, ALIGN_CENTRE), 2),
+        COLOUR_PAPER);
+    canvas_text(panel->canvas, text, STYLE_SMALL, middle, ALIGN_CENTRE);
 }

@@ -48,7 +48,7 @@ static struct spot dot_spot(const struct panel *panel, const struct dot *dot) {
 }
 
 static void draw_named(const struct panel *panel, const struct dot *dot, struct spot star) {
-    struct pen pen = {dot->look.colour, 1, DASH_NONE};
+    struct pen pen = {palette_mix(dot->look.colour, COLOUR_PAPER, 0.4), 1, DASH_NONE};
     struct interval x = dot->cost, y = dot->benefit;
     if (!isnan(x.low + x.high)) {
         canvas_rule(panel->canvas, panel_spot(panel, x.low, y.value),
@@ -60,7 +60,7 @@ static void draw_named(const struct panel *panel, const struct dot *dot, struct 
     }
     struct spot at = dot_spot(panel, dot);
     bool hidden = hypot(star.x - at.x, star.y - at.y) < 4; /* so it grows to ring the star */
-    canvas_badge(panel->canvas, dot->look.symbol, at, hidden ? 8.5 : 5, dot->look.colour);
+    canvas_badge(panel->canvas, dot->look.symbol, at, hidden ? 9.5 : 5, dot->look.colour);
 }
 
 static void draw_dots(const struct panel *panel, const struct scatter_chart *chart) {
@@ -219,8 +219,11 @@ void scatter_draw(struct canvas *canvas, const void *data) {
     bool narrow = canvas_is_narrow(canvas);
     struct extent costs = EXTENT_EMPTY, benefits = EXTENT_EMPTY;
     for (int i = 0; i < chart->dot_count; i++) {
-        extent_add_interval(&costs, chart->dots[i].cost);
-        extent_add_interval(&benefits, chart->dots[i].benefit);
+        const struct dot *dot = &chart->dots[i];
+        extent_add_interval(&costs,
+                            dot->named ? dot->cost : (struct interval){dot->cost.value, NAN, NAN});
+        extent_add_interval(
+            &benefits, dot->named ? dot->benefit : (struct interval){dot->benefit.value, NAN, NAN});
     }
     struct scale x = scale_fit(arena, costs, chart->cost_unit, SCALE_FROM_ZERO, narrow ? 4 : 8);
     struct scale y = scale_fit(arena, benefits, chart->benefit_unit, SCALE_TIGHT, 6);
@@ -231,6 +234,7 @@ void scatter_draw(struct canvas *canvas, const void *data) {
     struct layout layout = {.panel = panel_make(canvas, box, x, y),
                             .chart = chart,
                             .listed = ARENA_NEW(arena, const struct dot *, chart->dot_count)};
+    layout.panel.x.from += 8; /* a mark at the very left stays clear of the labels */
     panel_uprights(&layout.panel);
     panel_grid(&layout.panel, true);
     panel_x_axis(&layout.panel, box.left - 4, canvas->width);

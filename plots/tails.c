@@ -3,7 +3,7 @@
 #include "plots/legend.h"
 #include "plots/panel.h"
 
-enum { LABEL_WIDTH = 190, LEADER_WIDTH = 24, PANEL_HEIGHT = 190 };
+enum { LABEL_WIDTH = 230, LEADER_WIDTH = 24, PANEL_HEIGHT = 170 };
 
 /* A label at the right, and the end of the line that it names. */
 struct tag {

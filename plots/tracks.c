@@ -162,7 +162,7 @@ static double draw_band(const struct layout *layout, int first, double top) {
     top += chart->tracks[chart->track_count - 1].kind == TRACK_STRIP ? 5 : 4;
     for (int i = 0; i < count; i++) {
         struct panel panel = cell_panel(layout, i, top, 0, layout->time);
-        panel_x_axis(&panel, panel.box.left - 4, fmin(panel.box.right + 4, layout->canvas->width));
+        panel_x_axis(&panel, panel.box.left - 2, panel.box.right);
     }
     return top + PANEL_AXIS_HEIGHT;
 }

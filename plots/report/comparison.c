@@ -173,8 +173,10 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
             bound_of(draft, scene, metric)};
         any_bound = any_bound || !isnan(panels[i].bound);
     }
-    const char *note = draft->results->replications > 1 ? "Whiskers are 95% intervals." : NULL;
-    if (any_bound) {
+    const char *note = draft->results->replications == 1 ? NULL
+                       : scene->entrant_count == 1       ? "Ranges are 95% intervals."
+                                                         : "Whiskers are 95% intervals.";
+    if (any_bound && scene->entrant_count > 1) {
         note = phrase_add(note, " ", "A broken line is the bound of a check.", arena);
     }
     const char *finding = comparison_finding(draft, scene);
@@ -182,10 +184,11 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
     struct bars_chart chart = {scene->entrant_count, rows, measures->count, panels};
     struct figure figure = {
         "comparison",
-        finding                    ? finding
+        finding                    ? capitalised(finding, arena)
         : scene->entrant_count > 1 ? arena_printf(arena, "How do the %s compare?", who)
                                    : "What was measured?",
-        arena_printf(arena, "The main measures and those that the checks name, over %s.",
+        arena_printf(arena, "The main measures%s, over %s.",
+                     draft->results->check_count ? " and those that the checks name" : "",
                      counted(draft->results->replications, "replication", arena)),
         phrase_add(note, " ", "Latency covers all requests, also those that failed fast.", arena),
         bars_draw,

@@ -14,7 +14,7 @@ struct claim {
 
 enum { WORTH_SHOWING = 2 };
 
-const struct thing *scenario_thing(const struct scenario *scenario, const char *name) {
+const struct thing *thing_named(const struct scenario *scenario, const char *name) {
     for (int i = 0; i < scenario->thing_count; i++) {
         if (strcmp(scenario->things[i].name, name) == 0) {
             return &scenario->things[i];
@@ -26,7 +26,7 @@ const struct thing *scenario_thing(const struct scenario *scenario, const char *
 const struct thing *scene_thing(const struct scene *scene, const char *name) {
     const struct thing *thing = NULL;
     for (int i = 0; !thing && i < scene->entrant_count; i++) {
-        thing = scenario_thing(scene->entrants[i].setup.scenario, name);
+        thing = thing_named(scene->entrants[i].setup.scenario, name);
     }
     return thing;
 }
@@ -140,8 +140,7 @@ static double subject_score(const struct chooser *chooser, const struct entrant 
 static bool serves_lead(const struct chooser *chooser, const struct scenario *scenario,
                         const struct thing *thing) {
     const struct names *subjects = &chooser->scene->subjects;
-    const struct thing *lead =
-        subjects->count ? scenario_thing(scenario, subjects->names[0]) : NULL;
+    const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
     return things_reached(scenario, lead, chooser->arena)[thing - scenario->things];
 }
 
@@ -166,7 +165,7 @@ static double faulty_score(const struct chooser *chooser, const struct entrant *
         return NAN;
     }
     const struct scenario *plain = chooser->results->experiment->base.scenario;
-    const struct thing *written = scenario_thing(plain, thing->name);
+    const struct thing *written = thing_named(plain, thing->name);
     bool added = !written || !written->fault_count; /* by the condition, which is then about it */
     return (serves_lead(chooser, entrant->setup.scenario, thing) ? 100 : 0) + (added ? 50 : 0) +
            fmin(named_score(chooser, thing->name), 40) + (thing->policy.breaker ? 1 : 0);
@@ -269,8 +268,9 @@ struct focus focus_choose(const struct results *results, struct arena *arena) {
     }
     const struct experiment *experiment = results->experiment;
     focus.winner = focus.named_count > 1 + experiment->variant_count ? focus.named_count - 1 : 0;
-    focus.has_sweep = results->best_count && experiment->sweep_count &&
+    focus.has_sweep = experiment->sweep_count &&
                       results->point_count - focus.named_count == experiment->sweep_count;
+    focus.best = focus.has_sweep && results->best_count ? results->best[0] : -1;
     focus.scene_count = focus.named_count == 1 ? 1 : MIN(results->condition_count, MOST_SCENES);
     struct scene *scenes = ARENA_NEW(arena, struct scene, focus.scene_count);
     for (int i = 0; i < focus.scene_count; i++) {

@@ -38,6 +38,7 @@ struct focus {
     int named_count; /* base and the variants, which lead the results' points */
     int winner;      /* the named point that tuning found; 0 if there was no tuning */
     bool has_sweep;  /* all of its points follow the named ones */
+    int best;        /* its best point; -1 if the objective is missing everywhere */
     int scene_count;
     const struct scene *scenes;
 };
@@ -47,7 +48,7 @@ struct focus focus_choose(const struct results *results, struct arena *arena);
 const struct scene *focus_scene(const struct focus *focus, int condition);
 
 /* Both give null if there is none of that name. A scene's is that of its first entrant with one. */
-const struct thing *scenario_thing(const struct scenario *scenario, const char *name);
+const struct thing *thing_named(const struct scenario *scenario, const char *name);
 const struct thing *scene_thing(const struct scene *scene, const char *name);
 
 /* Whether the check was judged for one of the scene's entrants. */

@@ -53,19 +53,19 @@ static struct grid_setting setting_of(const struct axis *swept, struct arena *ar
     return setting;
 }
 
-struct grid grid_of(const struct results *results, struct arena *arena) {
+struct grid grid_of(const struct results *results, int anchor, struct arena *arena) {
     const struct experiment *experiment = results->experiment;
     struct grid_setting *settings = ARENA_NEW(arena, struct grid_setting, experiment->axis_count);
-    int *best = ARENA_NEW(arena, int, experiment->axis_count);
-    struct point winner = experiment_point(
-        experiment, experiment->point_count - (results->point_count - results->best[0]), arena);
+    int *place = ARENA_NEW(arena, int, experiment->axis_count);
+    struct point point = experiment_point(
+        experiment, experiment->point_count - (results->point_count - anchor), arena);
     for (int i = 0; i < experiment->axis_count; i++) {
         settings[i] = setting_of(&experiment->axes[i], arena);
-        while (settings[i].written[best[i]] != winner.choices[i]) {
-            best[i]++;
+        while (settings[i].written[place[i]] != point.choices[i]) {
+            place[i]++;
         }
     }
-    return (struct grid){results, experiment->axis_count, settings, best};
+    return (struct grid){results, experiment->axis_count, settings, place};
 }
 
 const struct point_result *grid_point(const struct grid *grid, const int *place,

@@ -15,11 +15,11 @@ struct grid {
     const struct results *results;
     int setting_count;
     const struct grid_setting *settings;
-    const int *best; /* the place of the best point */
+    const int *anchor; /* the place of the point that slices pass through */
 };
 
-/* The results must end with the whole sweep. */
-struct grid grid_of(const struct results *results, struct arena *arena);
+/* The results must end with the whole sweep, and `anchor` is the index of one of its points. */
+struct grid grid_of(const struct results *results, int anchor, struct arena *arena);
 
 const struct point_result *grid_point(const struct grid *grid, const int *place,
                                       struct arena *arena);

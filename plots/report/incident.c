@@ -14,6 +14,7 @@ struct builder {
     struct tracks_chart chart;
     struct track *tracks;
     double bin_seconds;
+    bool has_many_circuits;
 };
 
 static const double *series_of(const struct builder *builder, int column, const char *thing,
@@ -31,6 +32,12 @@ static struct track_cell *add_track(struct builder *builder, struct track track)
     track.title = capitalised(track.title, builder->arena);
     builder->tracks[builder->chart.track_count++] = track;
     return cells;
+}
+
+/* For a last track that a few words in the title of the one before can replace. */
+static void drop_track(struct builder *builder, const char *words) {
+    struct track *before = &builder->tracks[--builder->chart.track_count - 1];
+    before->title = phrase_add(before->title, "", words, builder->arena);
 }
 
 static const double *scaled(const struct builder *builder, const double *values, double factor) {
@@ -116,16 +123,14 @@ static void add_subject(struct builder *builder, const char *name) {
     bool has_data = !cells[0].absent;
     if (!add_stack(builder, arena_printf(builder->arena, "%s outcomes", name), name,
                    parts_of_ending(scene_thing(builder->scene, name)), UNIT_SHARE)) {
-        struct track *latency = &builder->tracks[--builder->chart.track_count - 1];
-        latency->title = phrase_add(
-            latency->title, "", has_data ? ", with 100% success throughout" : "", builder->arena);
+        drop_track(builder, has_data ? ", with 100% success throughout" : "");
     }
 }
 
 /* The pool that runs the lead subject, which a variant may have moved to another. */
 static const struct thing *lead_pool(const struct builder *builder, int column) {
     const struct scenario *scenario = builder->scene->entrants[column].setup.scenario;
-    const struct thing *lead = scenario_thing(scenario, builder->scene->subjects.names[0]);
+    const struct thing *lead = thing_named(scenario, builder->scene->subjects.names[0]);
     return lead ? pool_of(scenario, lead) : NULL;
 }
 
@@ -153,6 +158,7 @@ static void add_pool(struct builder *builder) {
         (struct track){.kind = TRACK_LINES,
                        .title = arena_printf(builder->arena, "Waiting for a worker in %s", name),
                        .unit = UNIT_COUNT});
+    bool any_waited = false;
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *pool = lead_pool(builder, i);
         unsigned colour = builder->scene->entrants[i].look.colour;
@@ -164,6 +170,12 @@ static void add_pool(struct builder *builder) {
         busy[i] = one_layer(builder, workers, colour);
         waiting[i] = one_layer(
             builder, pool ? series_of(builder, i, pool->name, TIMELINE_BACKLOG) : NULL, colour);
+        for (int bin = 0; !waiting[i].absent && bin < builder->chart.bin_count; bin++) {
+            any_waited = any_waited || waiting[i].layers->values[bin] > 0;
+        }
+    }
+    if (!any_waited) {
+        drop_track(builder, ", with nothing waiting");
     }
 }
 
@@ -224,6 +236,9 @@ static void add_breaker(struct builder *builder, const char *name) {
     for (int i = 0; i < builder->chart.column_count; i++) {
         cells[i] = strip_of(builder, i, name);
         any = any || !cells[i].absent;
+        const struct thing *thing = thing_named(builder->scene->entrants[i].setup.scenario, name);
+        builder->has_many_circuits |=
+            thing && thing->policy.breaker && thing->policy.breaker->scope != SCOPE_SHARED;
     }
     builder->chart.track_count -= !any;
 }
@@ -339,8 +354,11 @@ void section_incident(const struct draft *draft, const json_t *incidents) {
                     : ""),
             arena_printf(arena,
                          "%s Requests count when they arrived, and calls when they were sent "
-                         "or refused. A gap means that there was nothing to measure.",
-                         incident.rule),
+                         "or refused. A gap means that there was nothing to measure.%s",
+                         incident.rule,
+                         builder.has_many_circuits
+                             ? " A paler strip means that only some of the circuits were open."
+                             : ""),
             tracks_draw,
             &builder.chart};
         draft_add_figure(draft, scene->condition, figure, sizeof builder.chart);

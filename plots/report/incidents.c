@@ -59,8 +59,9 @@ static void choose_replication(struct plan *plan) {
     const char *over =
         scene->of_conditions ? ", averaged over the conditions" : ", averaged over the variants";
     plan->rule =
-        replications == 1
-            ? "This is the only replication."
+        replications == 1 ? "This is the only replication."
+        : !count
+            ? "This is the first replication."
             : arena_printf(plan->arena,
                            "Replication %d of %d is shown because it has the median %s%s.",
                            plan->window.replication + 1, replications,
@@ -110,7 +111,7 @@ static void choose_window(struct plan *plan) {
         const struct scenario *scenario = scene->entrants[i].setup.scenario;
         plan->window.from = i ? time_min(plan->window.from, scenario->warmup) : scenario->warmup;
         plan->window.to = i ? time_max(plan->window.to, scenario->duration) : scenario->duration;
-        const struct thing *thing = scene->faulty ? scenario_thing(scenario, scene->faulty) : NULL;
+        const struct thing *thing = scene->faulty ? thing_named(scenario, scene->faulty) : NULL;
         for (int j = 0; !flapping && thing && j < thing->fault_count; j++) {
             flapping = thing->faults[j].repeats ? scenario : NULL;
         }
@@ -157,7 +158,7 @@ static const char *const *things_to_watch(const struct plan *plan,
     const struct scene *scene = plan->scene;
     const char **names = ARENA_NEW(plan->arena, const char *, 3 * MOST_NAMES + 1), **next = names;
     for (int i = 0; i < scene->subjects.count; i++) {
-        const struct thing *thing = scenario_thing(scenario, *next++ = scene->subjects.names[i]);
+        const struct thing *thing = thing_named(scenario, *next++ = scene->subjects.names[i]);
         const struct thing *pool = thing ? pool_of(scenario, thing) : NULL;
         if (pool) {
             *next++ = pool->name;

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "plots/bars.h"
 #include "plots/report/parts.h"
@@ -14,9 +15,9 @@ static struct stack_group empty_group(const struct draft *draft, const struct sc
     return (struct stack_group){.row_count = scene->entrant_count, .rows = rows, .values = *values};
 }
 
-/* Names the parts that occur, and closes up the values of the others. */
+/* Names and explains the parts that occur, and closes up the values of the others. */
 static void keep_occurring(struct stack_group *group, struct parts parts, double *values,
-                           struct arena *arena) {
+                           const char **note, struct arena *arena) {
     bool occurs[OUTCOME_COUNT] = {true};
     for (int i = 0; i < group->row_count * parts.count; i++) {
         occurs[i % parts.count] = occurs[i % parts.count] || values[i] > 0;
@@ -27,6 +28,12 @@ static void keep_occurring(struct stack_group *group, struct parts parts, double
         }
     }
     group->parts = parts_legend(parts, occurs, arena);
+    for (int i = 0; i < parts.count; i++) {
+        const char *meaning = parts.parts[i].meaning;
+        if (occurs[i] && meaning && !(*note && strstr(*note, meaning))) {
+            *note = phrase_add(*note, " ", meaning, arena);
+        }
+    }
 }
 
 static double value_of(const struct draft *draft, const struct entrant *entrant, const char *thing,
@@ -35,7 +42,7 @@ static double value_of(const struct draft *draft, const struct entrant *entrant,
 }
 
 static struct stack_group request_group(const struct draft *draft, const struct scene *scene,
-                                        const char *name) {
+                                        const char *name, const char **note) {
     struct parts parts = parts_of_ending(scene_thing(scene, name));
     bool is_job = scene_thing(scene, name)->kind == THING_JOB;
     double *values = NULL;
@@ -51,12 +58,12 @@ static struct stack_group request_group(const struct draft *draft, const struct 
     }
     group.title = arena_printf(draft->arena, "%s %s", name, is_job ? "jobs" : "requests");
     group.unit = UNIT_SHARE;
-    keep_occurring(&group, parts, values, draft->arena);
+    keep_occurring(&group, parts, values, note, draft->arena);
     return group;
 }
 
 static struct stack_group call_group(const struct draft *draft, const struct scene *scene,
-                                     const char *name) {
+                                     const char *name, const char **note) {
     double *values = NULL;
     struct stack_group group = empty_group(draft, scene, parts_of_calls, &values);
     /* Another provider's faults say little about one that has its own. */
@@ -74,7 +81,7 @@ static struct stack_group call_group(const struct draft *draft, const struct sce
     group.title = arena_printf(draft->arena, "Calls to %s per run%s", name,
                                has_own ? ", during its own faults" : "");
     group.unit = UNIT_COUNT;
-    keep_occurring(&group, parts_of_calls, values, draft->arena);
+    keep_occurring(&group, parts_of_calls, values, note, draft->arena);
     return group;
 }
 
@@ -104,11 +111,12 @@ static void add_scene(const struct draft *draft, const struct scene *scene) {
     struct arena *arena = draft->arena;
     struct stack_group *groups = ARENA_NEW(arena, struct stack_group, 2 * MOST_NAMES);
     struct stacks_chart chart = {0, groups};
+    const char *note = NULL;
     const char *subtitle =
         arena_printf(arena, "How requests ended and what became of calls %s.",
                      suffix_words(scene->suffix, scene->entrants->setup.scenario, arena));
     for (int i = 0; i < scene->subjects.count; i++) {
-        struct stack_group group = request_group(draft, scene, scene->subjects.names[i]);
+        struct stack_group group = request_group(draft, scene, scene->subjects.names[i], &note);
         bool all_well = i > 0 && group.parts.count == 1;
         for (int row = 0; all_well && row < group.row_count; row++) {
             all_well = group.values[row] == 1;
@@ -121,20 +129,12 @@ static void add_scene(const struct draft *draft, const struct scene *scene) {
     }
     const char *title = title_of(draft, scene, groups);
     for (int i = 0; i < scene->callees.count; i++) {
-        groups[chart.group_count++] = call_group(draft, scene, scene->callees.names[i]);
+        groups[chart.group_count++] = call_group(draft, scene, scene->callees.names[i], &note);
     }
     for (int i = 0; i < chart.group_count; i++) {
         groups[i].title = capitalised(groups[i].title, arena);
     }
-    struct figure figure = {
-        "outcomes",
-        title,
-        subtitle,
-        "Degraded requests were served by a fallback; rejected ones were turned away by a "
-        "circuit, bulkhead, limit, lock or backlog. A wasted call timed out, erred, or was "
-        "answered after the user had left; a refused one was never sent.",
-        stacks_draw,
-        &chart};
+    struct figure figure = {"outcomes", title, subtitle, note, stacks_draw, &chart};
     draft_add_figure(draft, scene->condition, figure, sizeof chart);
 }
 

@@ -1,24 +1,30 @@
 #include "plots/report/parts.h"
 
 static const struct part request_parts[] = {
-    {"ok", "ok", TIMELINE_OK, COLOUR_GOOD},
-    {"degraded", "degraded", TIMELINE_DEGRADED, COLOUR_PARTLY},
-    {"rejected", "rejected", TIMELINE_REJECTED, COLOUR_REFUSED},
-    {"failed", "failed", TIMELINE_FAILED, COLOUR_BAD},
-    {"timed out", "timed_out", TIMELINE_TIMED_OUT, COLOUR_WORST},
-    {"unfinished", "unfinished", TIMELINE_UNFINISHED, COLOUR_UNFINISHED},
+    {"ok", "ok", TIMELINE_OK, COLOUR_GOOD, NULL},
+    {"degraded", "degraded", TIMELINE_DEGRADED, COLOUR_PARTLY,
+     "Degraded requests were served by a fallback."},
+    {"rejected", "rejected", TIMELINE_REJECTED, COLOUR_REFUSED,
+     "Rejected requests were turned away by a circuit, bulkhead, limit, lock or backlog."},
+    {"failed", "failed", TIMELINE_FAILED, COLOUR_BAD, NULL},
+    {"timed out", "timed_out", TIMELINE_TIMED_OUT, COLOUR_WORST,
+     "A request timed out if its caller left."},
+    {"unfinished", "unfinished", TIMELINE_UNFINISHED, COLOUR_UNFINISHED,
+     "Unfinished requests were still under way when the run ended."},
 };
 
 static const struct part job_parts[] = {
-    {"done", "done", TIMELINE_OK, COLOUR_GOOD},
-    {"failed", "failed", TIMELINE_FAILED, COLOUR_BAD},
-    {"unfinished", "unfinished", TIMELINE_UNFINISHED, COLOUR_UNFINISHED},
+    {"done", "done", TIMELINE_OK, COLOUR_GOOD, NULL},
+    {"failed", "failed", TIMELINE_FAILED, COLOUR_BAD, NULL},
+    {"unfinished", "unfinished", TIMELINE_UNFINISHED, COLOUR_UNFINISHED,
+     "Unfinished jobs were still waiting or running when the run ended."},
 };
 
 static const struct part call_parts[] = {
-    {"useful", "calls", TIMELINE_USEFUL, COLOUR_GOOD},
-    {"wasted", "wasted", TIMELINE_WASTED, COLOUR_BAD},
-    {"refused", "refused", TIMELINE_REFUSED, COLOUR_REFUSED},
+    {"useful", "calls", TIMELINE_USEFUL, COLOUR_GOOD, NULL},
+    {"wasted", "wasted", TIMELINE_WASTED, COLOUR_BAD,
+     "A wasted call timed out, erred, or was answered after the user had left."},
+    {"refused", "refused", TIMELINE_REFUSED, COLOUR_REFUSED, "A refused call was never sent."},
 };
 
 const struct parts parts_of_calls = {G_N_ELEMENTS(call_parts), call_parts};

@@ -11,6 +11,7 @@ struct part {
     const char *metric;
     enum timeline_series series;
     unsigned colour;
+    const char *meaning; /* a sentence; null if the label says it all */
 };
 
 /* At most OUTCOME_COUNT, the best first. */

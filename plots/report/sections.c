@@ -29,17 +29,24 @@ const char *scene_with(const struct scene *scene, const struct entrant *entrant,
     return arena_printf(arena, "%s “%s”", scene->of_conditions ? "under" : "with", entrant->label);
 }
 
+const char *objective_words(const struct draft *draft) {
+    const struct results *results = draft->results;
+    const char *words = results->objective_metric
+                            ? metric_words(results->objective_metric,
+                                           results->experiment->base.scenario, draft->arena)
+                            : "the share of all requests that succeed in time";
+    return phrase_add(words, "",
+                      results->condition_count > 1 ? ", averaged over the conditions" : "",
+                      draft->arena);
+}
+
 const char *objective_finding(const struct draft *draft, int point) {
     const struct results *results = draft->results;
-    struct arena *arena = draft->arena;
     enum metric_unit unit = results_objective_unit(results);
-    const char *metric = results->objective_metric;
-    return arena_printf(arena, "It is judged by %s%s: %s, against %s for base.",
-                        metric ? metric_words(metric, results->experiment->base.scenario, arena)
-                               : "the share of all requests that succeed in time",
-                        results->condition_count > 1 ? ", averaged over the conditions" : "",
-                        notation_value(unit, results->points[point].objective, arena),
-                        notation_value(unit, results->points[0].objective, arena));
+    return arena_printf(draft->arena, "It is judged by %s: %s, against %s for base.",
+                        objective_words(draft),
+                        notation_value(unit, results->points[point].objective, draft->arena),
+                        notation_value(unit, results->points[0].objective, draft->arena));
 }
 
 const char *sweep_suffix(const struct draft *draft, int condition) {
@@ -62,7 +69,7 @@ void draft_add_figure(const struct draft *draft, const char *condition, struct f
         figure.subtitle =
             arena_printf(draft->arena, "Condition “%s”. %s", condition, figure.subtitle);
     }
-    figure.title = capitalised(figure.title, draft->arena);
+
     figure.chart = arena_copy(draft->arena, figure.chart, 1, chart_size);
     document_add_figure(draft->document, figure);
 }

@@ -31,6 +31,9 @@ const char *comparison_finding(const struct draft *draft, const struct scene *sc
 /* Within the verdict: a sentence on the sweep's best point, or null without a sweep. */
 const char *sweep_finding(const struct draft *draft);
 
+/* What points are ranked by. */
+const char *objective_words(const struct draft *draft);
+
 /* A sentence that holds that point's objective against base's. */
 const char *objective_finding(const struct draft *draft, int point);
 

@@ -20,13 +20,30 @@ const char *view_condition(const struct sweep_view *view) {
     return results->condition_count > 1 ? results->conditions[view->condition] : NULL;
 }
 
-struct legend view_legend(const struct sweep_view *view, unsigned cross_colour) {
+const char *view_anchor(const struct sweep_view *view) {
+    return view->draft->focus.best < 0 ? "the first point" : "the best point";
+}
+
+const char *view_note(const struct sweep_view *view, const char *note) {
+    const struct draft *draft = view->draft;
+    if (draft->focus.best < 0) {
+        return note;
+    }
+    return arena_printf(draft->arena, "%s Points are ranked %sby %s.", note,
+                        draft->results->check_count ? "by the checks, and then " : "",
+                        objective_words(draft));
+}
+
+struct legend view_legend(const struct sweep_view *view, enum swatch base, unsigned cross_colour) {
     const struct results *results = view->draft->results;
     struct arena *arena = view->draft->arena;
     struct legend legend = {0};
-    legend_add(&legend, arena, "base", SWATCH_SYMBOL, palette_look(0));
-    legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
-               (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+    legend_add(&legend, arena, "base", base,
+               (struct look){palette_look(0).colour, DASH_LONG, SYMBOL_CIRCLE});
+    if (view->draft->focus.best >= 0) {
+        legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
+                   (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+    }
     bool failing = false;
     for (int i = view->draft->focus.named_count; i < results->point_count; i++) {
         failing = failing || results->points[i].verdict != VERDICT_PASSED;
@@ -75,12 +92,15 @@ const char *sweep_point_label(const struct draft *draft, int index) {
 const char *sweep_finding(const struct draft *draft) {
     const struct results *results = draft->results;
     struct arena *arena = draft->arena;
-    if (!draft->focus.has_sweep) {
+    if (draft->focus.best < 0) {
         return NULL;
     }
-    int count = results->point_count - draft->focus.named_count, passing = 0;
+    int count = results->point_count - draft->focus.named_count, passing = 0, ties = -1;
+    const struct point_result *best = &results->points[draft->focus.best];
     for (int i = draft->focus.named_count; i < results->point_count; i++) {
         passing += results->points[i].verdict == VERDICT_PASSED;
+        ties += results->points[i].verdict == best->verdict &&
+                results->points[i].objective == best->objective;
     }
 
     const char *tally = "";
@@ -89,9 +109,11 @@ const char *sweep_finding(const struct draft *draft) {
                              passing ? notation_value(UNIT_COUNT, passing, arena) : "none");
     }
     return arena_printf(
-        arena, "The sweep tried %s%s. The best%s has %s. %s", counted(count, "point", arena), tally,
-        passing && passing < count ? " of those" : "", sweep_point_label(draft, results->best[0]),
-        objective_finding(draft, results->best[0]));
+        arena, "The sweep tried %s%s. The best%s has %s%s. %s", counted(count, "point", arena),
+        tally, passing && passing < count ? " of those" : "",
+        sweep_point_label(draft, draft->focus.best),
+        ties > 0 ? arena_printf(arena, ", level with %s", counted(ties, "other", arena)) : "",
+        objective_finding(draft, draft->focus.best));
 }
 
 /* Along one setting, with the others at the best point's. Fills in `values[metric][column]`. */
@@ -100,7 +122,7 @@ static struct line_setting slice(const struct sweep_view *view, int setting,
     const struct grid *grid = view->grid;
     struct arena *arena = view->draft->arena;
     int count = grid->settings[setting].axis.count;
-    int *place = arena_copy(arena, grid->best, grid->setting_count, sizeof *place);
+    int *place = arena_copy(arena, grid->anchor, grid->setting_count, sizeof *place);
     bool *failing = ARENA_NEW(arena, bool, count);
     for (int metric = 0; metric < view->metric_count; metric++) {
         struct interval *line = ARENA_NEW(arena, struct interval, count);
@@ -111,7 +133,8 @@ static struct line_setting slice(const struct sweep_view *view, int setting,
         }
         values[metric][column] = line;
     }
-    return (struct line_setting){grid->settings[setting].axis, failing, grid->best[setting]};
+    return (struct line_setting){grid->settings[setting].axis, failing,
+                                 view->draft->focus.best < 0 ? -1 : grid->anchor[setting]};
 }
 
 static struct lines_chart lines_of(const struct sweep_view *view, const bool *drawn) {
@@ -126,8 +149,8 @@ static struct lines_chart lines_of(const struct sweep_view *view, const bool *dr
             capitalised(view_title(view, i), arena), notation_unit(view->metrics[i]), values[i],
             view_figure(view, view->draft->results->points, i).value};
     }
-    struct lines_chart chart = {view_legend(view, COLOUR_BAD), 0, settings, view->metric_count,
-                                measures};
+    struct lines_chart chart = {view_legend(view, SWATCH_LINE, COLOUR_BAD), 0, settings,
+                                view->metric_count, measures};
     for (int i = 0; i < most; i++) {
         if (drawn[i]) {
             settings[chart.setting_count] = slice(view, i, values, chart.setting_count);
@@ -174,16 +197,18 @@ static void add_lines(const struct sweep_view *view, const bool *drawn, const ch
     struct lines_chart chart = lines_of(view, drawn);
     bool several = chart.setting_count > 1;
     const char *held =
-        view_settings(view, view->grid->best,
+        view_settings(view, view->grid->anchor,
                       several ? ARENA_NEW(arena, bool, view->grid->setting_count) : drawn);
     const char *subtitle =
         several ? "One setting at a time"
                 : arena_printf(arena, "Each value of %s", chart.settings[0].axis.title);
-    const char *note = "The broken line is base's figure, with a dot at base's own setting.";
+    const char *note =
+        view_note(view, "A dot marks base's own setting, where that lies on the axis.");
     struct figure figure = {
         name,
         title ? title : lines_title(view, &chart),
-        held ? arena_printf(arena, "%s, with the others as at the best point: %s.", subtitle, held)
+        held ? arena_printf(arena, "%s, with the others as at %s: %s.", subtitle, view_anchor(view),
+                            held)
              : arena_printf(arena, "%s.", subtitle),
         phrase_add(view->draft->results->replications > 1 ? "Bands are 95% intervals." : NULL, " ",
                    note, arena),
@@ -246,7 +271,8 @@ void section_sweep(const struct draft *draft) {
     if (!draft->focus.has_sweep) {
         return;
     }
-    struct grid grid = grid_of(results, draft->arena);
+    struct grid grid =
+        grid_of(results, MAX(draft->focus.best, draft->focus.named_count), draft->arena);
     document_say(draft->document, BLOCK_SECTION, "Sweep");
     struct sweep_view view = {.draft = draft, .grid = &grid};
     for (int i = 0; i < results->experiment->plot_count; i++) {

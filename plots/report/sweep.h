@@ -24,7 +24,13 @@ const char *view_title(const struct sweep_view *view, int metric);
 /* The condition's name, or null if there is no other. */
 const char *view_condition(const struct sweep_view *view);
 
-struct legend view_legend(const struct sweep_view *view, unsigned cross_colour);
+struct legend view_legend(const struct sweep_view *view, enum swatch base, unsigned cross_colour);
+
+/* "the best point", or without one "the first point". */
+const char *view_anchor(const struct sweep_view *view);
+
+/* The note, and what makes a point the best. */
+const char *view_note(const struct sweep_view *view, const char *note);
 
 /* "failures 60 · retry once": the settings at that place, except those that `omitted` flags. */
 const char *view_settings(const struct sweep_view *view, const int *place, const bool *omitted);

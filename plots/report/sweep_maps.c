@@ -74,7 +74,7 @@ static bool place_of_map(const struct grid *grid, const struct arrangement *maps
 static struct heat_chart chart_of(const struct sweep_view *view, const struct arrangement *maps) {
     const struct grid *grid = view->grid;
     struct arena *arena = view->draft->arena;
-    struct heat_chart chart = {view_legend(view, COLOUR_MUTED),
+    struct heat_chart chart = {view_legend(view, SWATCH_SYMBOL, COLOUR_MUTED),
                                grid->settings[maps->columns].axis,
                                grid->settings[maps->rows].axis,
                                maps->map_count,
@@ -85,7 +85,7 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
     const char **titles = ARENA_NEW(arena, const char *, chart.map_count);
     bool *failing = ARENA_NEW(arena, bool, cells);
     double *values = ARENA_NEW(arena, double, view->metric_count *cells);
-    int *place = arena_copy(arena, grid->best, grid->setting_count, sizeof *place);
+    int *place = arena_copy(arena, grid->anchor, grid->setting_count, sizeof *place);
     for (int cell = 0; cell < cells; cell++) {
         int map = cell / size;
         if (cell % size == 0) {
@@ -96,7 +96,7 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
         place[maps->rows] = cell % size / chart.columns.count;
         const struct point_result *point = grid_point(grid, place, arena);
         failing[cell] = point->verdict != VERDICT_PASSED;
-        chart.best = point == &grid->results->points[grid->results->best[0]] ? cell : chart.best;
+        chart.best = point - grid->results->points == view->draft->focus.best ? cell : chart.best;
         for (int i = 0; i < view->metric_count; i++) {
             values[i * cells + cell] = view_figure(view, point, i).value;
         }
@@ -142,17 +142,18 @@ void sweep_add_maps(const struct sweep_view *view) {
         return;
     }
     struct heat_chart chart = chart_of(view, &maps);
-    const char *held = view_settings(view, view->grid->best, maps.varies);
+    const char *held = view_settings(view, view->grid->anchor, maps.varies);
     const char *subtitle = "Each cell is one point of the sweep, and darker is more.";
     chart.measure_count = maps.map_count <= MAPS_FOR_ONE_FIGURE ? view->metric_count : 2;
     for (int first = 0; first < view->metric_count; first += chart.measure_count) {
         struct figure figure = {
             first ? "sweep-map-calls" : "sweep-map",
             title_of(view, &chart, first),
-            held ? arena_printf(arena, "%s Held as at the best point: %s.", subtitle, held)
+            held ? arena_printf(arena, "%s Held as at %s: %s.", subtitle, view_anchor(view), held)
                  : subtitle,
-            "The dot on each colour key is base's figure. Where base's settings lie on a map, they "
-            "are marked there too.",
+            view_note(view, "The dot on each colour key is base's figure. Where base's settings "
+                            "lie on a map, they "
+                            "are marked there too."),
             heat_draw,
             &chart};
         draft_add_figure(view->draft, view_condition(view), figure, sizeof chart);

@@ -10,7 +10,7 @@ static const bool *choose_things(const struct draft *draft, const struct scenari
     bool *shown = ARENA_NEW(draft->arena, bool, scenario->thing_count);
     for (int i = 0; i < subjects->count; i++) {
         const bool *reached =
-            things_reached(scenario, scenario_thing(scenario, subjects->names[i]), draft->arena);
+            things_reached(scenario, thing_named(scenario, subjects->names[i]), draft->arena);
         for (int j = 0; j < scenario->thing_count; j++) {
             shown[j] = shown[j] || reached[j];
         }
@@ -41,7 +41,7 @@ static const char *title_of(const struct scenario *scenario, struct arena *arena
     if (counts[THING_PROVIDER]) {
         text = phrase_add(text, " and ", counted(counts[THING_PROVIDER], "provider", arena), arena);
     }
-    return arena_printf(arena, "%s, with %s%s", text, name ? "faults in " : "no faults",
+    return arena_printf(arena, "The system has %s%s%s", text, name ? ", with faults in " : "",
                         name ? name : "");
 }
 
@@ -95,13 +95,13 @@ void section_system(const struct draft *draft) {
                             counted(left_out, "thing", draft->arena));
     }
     document_say(draft->document, BLOCK_SECTION, "System");
-    struct figure figure = {"system",
-                            title_of(base.scenario, draft->arena),
-                            "The system as in “base”: pools of workers at the left with the steps "
-                            "that they run, and outside providers at the right.",
-                            note,
-                            diagram_draw,
-                            &diagram};
+    struct figure figure = {
+        "system",
+        title_of(base.scenario, draft->arena),
+        "As in “base”: each pool of workers with the steps that it runs, and what those call.",
+        note,
+        diagram_draw,
+        &diagram};
     draft_add_figure(draft, NULL, figure, sizeof diagram);
     add_changes(draft);
 }

@@ -88,7 +88,7 @@ static struct scatter_chart chart_of(const struct draft *draft, int condition, c
                           named,
                           palette_look(i),
                           point->verdict != VERDICT_PASSED,
-                          results->best_count && results->best[0] == i};
+                          draft->focus.best == i};
         if (!isnan(dot.cost.value + dot.benefit.value)) {
             dots[chart.dot_count++] = dot;
         }

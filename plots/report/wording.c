@@ -75,7 +75,7 @@ static const struct phrasing *phrasing_of(const char *metric) {
 static const char *fill_in(const char *pattern, const char *metric, const struct scenario *scenario,
                            double value, struct arena *arena) {
     const char *name = metric_thing(metric, arena);
-    const struct thing *thing = scenario_thing(scenario, name);
+    const struct thing *thing = thing_named(scenario, name);
     const char *text = "";
     for (; *pattern; pattern++) {
         const char *part = *pattern == 'T'                     ? name
@@ -146,7 +146,9 @@ const char *metric_statement(const char *metric, double value, const struct scen
 
 const char *capitalised(const char *text, struct arena *arena) {
     char *copy = arena_string(arena, text);
-    if (strchr(" ,", text[strspn(text, G_CSET_a_2_z)])) {
+    size_t length = strspn(text, G_CSET_a_2_z);
+    bool is_word = length > 3 || g_str_has_prefix(text, "the ") || g_str_has_prefix(text, "in ");
+    if (is_word && strchr(" ,", text[length])) {
         copy[0] = g_ascii_toupper(copy[0]);
     }
     return copy;

@@ -31,7 +31,7 @@ const char *metric_words(const char *metric, const struct scenario *scenario, st
 const char *metric_statement(const char *metric, double value, const struct scenario *scenario,
                              struct arena *arena);
 
-/* To begin a sentence with. A first word such as send_otp or api.timeout stays as it is. */
+/* To begin a sentence with. A first word such as sms, send_otp or api.timeout stays as it is. */
 const char *capitalised(const char *text, struct arena *arena);
 
 /* The figure and its unit, on one line. */

@@ -52,8 +52,7 @@ static struct spot centre(const struct mark *mark) {
         fail_msg("a mark is missing");
         return (struct spot){NAN, NAN};
     }
-    return (struct spot){(mark->box.left + mark->box.right) / 2,
-                         (mark->box.top + mark->box.bottom) / 2};
+    return box_middle(mark->box);
 }
 
 static struct spot label(const struct canvas *canvas, const char *text) {

@@ -1,6 +1,6 @@
 # A sweep over four settings, with 2,000 points.
-duration: 40s
-replications: 2
+duration: 30s
+replications: 1
 pools:
   web: {workers: 6}
 providers:

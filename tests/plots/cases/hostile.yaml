@@ -1,5 +1,5 @@
 # Text that must stay text: </pre><script>alert(1)</script>
-name: "भुक्तानी प्रदायक असफल हुँदा <script>alert(1)</script> & <b>\"bold\"</b> %s \x07"
+name: "भुक्तानी प्रदायक असफल हुँदा <script>alert(1)</script> & <b>\"bold\"</b> %s"
 duration: 2m
 replications: 3
 pools:

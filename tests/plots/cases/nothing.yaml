@@ -6,7 +6,7 @@ pools:
 providers:
   api: {latency: 10ms, breaker: {failures: 3}}
 flows:
-  page: {steps: [call: api]}
+  page: {rate: {0s: 0/s, 1h: 1/s}, steps: [call: api]}
 variants:
   other: {api.timeout: 1s}
 sweep:

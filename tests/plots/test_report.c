@@ -1,0 +1,210 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "experiments/study/study.h"
+#include "plots/report.h"
+#include "tests/support/layout.h"
+#include "tests/support/random_experiment.h"
+#include "tests/support/shell.h"
+#include "tests/support/yaml.h"
+
+struct report {
+    struct experiment *experiment;
+    struct results *results;
+    struct document *document;
+};
+
+/* With `winner`, as after tuning. */
+static struct report compose(struct experiment *experiment, const struct point *winner) {
+    struct results *results =
+        winner ? study_plan_with(experiment, *winner) : study_plan(experiment);
+    struct runner *runner = runner_create(1, (struct run_listener){0});
+    struct diagnostics diagnostics = {0};
+    assert_true(study_run(results, runner, &diagnostics));
+    diagnostics_release(&diagnostics);
+    runner_destroy(runner);
+    results->file_name = "test.yaml";
+    char *timelines = report_record(results, 1);
+    struct report report = {experiment, results, report_compose(results, timelines)};
+    g_free(timelines);
+    return report;
+}
+
+static struct experiment *load(const char *file, struct override_list overrides) {
+    struct diagnostics diagnostics = {0};
+    struct experiment *experiment = experiment_load(file, overrides, &diagnostics);
+    assert_non_null(experiment);
+    diagnostics_release(&diagnostics);
+    return experiment;
+}
+
+static void release(struct report report) {
+    document_destroy(report.document);
+    results_free(report.results);
+    experiment_free(report.experiment);
+}
+
+/* Checks the layout of every figure and page, and that the figures are those named, if any are. */
+static void check_report(struct report report, const char *figures) {
+    struct typesetter *typesetter = typesetter_create();
+    const char *names = "";
+    for (unsigned i = 0; i < report.document->blocks->len; i++) {
+        const struct block *block = document_block(report.document, i);
+        if (block->kind == BLOCK_FIGURE) {
+            assert_laid_out(&block->figure, typesetter);
+            names = arena_printf(&report.document->arena, "%s%s%s", names, *names ? " " : "",
+                                 block->figure.name);
+        }
+    }
+    if (figures) {
+        assert_string_equal(names, figures);
+    }
+    GPtrArray *pages = document_pages(report.document, typesetter);
+    for (unsigned i = 0; i < pages->len; i++) {
+        const char *fault = layout_fault(g_ptr_array_index(pages, i));
+        assert_string_equal(fault ? fault : "", "");
+    }
+    g_ptr_array_free(pages, TRUE);
+    typesetter_destroy(typesetter);
+    release(report);
+}
+
+static const struct figure *figure_named(struct report report, const char *name) {
+    for (unsigned i = 0; i < report.document->blocks->len; i++) {
+        const struct block *block = document_block(report.document, i);
+        if (block->kind == BLOCK_FIGURE && strcmp(block->figure.name, name) == 0) {
+            return &block->figure;
+        }
+    }
+    fail_msg("there is no figure %s", name);
+    abort();
+}
+
+TEST(the_marketplace_is_about_checkout_and_payment) {
+    const struct override smaller[] = {{.path = "replications", .value = "2"},
+                                       {.path = "duration", .value = "12m"},
+                                       {.path = "traffic", .value = "0.05"}};
+    struct report report =
+        compose(load("experiments/marketplace.yaml", (struct override_list){3, smaller}), NULL);
+    assert_contains(figure_named(report, "incident-default")->title, "checkout when payment");
+    assert_contains(figure_named(report, "sweep-map-default")->title,
+                    "checkout success during payment faults");
+    check_report(report, "comparison-default comparison-outage system incident-default "
+                         "incident-outage outcomes-default outcomes-outage latency-default "
+                         "latency-outage sweep-map-default sweep-default sweep-map-outage "
+                         "sweep-outage trade-off-default trade-off-outage");
+}
+
+TEST(awkward_experiments_are_laid_out) {
+    static const char *const cases[][2] = {
+        {"one-point", "comparison system incident outcomes latency"},
+        {"nothing", "comparison system incident outcomes latency sweep-map sweep"},
+        {"long-names", "comparison system incident outcomes latency trade-off"},
+        {"wide-range", "comparison system incident outcomes latency plot-1 plot-2 sweep trade-off"},
+        {"four-settings",
+         "comparison system incident outcomes latency sweep-map sweep-map-calls sweep trade-off"},
+        {"hostile", "comparison system incident outcomes latency plot-1-default plot-1-rush "
+                    "sweep-default sweep-rush trade-off-default trade-off-rush"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *file = g_strdup_printf("tests/plots/cases/%s.yaml", cases[i][0]);
+        check_report(compose(load(file, (struct override_list){0}), NULL), cases[i][1]);
+    }
+}
+
+TEST(random_systems_are_laid_out) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        const char *text = random_experiment(seed, (struct experiment_traits){0}, &arena);
+        check_report(compose(yaml_experiment("%s", text), NULL), NULL);
+    }
+    arena_release(&arena);
+}
+
+static const char ERRING[] = "duration: 1m\nreplications: 7\npools: {web: {workers: 9}}\n"
+                             "providers: {api: {latency: 1ms, errors: 50%, retry: {attempts: 1}}}\n"
+                             "flows: {page: {rate: 20/s, steps: [call: api]}}\n";
+
+TEST(a_tuned_report_leads_with_the_winner) {
+    struct experiment *experiment = yaml_experiment(
+        "%ssweep: {api.retry.attempts: [1, 9]}\nchecks: [page.success > 90%%]\n", ERRING);
+    struct point winner = {POINT_VARIANT, "tuned", {1, &experiment->axes[0].values[1].set}, NULL};
+    struct report report = compose(experiment, &winner);
+    assert_string_equal(document_block(report.document, 1)->text,
+                        "Tuning found a setting that passes every check");
+    assert_string_equal(document_block(report.document, 2)->text, "api.retry.attempts: 9");
+    check_report(report, "comparison system incident outcomes latency trade-off");
+}
+
+TEST(the_replication_shown_is_the_median_one) {
+    struct report report = compose(yaml_experiment("%s", ERRING), NULL);
+    const char *note = figure_named(report, "incident")->note;
+    int shown = (int)g_ascii_strtoll(note + strlen("Replication "), NULL, 10) - 1, lower = 0;
+    const struct estimate *success = cell_estimate(report.results->points[0].cells, "page.success");
+    for (int i = 0; i < 7; i++) {
+        lower += estimate_linearised(success, i) < estimate_linearised(success, shown);
+    }
+    assert_int_equal(lower, 3);
+    release(report);
+}
+
+static void plot_redraws_the_same_bytes(void **state) {
+    struct shell *shell = *state;
+    struct shell_result result = shell_run(
+        shell,
+        "cp $ROOT/tests/plots/cases/one-point.yaml a.yaml && halfopen run a.yaml --out first && "
+        "halfopen run a.yaml --out bare --no-plots && test ! -e bare/timelines.json && rm a.yaml "
+        "&& "
+        "cp -r first again && rm -r again/report.* again/figures && "
+        "halfopen plot again && halfopen plot bare && diff -r first again && diff -r first bare");
+    assert_string_equal(result.err, "");
+    assert_int_equal(result.status, 0);
+    assert_int_equal(shell_run(shell, "grep -qa CreationDate first/report.pdf").status, 1);
+
+    /* What is stored is what is drawn: nothing is simulated again. */
+    result = shell_run(shell, "sed -i 's/the only replication/a stored one/' again/timelines.json "
+                              "&& halfopen plot again");
+    assert_int_equal(result.status, 0);
+    assert_contains(shell_read(shell, "again/report.html"), "This is a stored one.");
+
+    result = shell_run(shell, "truncate -s 200 first/timelines.json && halfopen plot first");
+    assert_int_equal(result.status, 2);
+    assert_contains(result.err, "first/timelines.json:1: it is damaged");
+    assert_int_equal(shell_run(shell, "cmp first/report.html bare/report.html").status, 0);
+    assert_int_equal(shell_run(shell, "halfopen plot nowhere").status, 2);
+}
+
+static void a_browser_shows_the_page_on_a_phone_and_at_a_desk(void **state) {
+    struct shell *shell = *state;
+    if (shell_run(shell, "command -v chromium").status != 0) {
+        skip();
+    }
+    shell_run(shell, "halfopen run $ROOT/tests/plots/cases/hostile.yaml --out out; cp "
+                     "$ROOT/tests/plots/measure.html out");
+    const char *page = shell_read(shell, "out/report.html");
+    assert_contains(page, "<h1>भुक्तानी प्रदायक असफल हुँदा &lt;script&gt;alert(1)&lt;/script&gt; &amp;");
+    assert_lacks(page, "<script");
+    struct shell_result browser = shell_run(
+        shell,
+        "timeout 120 chromium --headless --disable-gpu --disable-quic --no-first-run "
+        "--disable-sync "
+        "--disable-background-networking --disable-component-update "
+        "--host-resolver-rules='MAP * ~NOTFOUND' --allow-file-access-from-files "
+        "--user-data-dir=\"$PWD/profile\" %s --dump-dom \"file://$PWD/out/measure.html\" | "
+        "sed -n '/<pre>/,/<.pre>/p'",
+        geteuid() == 0 ? "--no-sandbox" : "");
+    assert_contains(browser.out, "360: 11 figures; no faults\n1200: 11 figures; no faults\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_marketplace_is_about_checkout_and_payment),
+        cmocka_unit_test(awkward_experiments_are_laid_out),
+        cmocka_unit_test(random_systems_are_laid_out),
+        cmocka_unit_test(a_tuned_report_leads_with_the_winner),
+        cmocka_unit_test(the_replication_shown_is_the_median_one),
+        shell_test(plot_redraws_the_same_bytes),
+        shell_test(a_browser_shows_the_page_on_a_phone_and_at_a_desk),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
