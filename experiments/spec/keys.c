@@ -84,7 +84,9 @@ static void fail_unknown(struct mapping *mapping, const struct place *place) {
         find_slot(mapping, suggestion.nearest)->failed = true;
     }
     const char *hint = suggestion_hint(&suggestion, "delete it", place->reader->arena);
-    if (node_is(place->node, "") && strchr(place->key, ':')) {
+    if (strstr(place->key, "\u00a0")) {
+        hint = NO_BREAK_SPACE_HINT;
+    } else if (node_is(place->node, "") && strchr(place->key, ':')) {
         hint = "put a space after the colon";
     } else if (node_is(place->node, "") && strspn(place->key, "0123456789") > 0) {
         hint = "a comma ends a value, so write decimals with a point and thousands without a comma";

@@ -4,6 +4,8 @@
 
 #include "sim/arena.h"
 
+#define NO_BREAK_SPACE_HINT "retype the no-break spaces, which text from a web page often has"
+
 enum { SUGGESTION_LISTED = 24 };
 
 /* Set `word`, zero the rest, and offer each name that would have been right. */

@@ -9,7 +9,10 @@
 #include "experiments/spec/path.h"
 #include "experiments/spec/questions.h"
 
-enum { RANGE_DIGITS = 6 };
+enum {
+    RANGE_DIGITS = 6,
+    TRIED_AFTER_ERRORS = 100, /* values of an axis: a bad file should be refused at once */
+};
 
 struct range {
     const char *from, *to;
@@ -303,7 +306,7 @@ static void place_axis(struct reader *reader, struct experiment *experiment, int
     const struct node *at_base = path_get(experiment->base.in_force, axis->path, NULL);
     place_base(experiment, axis);
     axis->ordered = !named;
-    for (int i = 0; i < axis->count; i++) {
+    for (int i = 0; i < axis->count && (!reader->errors || i < TRIED_AFTER_ERRORS); i++) {
         struct arena scratch = {0};
         struct setup setup = try_value(reader, experiment, index, i, &scratch);
         const struct node *in_force = path_get(setup.in_force, axis->path, NULL);

@@ -7,6 +7,7 @@
 #include <yaml.h>
 
 #include "experiments/spec/caps.h"
+#include "experiments/spec/suggest.h"
 #include "sim/memory.h"
 
 enum { MAX_TAG_DIRECTIVES = 100 };
@@ -28,6 +29,7 @@ struct builder {
     struct place place; /* for complaints */
     struct arena *arena;
     const char *text;
+    size_t length;
     GTree *anchors; /* trees, unlike hash tables, cannot be made slow by a choice of names */
     struct extent extent;
     int deepest; /* since the current node began */
@@ -64,10 +66,22 @@ static int line_of_offset(const char *text, size_t offset) {
     return line;
 }
 
-static const char *syntax_hint(const yaml_parser_t *parser) {
+/* On the line of the problem, or on the one before. */
+static bool is_near_no_break_space(const struct builder *builder) {
+    const char *space = g_strstr_len(builder->text, (gssize)builder->length, "\u00a0");
+    int line = space ? line_of_offset(builder->text, (size_t)(space - builder->text)) : -1;
+    int problem_line = (int)builder->parser.problem_mark.line + 1;
+    return line == problem_line || line == problem_line - 1;
+}
+
+static const char *syntax_hint(const struct builder *builder) {
+    const yaml_parser_t *parser = &builder->parser;
+    if (is_near_no_break_space(builder)) {
+        return NO_BREAK_SPACE_HINT;
+    }
     static const char *const hints[][2] = {
         {"cannot start any token", "indent with spaces, not tabs, and quote text that begins with "
-                                   "a sign such as @ or %"},
+                                   "a sign such as @, % or `"},
         {"tab character", "indent with spaces, not tabs"},
         {"mapping values are not", "check the indentation, and quote text that holds ': '"},
         {"expected ',' or", "close the bracket, or put a comma between its entries"},
@@ -96,10 +110,10 @@ static void fail_syntax(struct builder *builder) {
     } else if (parser->context && begun != line && !strstr(parser->context, "block")) {
         /* An unclosed bracket or quote, or a key without its colon, is noticed lines later. */
         fail_at(builder, begun, "not valid YAML: %s by line %d; %s", parser->problem, line,
-                syntax_hint(parser));
+                syntax_hint(builder));
     } else {
         fail_at(builder, line, "not valid YAML: %s at column %zu; %s", parser->problem,
-                parser->problem_mark.column + 1, syntax_hint(parser));
+                parser->problem_mark.column + 1, syntax_hint(builder));
     }
 }
 
@@ -329,7 +343,8 @@ static const struct node *read_stream(struct builder *builder, int *line) {
     return NULL;
 }
 
-static bool check_bytes(struct builder *builder, size_t length) {
+static bool check_bytes(struct builder *builder) {
+    size_t length = builder->length;
     const char *text = builder->text;
     const char *bad = NULL;
     if (length > MAX_FILE_BYTES) {
@@ -353,9 +368,10 @@ static bool check_bytes(struct builder *builder, size_t length) {
 }
 
 static struct place parse(struct place place, const char *text, size_t length) {
-    struct builder builder = {.place = place, .arena = place.reader->arena, .text = text};
+    struct builder builder = {
+        .place = place, .arena = place.reader->arena, .text = text, .length = length};
     place.node = NULL;
-    if (!check_bytes(&builder, length)) {
+    if (!check_bytes(&builder)) {
         return place;
     }
     if (!yaml_parser_initialize(&builder.parser)) {

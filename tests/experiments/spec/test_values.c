@@ -213,6 +213,8 @@ TEST(damaged_text_is_refused_at_its_line) {
         {"\xff\xfe", "test.yaml:1: the byte 0xFF is not UTF-8"},
         {CLEAN "name: a\x1b[2J\n", "test.yaml:6: holds the control character U+001B"},
         {CLEAN "name: \"a\\0b\"\n", "test.yaml:6: holds the control character U+0000"},
+        {"name:\u00a0x\n" CLEAN, "no-break spaces"},
+        {CLEAN "\u00a0\u00a0seed: 2\n", "no-break spaces"},
         {CLEAN "name: *title\n", "test.yaml:6: the alias *title has no anchor"},
         {CLEAN "phases: &me {a: *me}\n", "test.yaml:6: the alias *me has no anchor"},
         {CLEAN "<<: 3\n", "test.yaml:6: << merges a mapping"},
