@@ -67,15 +67,15 @@ enum comparison { COMPARE_LESS, COMPARE_AT_MOST, COMPARE_MORE, COMPARE_AT_LEAST 
 /* metric_locate finds the metric of a check, an objective or a plot somewhere in the experiment,
  * but perhaps not at each point and condition: one may lack the breaker or the faults. */
 struct check {
-    const char *text; /* as written */
-    int line;
+    const char *text;   /* as written */
     const char *metric; /* "checkout.p95@payment" */
-    bool worst;
     enum comparison comparison;
+    int condition; /* or EVERY_CONDITION */
     double value;  /* in the metric's unit; or, with `other`, the factor */
     int64_t other; /* the point to compare with, or NO_POINT */
     int64_t point;
-    int condition; /* or EVERY_CONDITION */
+    int line;
+    bool worst;
 };
 
 struct objective {

@@ -74,10 +74,6 @@ bool node_is(const struct node *node, const char *word) {
     return node && node->kind == NODE_SCALAR && !g_ascii_strcasecmp(node->text, word);
 }
 
-bool node_is_nothing(const struct node *node) {
-    return !node || node_is(node, "") || node_is(node, "none");
-}
-
 bool text_means_null(const char *text) {
     return !strcmp(text, "~") || !g_ascii_strcasecmp(text, "null");
 }

@@ -56,7 +56,9 @@ const char *node_get_text(const struct node *map, const char *key);
 bool node_is(const struct node *node, const char *word);
 
 /* Absent, empty or `none`. */
-bool node_is_nothing(const struct node *node);
+static inline bool node_is_nothing(const struct node *node) {
+    return !node || node_is(node, "") || node_is(node, "none");
+}
 
 /* Whether YAML takes this for null when it has no quotes. */
 bool text_means_null(const char *text);

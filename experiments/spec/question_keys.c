@@ -130,7 +130,7 @@ static int find_condition(const struct place *map, const struct experiment *expe
 
 static bool read_check(const struct place *place, const struct experiment *experiment,
                        struct check *check) {
-    *check = (struct check){place->node->text, place->origin.line, .point = BASE_POINT,
+    *check = (struct check){place->node->text, .line = place->origin.line, .point = BASE_POINT,
                             .condition = EVERY_CONDITION};
     if (place->node->kind != NODE_MAP) {
         return place_text(place, "a check, such as checkout.p95 < 1s") &&

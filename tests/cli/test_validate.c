@@ -1,4 +1,5 @@
 /* halfopen validate and halfopen schema. */
+#include "experiments/spec/breaker_keys.h"
 #include "tests/support/shell.h"
 
 #define MARKETPLACE "\"$ROOT\"/experiments/marketplace.yaml"
@@ -38,6 +39,28 @@ static void the_printed_settings_are_an_experiment(void **state) {
     assert_contains(result.out, "hang: 100%");
     assert_contains(result.out, "drain: 10m\n");
     assert_lacks(result.out, "sweep");
+}
+
+static void a_breaker_file_may_be_bare_or_wrapped(void **state) {
+    struct shell *shell = *state;
+    static const char *const files[] = {
+        "library: cockatiel\nbreaker: ConsecutiveBreaker\nthreshold: 3\nhalfOpenAfter: 1000\n",
+        "breaker: {library: cockatiel, breaker: ConsecutiveBreaker, threshold: 3,\n"
+        "          half-open-after: 1s, scope: shared, store: redis}\n",
+        "\nconsecutive: 3\ncooldwn: 1s\n",
+    };
+    for (int i = 0; i < 3; i++) {
+        struct diagnostics diagnostics = {0};
+        struct breaker breaker = {0};
+        shell_write(shell, "b.yaml", files[i]);
+        if (breaker_load(shell_path(shell, "b.yaml"), &breaker, &shell->arena, &diagnostics)) {
+            assert_int_equal(breaker.config.cockatiel.half_open_after, TIME_SECOND);
+        } else {
+            assert_contains(diagnostics_text(&diagnostics), "b.yaml:3: cooldwn: unknown key");
+        }
+        assert_int_equal(diagnostics.count, i == 2);
+        diagnostics_release(&diagnostics);
+    }
 }
 
 static void misuse_exits_2(void **state) {
@@ -101,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         shell_test(every_error_of_every_file_is_reported),
         shell_test(the_printed_settings_are_an_experiment),
+        shell_test(a_breaker_file_may_be_bare_or_wrapped),
         shell_test(misuse_exits_2),
         shell_test(every_shipped_file_fits_the_schema),
         shell_test(the_schema_refuses_mistakes),

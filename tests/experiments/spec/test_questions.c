@@ -282,12 +282,12 @@ TEST(checks_the_objective_and_plots_are_read) {
                         "plots: [{metric: api.load, against: web.workers, title: Load}]\n",
                         shop);
     const struct check expected[] = {
-        {"", 14, "app.p95@api", false, COMPARE_LESS, 1.5, NO_POINT, 0, EVERY_CONDITION},
-        {"", 15, "api.opens", true, COMPARE_AT_MOST, 0, NO_POINT, 0, EVERY_CONDITION},
-        {"", 16, "api.wasted", false, COMPARE_LESS, 0.5, 1, 0, EVERY_CONDITION},
-        {"", 17, "app.success", false, COMPARE_AT_LEAST, 0.99, NO_POINT, 1, 1},
-        {"", 18, "api.load", false, COMPARE_MORE, 2, NO_POINT, 0, EVERY_CONDITION},
-        {"", 19, "app.ok", false, COMPARE_MORE, 1, 3, 0, EVERY_CONDITION},
+        {"", "app.p95@api", COMPARE_LESS, EVERY_CONDITION, 1.5, NO_POINT, 0, 14, false},
+        {"", "api.opens", COMPARE_AT_MOST, EVERY_CONDITION, 0, NO_POINT, 0, 15, true},
+        {"", "api.wasted", COMPARE_LESS, EVERY_CONDITION, 0.5, 1, 0, 16, false},
+        {"", "app.success", COMPARE_AT_LEAST, 1, 0.99, NO_POINT, 1, 17, false},
+        {"", "api.load", COMPARE_MORE, EVERY_CONDITION, 2, NO_POINT, 0, 18, false},
+        {"", "app.ok", COMPARE_MORE, EVERY_CONDITION, 1, 3, 0, 19, false},
     };
     assert_int_equal(experiment->check_count, G_N_ELEMENTS(expected));
     for (int i = 0; i < experiment->check_count; i++) {
