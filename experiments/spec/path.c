@@ -166,7 +166,7 @@ static bool holds_list(const char *key) {
     return key && (!strcmp(key, "faults") || !strcmp(key, "steps") || !strcmp(key, "else"));
 }
 
-/* `node`, which may be null, is the value of `key`. Returns it with the change made at `path`. */
+/* `node`, which may be empty, is the value of `key`. Returns it with the change made at `path`. */
 static const struct node *set_in(const struct place *change, const char *key,
                                  const struct node *node, const char *path, bool loosely) {
     struct arena *arena = change->reader->arena;
@@ -187,7 +187,7 @@ static const struct node *set_in(const struct place *change, const char *key,
         return place_fail(change, "%d entries of %s have that name; use a position, from 0",
                           hop.matches, path_above(change, path));
     }
-    struct entry entry = {.origin = change->origin};
+    struct entry entry = {NULL, change->origin, node_scalar(arena, "")};
     if (hop.index >= 0) {
         entry = node->entries[hop.index];
     } else if (node->kind == NODE_LIST) {

@@ -90,7 +90,8 @@ static void misuse_exits_2(void **state) {
 
 static void every_shipped_file_fits_the_schema(void **state) {
     struct shell_result result = shell_run(
-        *state, "halfopen validate " MARKETPLACE " --print > in_force.yaml && " FITS_SCHEMA,
+        *state,
+        "halfopen validate " MARKETPLACE " --print > in_force.yaml 2> warnings && " FITS_SCHEMA,
         "map(if .library then {duration: \"1m\", providers: {a: {latency: 0, breaker: .}}} else . "
         "end)",
         "in_force.yaml $(find \"$ROOT\"/experiments \"$ROOT\"/tests -name '*.yaml')");
