@@ -64,11 +64,6 @@ static bool warn_of_unreachable_count(struct review *review, const struct guarde
     return true;
 }
 
-static double counted_in_window(const struct trip_rule *rule, const struct circuit_group *group) {
-    double rate = group->rate / (1 + group->rate * rule->failure_gap);
-    return rate * rule->window;
-}
-
 static bool demands_more_than_all(const struct trip_rule *rule) {
     return rule->kind == TRIP_RATE && rule->above_share && rule->share >= 1;
 }
@@ -76,7 +71,7 @@ static bool demands_more_than_all(const struct trip_rule *rule) {
 static bool stays_closed(struct review *review, const struct guarded *guarded,
                          const struct trouble *trouble, const struct circuit_group *group) {
     const struct trip_rule *rule = &guarded->rule;
-    double counted = counted_in_window(rule, group);
+    double counted = results_in_window(rule, group);
     /* Some libraries count a call in the window in which it began. */
     bool plenty = counted >= 1.5 * rule->needed + 3 && group->failure_length < rule->window / 2;
     bool refuted =
@@ -84,16 +79,16 @@ static bool stays_closed(struct review *review, const struct guarded *guarded,
     if (rule->window == 0 || refuted || (plenty && !demands_more_than_all(rule))) {
         return false;
     }
-    enum rehearsal verdict = rehearse(review, guarded, trouble, group);
-    return verdict == REHEARSAL_TOO_COSTLY ? counted + 4 * sqrt(counted) + 1 < rule->needed
-                                           : verdict == REHEARSAL_STAYED_CLOSED;
+    return !rehearsal_opens(review, guarded, trouble, group);
 }
 
 /* What holds the calls back, if something does. */
 static const char *bottleneck(struct review *review, const struct guarded *guarded,
                               const struct workload *load) {
     const struct scenario *scenario = review->scenario;
-    for (int i = 0; i < scenario->thing_count; i++) {
+    bool fewer =
+        load->things[guarded->thing].rate < 0.9 * review->healthy.things[guarded->thing].rate;
+    for (int i = 0; fewer && i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
         if (load->things[i].passes >= 1 ||
             load->things[i].passes >= review->healthy.things[i].passes) {
@@ -116,7 +111,7 @@ static const char *bottleneck(struct review *review, const struct guarded *guard
 static void warn_of_too_few(struct review *review, const struct guarded *guarded,
                             const struct trouble *trouble, const struct circuit_group *group) {
     const struct trip_rule *rule = &guarded->rule;
-    double counted = counted_in_window(rule, group);
+    double counted = results_in_window(rule, group);
     if (demands_more_than_all(rule)) {
         review_warn(review, "cannot-trip", guarded_path(review, guarded, rule->share_key),
                     "the circuit opens only above this share, and no more than 100%% of the calls "

@@ -91,6 +91,10 @@ struct circuit_groups circuit_groups_of(struct review *review, const struct guar
     return groups;
 }
 
+double results_in_window(const struct trip_rule *rule, const struct circuit_group *group) {
+    return rule->window * group->rate / (1 + group->rate * rule->failure_gap);
+}
+
 bool site_is_killed(const struct review *review, const struct workload *load, int site) {
     int owner = review->graph.sites[site].owner;
     const struct site_load *call = &load->sites[site];

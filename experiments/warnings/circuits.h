@@ -32,6 +32,9 @@ struct guarded {
 struct circuit_groups circuit_groups_of(struct review *review, const struct guarded *guarded,
                                         const struct workload *load);
 
+/* Those that one circuit's window of time holds, and that count. */
+double results_in_window(const struct trip_rule *rule, const struct circuit_group *group);
+
 /* Whether a job's timeout kills it during a failing attempt, whose result is then never told. */
 bool site_is_killed(const struct review *review, const struct workload *load, int site);
 

@@ -5,11 +5,9 @@
 
 #include "experiments/warnings/circuits.h"
 
-enum rehearsal { REHEARSAL_OPENED, REHEARSAL_STAYED_CLOSED, REHEARSAL_TOO_COSTLY };
-
-/* Simulates a few windows in which every call fails from the start. The verdict is the same for
- * every seed. */
-enum rehearsal rehearse(struct review *review, const struct guarded *guarded,
-                        const struct trouble *trouble, const struct circuit_group *busiest);
+/* Whether a breaker with a window of time opens in a few simulated windows in which every call
+ * fails. The seed plays no part. Where that would take too long, the rates alone decide. */
+bool rehearsal_opens(struct review *review, const struct guarded *guarded,
+                     const struct trouble *trouble, const struct circuit_group *busiest);
 
 #endif

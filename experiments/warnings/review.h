@@ -31,6 +31,7 @@ struct review {
     const struct figures *figures; /* null before a run */
     struct timings *timings;
     struct simulator *simulator;
+    GHashTable *rehearsed; /* verdicts, by a digest of all that they depend on */
 
     struct call_graph graph;
     struct workload healthy; /* at the highest rates of the counted time */
@@ -43,7 +44,7 @@ struct review {
     struct arena arena;    /* for all else */
 };
 
-/* Fills in the analysis, given the first five members and `results`. */
+/* Fills in the analysis, given the first six members and `results`. */
 void review_open(struct review *review);
 struct warning_list review_close(struct review *review);
 

@@ -50,12 +50,16 @@ static struct warning_list examine(struct review review, const struct setup *set
 }
 
 static struct review take_tools(void) {
-    return (struct review){.timings = timings_create(), .simulator = simulator_create()};
+    return (struct review){.timings = timings_create(),
+                           .simulator = simulator_create(),
+                           .rehearsed =
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
 static void return_tools(const struct review *tools) {
     timings_destroy(tools->timings);
     simulator_destroy(tools->simulator);
+    g_hash_table_destroy(tools->rehearsed);
 }
 
 struct warning_list warnings_find(const struct setup *setup, const struct figures *figures,

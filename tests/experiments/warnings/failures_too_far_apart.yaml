@@ -31,6 +31,8 @@ variants:
   quick_errors: {api.faults.0: {at: 1m, lasts: 5m, errors: 100%}}
   # Under 4 failures a window on average, but they come together.
   workers_in_step: {web.workers: 6, api.timeout: 35s, api.breaker.cooldown: 1m}
+  successes_fill_the_minimum:
+    {api.timeout: 4s, api.breaker: {failure_rate: 10%, window: 20s, min_calls: 10}}
   per_worker: {web.workers: 20, api.breaker.scope: worker}
   behind_a_lock: {web.workers: 20, app.steps: [{lock: row, steps: [call: api]}]}
   behind_a_bulkhead: {web.workers: 20, api.bulkhead: 2}
@@ -54,3 +56,4 @@ checks:
   - {check: worst(api.detected) >= 1, point: step_times_out_sooner}
   - {check: worst(api.detected) >= 1, point: quick_errors}
   - {check: worst(api.detected) >= 1, point: workers_in_step}
+  - {check: worst(api.detected) >= 1, point: successes_fill_the_minimum}
