@@ -68,8 +68,10 @@ format:
 
 lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run -Werror $(C_FILES)
+# The analyzer's default budget of paths for each function would take CI past ten minutes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) 2>/dev/null
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=10000 2>/dev/null
 	@touch $@
 
 clean:
