@@ -27,7 +27,7 @@ struct bars_chart {
 };
 
 /* A figure's `draw`, for a struct bars_chart. */
-void bars_draw(struct canvas *canvas, const void *chart);
+void bars_draw(struct canvas *canvas, const void *data);
 
 /* Rows of one scale, each a sum of the legend's parts. */
 struct stack_group {
@@ -45,6 +45,6 @@ struct stacks_chart {
 };
 
 /* A figure's `draw`, for a struct stacks_chart. */
-void stacks_draw(struct canvas *canvas, const void *chart);
+void stacks_draw(struct canvas *canvas, const void *data);
 
 #endif

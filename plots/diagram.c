@@ -156,7 +156,8 @@ static void draw_link(const struct layout *layout, int from, int line_index, int
     struct placed *source = &layout->placed[from], *target = &layout->placed[line->target];
     double y = source->line_y[line_index];
     if (layout->diagram->cards[line->target].kind != CARD_PROVIDER) {
-        double x = layout->left - 6 - (layout->left - 8) * (lane % layout->lanes) / layout->lanes;
+        double x =
+            layout->left - 6 - (layout->left - 8) * (lane % MOST_LANES) / fmax(layout->lanes, 1);
         double end = target->box.top + 15;
         draw_arrow(
             layout,

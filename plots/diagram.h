@@ -25,6 +25,6 @@ struct diagram {
 };
 
 /* A figure's `draw`, for a struct diagram. */
-void diagram_draw(struct canvas *canvas, const void *diagram);
+void diagram_draw(struct canvas *canvas, const void *data);
 
 #endif

@@ -65,9 +65,12 @@ void document_add_figure(struct document *document, struct figure figure);
 
 unsigned mood_colour(enum mood mood);
 
-/* One file without scripts or links to others. The caller frees both results. */
+/* One file without scripts or links to others. The caller frees this and the next. */
 GString *document_html(const struct document *document, struct typesetter *typesetter);
-GString *document_pdf(const struct document *document, struct typesetter *typesetter);
+
+/* Null if cairo fails, as with a broken font. */
+GString *document_pdf(const struct document *document, struct typesetter *typesetter,
+                      GError **error);
 
 /* The PDF's pages, as canvases that the array owns. */
 GPtrArray *document_pages(const struct document *document, struct typesetter *typesetter);

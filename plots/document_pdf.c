@@ -3,7 +3,6 @@
 
 #include "plots/document.h"
 #include "plots/render.h"
-#include "sim/memory.h"
 
 /* A4, with a figure's width between the margins. */
 enum { MARGIN = 56, PAGE_WIDTH = FIGURE_WIDTH + 2 * MARGIN, PAGE_HEIGHT = 1233 };
@@ -234,7 +233,8 @@ static cairo_status_t append_bytes(void *string, const unsigned char *bytes, uns
     return CAIRO_STATUS_SUCCESS;
 }
 
-GString *document_pdf(const struct document *document, struct typesetter *typesetter) {
+GString *document_pdf(const struct document *document, struct typesetter *typesetter,
+                      GError **error) {
     GString *out = g_string_new(NULL);
     GPtrArray *pages = document_pages(document, typesetter);
     struct arena arena = {0};
@@ -251,8 +251,11 @@ GString *document_pdf(const struct document *document, struct typesetter *typese
     }
     cairo_destroy(cairo);
     cairo_surface_finish(surface);
-    if (cairo_surface_status(surface) == CAIRO_STATUS_NO_MEMORY) {
-        memory_exhausted();
+    cairo_status_t status = cairo_surface_status(surface);
+    if (status != CAIRO_STATUS_SUCCESS) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot draw the PDF: %s",
+                    cairo_status_to_string(status));
+        g_string_free(g_steal_pointer(&out), TRUE);
     }
     cairo_surface_destroy(surface);
     arena_release(&arena);

@@ -27,6 +27,6 @@ struct heat_chart {
 };
 
 /* A figure's `draw`, for a struct heat_chart. */
-void heat_draw(struct canvas *canvas, const void *chart);
+void heat_draw(struct canvas *canvas, const void *data);
 
 #endif

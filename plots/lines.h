@@ -28,6 +28,6 @@ struct lines_chart {
 };
 
 /* A figure's `draw`, for a struct lines_chart. */
-void lines_draw(struct canvas *canvas, const void *chart);
+void lines_draw(struct canvas *canvas, const void *data);
 
 #endif

@@ -118,9 +118,11 @@ bool report_write(const struct results *results, const char *timelines, const ch
                   GError **error) {
     struct document *document = report_compose(results, timelines);
     struct typesetter *typesetter = typesetter_create();
-    bool written = figure_save(folder, REPORT_TIMELINES, g_string_new(timelines), error) &&
+    GString *pdf = document_pdf(document, typesetter, error);
+    bool written = pdf && figure_save(folder, REPORT_PDF, pdf, error) &&
+                   figure_save(folder, REPORT_TIMELINES, g_string_new(timelines), error) &&
                    figure_save(folder, REPORT_PAGE, document_html(document, typesetter), error) &&
-                   figure_save(folder, REPORT_PDF, document_pdf(document, typesetter), error) &&
+
                    write_figures(document, typesetter, folder, error);
     typesetter_destroy(typesetter);
     document_destroy(document);

@@ -132,7 +132,7 @@ static int log_ladder(double *rungs, double low, double high, bool time, const d
 
 static struct scale fit_log(struct arena *arena, struct extent data, enum metric_unit unit,
                             int steps) {
-    double rungs[MAX_LOG_TICKS];
+    double rungs[MAX_LOG_TICKS] = {0};
     bool time = unit == UNIT_SECONDS;
     bool has_zero = data.low <= 0;
     double low = has_zero ? data.least_positive : data.low;

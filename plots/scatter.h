@@ -8,8 +8,8 @@
 struct dot {
     const char *label;
     struct interval cost, benefit; /* neither value is NaN */
-    bool named;                    /* always labelled, and drawn in its look with its intervals */
     struct look look;
+    bool named; /* always labelled, and drawn in its look with its intervals */
     bool failing, best;
 };
 
@@ -26,6 +26,6 @@ int scatter_frontier(const struct scatter_chart *chart, struct arena *arena,
                      const struct dot ***frontier);
 
 /* A figure's `draw`, for a struct scatter_chart with at least one dot. */
-void scatter_draw(struct canvas *canvas, const void *chart);
+void scatter_draw(struct canvas *canvas, const void *data);
 
 #endif

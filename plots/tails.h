@@ -26,6 +26,6 @@ struct tails_chart {
 };
 
 /* A figure's `draw`, for a struct tails_chart. */
-void tails_draw(struct canvas *canvas, const void *chart);
+void tails_draw(struct canvas *canvas, const void *data);
 
 #endif

@@ -59,6 +59,6 @@ struct tracks_chart {
 };
 
 /* A figure's `draw`, for a struct tracks_chart. */
-void tracks_draw(struct canvas *canvas, const void *chart);
+void tracks_draw(struct canvas *canvas, const void *data);
 
 #endif

@@ -69,8 +69,10 @@ static struct measures choose_measures(const struct draft *draft, const struct s
                     draft->arena);
     }
     GPtrArray *metrics = candidates(draft, scene);
-    for (unsigned i = 0; i < 2 * metrics->len; i++) {
-        add_measure(&measures, metrics->pdata[i % metrics->len], i < metrics->len, draft->arena);
+    for (int as_pair = 1; as_pair >= 0; as_pair--) {
+        for (unsigned i = 0; i < metrics->len; i++) {
+            add_measure(&measures, metrics->pdata[i], as_pair, draft->arena);
+        }
     }
     g_ptr_array_free(metrics, TRUE);
     return measures;

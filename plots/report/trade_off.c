@@ -85,8 +85,8 @@ static struct scatter_chart chart_of(const struct draft *draft, int condition, c
         struct dot dot = {named ? point->point.name : sweep_point_label(draft, i),
                           estimate_interval(cell_estimate(&point->cells[condition], cost)),
                           estimate_interval(cell_estimate(&point->cells[condition], benefit)),
-                          named,
                           palette_look(i),
+                          named,
                           point->verdict != VERDICT_PASSED,
                           draft->focus.best == i};
         if (!isnan(dot.cost.value + dot.benefit.value)) {

@@ -174,6 +174,14 @@ static void plot_redraws_the_same_bytes(void **state) {
     assert_int_equal(shell_run(shell, "halfopen plot nowhere").status, 2);
 }
 
+static void a_folder_of_the_first_release_is_still_drawn(void **state) {
+    struct shell *shell = *state;
+    struct shell_result result =
+        shell_run(shell, "cp -r $ROOT/tests/plots/stored old && halfopen plot old");
+    assert_string_equal(result.err, "");
+    assert_contains(shell_read(shell, "old/figures/incident.svg"), "with 100% success throughout");
+}
+
 static void a_browser_shows_the_page_on_a_phone_and_at_a_desk(void **state) {
     struct shell *shell = *state;
     if (shell_run(shell, "command -v chromium").status != 0) {
@@ -204,6 +212,7 @@ int main(void) {
         cmocka_unit_test(a_tuned_report_leads_with_the_winner),
         cmocka_unit_test(the_replication_shown_is_the_median_one),
         shell_test(plot_redraws_the_same_bytes),
+        shell_test(a_folder_of_the_first_release_is_still_drawn),
         shell_test(a_browser_shows_the_page_on_a_phone_and_at_a_desk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
