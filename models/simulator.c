@@ -17,17 +17,11 @@
 #include "models/request.h"
 #include "models/traffic.h"
 #include "models/visit.h"
+#include "models/watchdog.h"
 #include "sim/memory.h"
 #include "sim/random.h"
 
-enum {
-    EVENTS_PER_ROUND = 4096,
-    /* A run has stopped advancing if, at the pace of so many rounds, it would need more events than
-     * can be simulated in minutes, and yet covers less than a second. */
-    ROUNDS_PER_PACE = 4096,
-    MOST_PACES_LEFT = 500,
-    MOST_TABLES_KEPT = 256,
-};
+enum { EVENTS_PER_ROUND = 4096, MOST_TABLES_KEPT = 256 };
 
 struct simulator {
     struct workspace workspace;
@@ -128,8 +122,8 @@ static void begin(struct run *run) {
 }
 
 static enum run_verdict play(struct run *run) {
-    sim_time pace_began = 0;
-    for (uint64_t round = 1;; round++) {
+    struct watchdog watchdog = {0};
+    for (;;) {
         for (int i = 0; i < EVENTS_PER_ROUND; i++) {
             struct event *event = event_queue_next(&run->queue);
             event->fire(run, event);
@@ -137,42 +131,12 @@ static enum run_verdict play(struct run *run) {
                 return RUN_COMPLETE;
             }
         }
-        if (run->workspace.tasks.live + run->workspace.jobs.live > SIMULATOR_MAX_LIVE) {
-            return RUN_OUTGREW_LIMIT;
-        }
-        if (round % ROUNDS_PER_PACE == 0) {
-            sim_time pace = run_now(run) - pace_began;
-            sim_time left = time_max(run->scenario->duration - run_now(run), TIME_SECOND);
-            if (pace < TIME_SECOND && pace < left / MOST_PACES_LEFT) {
-                return RUN_STOPPED_ADVANCING;
-            }
-            pace_began = run_now(run);
+        enum run_verdict verdict = watchdog_judge(&watchdog, run, EVENTS_PER_ROUND);
+        if (verdict != RUN_COMPLETE) {
+            return verdict;
         }
         event_queue_tune(&run->queue);
     }
-}
-
-static int busiest_thing(struct run *run) {
-    int64_t *live = ARENA_NEW(&run->arena, int64_t, run->scenario->thing_count);
-    for (size_t place = 0; place < run->workspace.tasks.used; place++) {
-        const struct task *task = slab_at(&run->workspace.tasks, place);
-        if (task->actor) {
-            live[task->actor->index]++;
-        }
-    }
-    for (size_t place = 0; place < run->workspace.jobs.used; place++) {
-        const struct queued_job *job = slab_at(&run->workspace.jobs, place);
-        if (job->actor) {
-            live[job->actor->index]++;
-        }
-    }
-    int busiest = 0;
-    for (int i = 0; i < run->scenario->thing_count; i++) {
-        bool has_traffic = run->actors[i].thing->kind == THING_FLOW && run->actors[i].source;
-        live[i] = 2 * live[i] + has_traffic;
-        busiest = live[i] > live[busiest] ? i : busiest;
-    }
-    return busiest;
 }
 
 /* Whatever is still going counts as unfinished, with the time that it has waited. */
@@ -209,7 +173,7 @@ struct run_end simulator_run(struct simulator *simulator, const struct scenario 
         *measurements = meters_close(&run.meters);
         audit_endings(scenario, measurements);
     } else {
-        end.culprit = busiest_thing(&run);
+        end.culprit = watchdog_culprit(&run);
         struct measurements partial = meters_close(&run.meters);
         arena_release(&partial.arena);
     }

@@ -107,8 +107,7 @@ double quantile_table_look_up(const struct quantile_table *table, uint64_t bits)
 
 sim_time distribution_draw(const struct distribution *distribution, uint64_t key, uint64_t index) {
     if (distribution->table) {
-        return (sim_time)(quantile_table_look_up(distribution->table, random_bits(key, index)) +
-                          0.5);
+        return (sim_time)quantile_table_look_up(distribution->table, random_bits(key, index));
     }
     if (distribution->spread == 0) {
         return distribution->least;
