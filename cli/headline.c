@@ -28,7 +28,7 @@ static double base_value(const struct results *results, const struct thing *thin
     return isnan(value) ? 0 : value;
 }
 
-/* What the questions name first; then by the share of its work that goes wrong. */
+/* What the questions name first; then by how much of its work goes wrong. */
 static double interest_in(const struct results *results, const struct thing *thing) {
     const struct experiment *experiment = results->experiment;
     for (int i = 0; i <= experiment->check_count; i++) {
@@ -37,12 +37,13 @@ static double interest_in(const struct results *results, const struct thing *thi
         }
     }
     if (thing->kind == THING_PROVIDER) {
-        return (thing->fault_count > 0) +
-               base_value(results, thing, "wasted") / (1 + base_value(results, thing, "calls"));
+        double wasted = base_value(results, thing, "wasted");
+        return (thing->fault_count > 0) + wasted / (1 + wasted);
     }
     double requests =
         base_value(results, thing, thing->kind == THING_JOB ? "dispatched" : "requests");
-    return requests > 0 ? 1 - base_value(results, thing, "success") : -1;
+    double misses = requests * (1 - base_value(results, thing, "success"));
+    return requests > 0 ? misses / (1 + misses) : -1;
 }
 
 static const struct thing *most_interesting(const struct results *results, enum thing_kind kind,

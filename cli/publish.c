@@ -134,11 +134,12 @@ static bool stage(const struct publish_options *options, const struct results *r
 
 bool publish_files(const struct publish_options *options, const struct results *const *results,
                    const char *const *folders, int count) {
-    g_auto(GStrv) timelines = g_new0(char *, count + 1);
+    struct arena arena = {0};
+    char **timelines = ARENA_NEW(&arena, char *, count);
     for (int i = 0; i < count && !options->no_plots; i++) {
         timelines[i] = report_record(results[i], options->jobs);
     }
-    g_autofree struct staging **stagings = g_new0(struct staging *, count);
+    struct staging **stagings = ARENA_NEW(&arena, struct staging *, count);
     g_autoptr(GError) error = NULL;
     const char *folder = NULL;
     bool sound = true;
@@ -154,7 +155,9 @@ bool publish_files(const struct publish_options *options, const struct results *
     }
     for (int i = 0; i < count; i++) {
         staging_close(stagings[i]);
+        g_free(timelines[i]);
     }
+    arena_release(&arena);
     if (!sound) {
         publish_failed(folder, error);
     }

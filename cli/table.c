@@ -1,5 +1,6 @@
 #include "cli/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -182,6 +183,7 @@ void markdown_append_text(GString *markdown, const char *text) {
 
 void table_append_markdown(const struct table *table, GString *markdown) {
     unsigned count = table->columns->len;
+    assert(count > 0);
     for (unsigned i = 0; i < count; i++) {
         const struct column *column = column_at(table, i);
         g_autofree char *heading =

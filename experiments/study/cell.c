@@ -142,7 +142,7 @@ void cell_measure(struct cell *cell, const struct experiment *experiment, enum p
     struct group *groups = ARENA_NEW(&scratch, struct group, group_count);
     plan_groups(&survey, groups, group_count, cell);
 #pragma omp taskloop grainsize(1) shared(survey)
-    for (int i = 0; i < group_count; i++) {
+    for (size_t i = 0; i < (size_t)group_count; i++) {
         if (groups[i].count > 0) {
             estimate_group(&survey, &groups[i]);
         }

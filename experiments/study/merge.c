@@ -263,8 +263,9 @@ struct results *merge_paths(char *const *paths, int count, int jobs,
     for (int i = 0; i < count; i++) {
         sound &= list_files(paths[i], files, diagnostics);
     }
-    g_autofree struct input *inputs = g_new0(struct input, files->len);
-    g_autofree struct shard_contents *contents = g_new0(struct shard_contents, files->len);
+    struct arena arena = {0};
+    struct input *inputs = ARENA_NEW(&arena, struct input, files->len);
+    struct shard_contents *contents = ARENA_NEW(&arena, struct shard_contents, files->len);
     for (unsigned i = 0; i < files->len; i++) {
         sound &= open_shard(files->pdata[i], &inputs[i], &contents[i], diagnostics);
     }
@@ -273,5 +274,6 @@ struct results *merge_paths(char *const *paths, int count, int jobs,
     for (unsigned i = 0; i < files->len; i++) {
         input_close(&inputs[i]);
     }
+    arena_release(&arena);
     return results;
 }

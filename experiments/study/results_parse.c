@@ -57,7 +57,7 @@ static json_t *member_of_type(struct parser *parser, const json_t *object, const
 
 static const char *text_at(struct parser *parser, const json_t *object, const char *key) {
     const json_t *json = member_of_type(parser, object, key, JSON_STRING);
-    return json ? text_of(parser, json) : "";
+    return arena_string(parser->arena, json ? json_string_value(json) : "");
 }
 
 static double real_at(struct parser *parser, const json_t *object, const char *key) {

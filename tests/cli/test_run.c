@@ -48,13 +48,13 @@ TEST(the_summary_has_variants_best_points_and_checks) {
                                  "p95",
                                  "payment.timeout=500ms",
                                  "2 passed, 1 failed",
-                                 "s too high\n      halfopen trace shop.yaml --point '" ODD_NAME
-                                 "' --condition default --replication ",
                                  " --seed 7 --set ",
                                  "out/shop/results.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         assert_contains(result.out, parts[i]);
     }
+    assert_contains(result.out, "s too high\n      halfopen trace shop.yaml --point '" ODD_NAME
+                                "' --condition default --replication ");
     assert_lacks(result.out, "\033");
     assert_string_equal(result.err, "");
 }
