@@ -83,7 +83,7 @@ static void check_cost(struct review *review, const struct guarded *guarded,
         mean_cooldown(rule, probing, outage->lasts > 0 ? outage->lasts : time_seconds(outage->to));
     double share = probing / (probing + cooldown + 1 / arrival_rate);
     const char *path = guarded_path(review, guarded, rule->cooldown_key);
-    const char *cure = say_seconds(review, ceil((float)(20 * probing)));
+    const char *cure = say_seconds(review, ceilf((float)(20 * probing)));
     if (per_worker && share >= COSTLY_SHARE) {
         review_warn(review, "costly-probes", path,
                     "every worker of %s has its own circuit, and probes for %s after each %s of "

@@ -127,18 +127,21 @@ static void warn_of_too_few(struct review *review, const struct guarded *guarded
                     rule->window_key);
         return;
     }
+    double enough = ceilf((float)(2 * rule->window * fmax(rule->needed / counted, 1)));
+    const char *cure = enough <= time_seconds(TIME_HOUR)
+                           ? arena_printf(&review->arena, "lengthen %s to about %s",
+                                          rule->window_key, say_seconds(review, enough))
+                           : "count failures in a row";
     const char *held_by = bottleneck(review, guarded, &trouble->load);
     const char *why = held_by ? arena_printf(&review->arena, ", as each holds up %s for %s",
                                              held_by, say_seconds(review, group->failure_length))
                               : "";
-    review_warn(
-        review, "cannot-trip", guarded_path(review, guarded, rule->needed_key),
-        "with every call failing, %s sees about %s in %s (%s%s) but needs %s, so it stays "
-        "closed; lower %s, or lengthen %s to about %s",
-        say_circuits(review, group), say_count(review, counted, "result"),
-        say_seconds(review, rule->window), say_rate(review, counted / rule->window), why,
-        say_number(review, rule->needed), rule->needed_key, rule->window_key,
-        say_seconds(review, ceil((float)(2 * rule->window * fmax(rule->needed / counted, 1)))));
+    review_warn(review, "cannot-trip", guarded_path(review, guarded, rule->needed_key),
+                "with every call failing, %s sees about %s in %s (%s%s) but needs %s, so it stays "
+                "closed; lower %s, or %s",
+                say_circuits(review, group), say_count(review, counted, "result"),
+                say_seconds(review, rule->window), say_rate(review, counted / rule->window), why,
+                say_number(review, rule->needed), rule->needed_key, cure);
 }
 
 /* Seconds until the failures outweigh the successes that the window still holds. */
@@ -222,7 +225,9 @@ bool check_tripping(struct review *review, const struct guarded *guarded) {
     }
     struct trouble_list troubles = review_troubles(review, guarded->thing);
     const struct outage *opener = NULL;
-    for (int i = 0; i < troubles.count; i++) {
+    bool is_called =
+        review->healthy.things[guarded->thing].rate * time_seconds(review->scenario->duration) >= 1;
+    for (int i = 0; is_called && i < troubles.count; i++) {
         const struct trouble *trouble = &troubles.items[i];
         const struct circuit_group *group =
             circuit_groups_of(review, guarded, &trouble->load).busiest;

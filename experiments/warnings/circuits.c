@@ -3,7 +3,7 @@
 #include <math.h>
 
 static double circuits_in(const struct review *review, const struct guarded *guarded,
-                          const struct workload *load, int pool) {
+                          const struct workload *load, int pool, double rate) {
     if (pool == NO_THING) {
         return 1;
     }
@@ -13,7 +13,9 @@ static double circuits_in(const struct review *review, const struct guarded *gua
     }
     /* Unlimited workers are started as they are needed. */
     double workers = pool_workers(review->scenario, pool);
-    return isinf(workers) ? fmax(servers, ceil(load->things[pool].demand)) : workers;
+    double started =
+        fmin(load->things[pool].demand, rate * time_seconds(review->scenario->duration));
+    return isinf(workers) ? fmax(servers, ceil(started)) : workers;
 }
 
 /* The share of a site's calls that the group of that pool sees. */
@@ -65,7 +67,7 @@ struct circuit_groups circuit_groups_of(struct review *review, const struct guar
     struct circuit_groups groups = {.items =
                                         ARENA_NEW(&review->arena, struct circuit_group, pools + 1)};
     for (int pool = NO_THING; pool < pools; pool++) {
-        struct circuit_group group = {pool, circuits_in(review, guarded, load, pool), 0, 0, 0, 0};
+        struct circuit_group group = {.pool = pool};
         for (int i = 0; i < review->graph.site_count; i++) {
             const struct site *site = &review->graph.sites[i];
             if (site_calls(site, guarded->thing)) {
@@ -81,6 +83,7 @@ struct circuit_groups circuit_groups_of(struct review *review, const struct guar
             group.timeout_share /= group.failure_share;
         }
         group.failure_share = fmin(group.failure_share / group.rate, 1);
+        group.circuits = circuits_in(review, guarded, load, pool, group.rate);
         group.rate /= group.circuits;
         groups.items[groups.count] = group;
         if (!groups.busiest || group.rate > groups.busiest->rate) {

@@ -8,6 +8,7 @@
 /* Attempts in one run: as many as it usually gets, and the most that two windows may need. */
 #define USUAL_ATTEMPTS 1e4
 #define MOST_ATTEMPTS 1e6
+#define LONGEST_ROUND 1e6 /* seconds */
 
 /* With so many results, one window is much like the next. */
 #define TYPICAL_WINDOW_RESULTS 20
@@ -32,11 +33,11 @@ static void make_provider_fail(struct thing *thing, double seconds, double from,
 }
 
 static void make_flow_fail(struct thing *thing, double seconds, struct arena *arena) {
-    const struct step steps[] = {
-        {.kind = STEP_WORK, .chance = 1, .thing = NO_THING, .work = constant(seconds)},
-        {.kind = STEP_END, .chance = 1, .thing = NO_THING, .end = END_FAILED},
-    };
-    thing->steps = (struct step_list){2, arena_copy(arena, steps, 2, sizeof *steps)};
+    struct step *steps = ARENA_NEW(arena, struct step, 2);
+    steps[0] =
+        (struct step){.kind = STEP_WORK, .chance = 1, .thing = NO_THING, .work = constant(seconds)};
+    steps[1] = (struct step){.kind = STEP_END, .chance = 1, .thing = NO_THING, .end = END_FAILED};
+    thing->steps = (struct step_list){2, steps};
 }
 
 /* A provider is faultless for `health` seconds first. */
@@ -98,28 +99,40 @@ static struct approach approach_to(struct review *review, int thing, const struc
             double repeats = site->owner == NO_THING ? 1 : load->things[site->owner].pick_ups;
             requests += load->sites[i].rate / fmax(load->sites[i].attempts * repeats, 1);
             approach.lead = fmax(approach.lead, load->sites[i].before);
-            approach.burst = fmax(approach.burst, load->sites[i].attempts);
+            approach.burst = fmax(approach.burst, load->sites[i].attempts * repeats);
         }
     }
     approach.lead += fmin(3 / requests, time_seconds(review->scenario->duration));
     return approach;
 }
 
+/* Of the whole system, in health or in the outage. INFINITY if the analysis stops counting them. */
+static double attempts_per_second(const struct review *review, const struct workload *load) {
+    double attempts = 0;
+    for (int i = 0; i < review->graph.site_count; i++) {
+        const struct step *step = review->graph.sites[i].step;
+        const struct retry *retry = step->kind == STEP_CALL ? step->options.retry : NULL;
+        if (retry && retry->attempts > MOST_ATTEMPTS_FOLLOWED) {
+            return INFINITY;
+        }
+        attempts += fmax(load->sites[i].rate, review->healthy.sites[i].rate);
+    }
+    return attempts;
+}
+
 static bool rehearse(struct review *review, const struct guarded *guarded,
                      const struct trouble *trouble, const struct circuit_group *busiest) {
     const struct trip_rule *rule = &guarded->rule;
-    double attempts = 0;
-    for (int i = 0; i < review->graph.site_count; i++) {
-        attempts += trouble->load.sites[i].rate;
-    }
+    double attempts = attempts_per_second(review, &trouble->load);
     struct approach approach = approach_to(review, guarded->thing, &trouble->load);
     double counted = results_in_window(rule, busiest);
-    bool beyond_luck = counted + 3 * sqrt(counted * approach.burst) + 1 < rule->needed;
+    bool beyond_luck = counted + 3 * sqrt(counted * approach.burst) + approach.burst < rule->needed;
     /* The successes before a fault count towards a rate's minimum of calls. */
     double health =
         rule->kind == TRIP_RATE ? fmin(rule->window, time_seconds(trouble->outage.from)) : 0;
     double round = health + approach.lead + rule->window + busiest->failure_length;
-    if (2 * round * attempts > MOST_ATTEMPTS || seconds_are_endless(8 * round)) {
+    if (2 * round * attempts > MOST_ATTEMPTS ||
+        round > fmin(10 * time_seconds(review->scenario->duration), LONGEST_ROUND)) {
         return !beyond_luck;
     }
     struct scenario staged = stage(review, &trouble->outage, health);

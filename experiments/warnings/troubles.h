@@ -6,6 +6,6 @@
 
 /* Never empty: what never fails in the file is taken to answer with errors, as fast as usual,
  * and to hang too if it is a provider whose timeout the file spells out. */
-struct trouble_list review_troubles(struct review *review, int thing);
+struct trouble_list review_troubles(struct review *review, int index);
 
 #endif
