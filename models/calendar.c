@@ -3,6 +3,7 @@
 #include "models/circuit.h"
 #include "models/faults.h"
 #include "models/station.h"
+#include "models/visit.h"
 
 struct calendar {
     struct event turn;
@@ -125,7 +126,10 @@ static void turn(struct run *run, struct event *event) {
     for (int i = 0; i < run->meters.suffixes.count; i++) {
         calendar->selected[i] = selects(run, run->meters.suffixes.suffixes[i], any_fault);
     }
-    meters_enter(&run->meters, calendar->selected);
+    meters_enter(&run->meters, calendar->selected, now);
+    if (meters_need_tidying(&run->meters)) {
+        meters_tidy(&run->meters, visits_oldest(run));
+    }
     event_queue_set_ranked(&run->queue, event, next_turn(run), RANK_FIRST);
 }
 

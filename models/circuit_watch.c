@@ -112,8 +112,7 @@ void circuit_watch_close(struct run *run, struct circuit_watch *watch) {
         record_length(run, watch, opening_of(link));
         record_recoveries(run, watch, opening_of(link));
     }
-    for (struct situation *each = run->meters.newest; each && watch->circuits_asked > 1;
-         each = each->older) {
-        each->meters[watch->target->index].totals[TOTAL_OPEN_TIME] /= watch->circuits_asked;
+    if (watch->circuits_asked > 1) {
+        meters_divide(&run->meters, watch->target->index, TOTAL_OPEN_TIME, watch->circuits_asked);
     }
 }

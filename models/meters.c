@@ -2,13 +2,21 @@
 
 #include <string.h>
 
-/* With more situations than this, histograms are folded into the suffixes as the run goes. */
 enum { FEW_SITUATIONS = 32 };
 
 static struct situation *add_situation(struct meters *meters, const bool *selected) {
-    struct situation *situation = ARENA_NEW(meters->arena, struct situation, 1);
-    situation->meters = ARENA_NEW(meters->arena, struct meter, meters->scenario->thing_count);
-    situation->selected = arena_copy(meters->arena, selected, meters->suffixes.count, sizeof(bool));
+    struct situation *situation = meters->spare;
+    if (situation) {
+        meters->spare = situation->older;
+        memset(situation->meters, 0, meters->scenario->thing_count * sizeof(struct meter));
+    } else {
+        situation = ARENA_NEW(meters->arena, struct situation, 1);
+        situation->meters = ARENA_NEW(meters->arena, struct meter, meters->scenario->thing_count);
+        situation->selected = ARENA_NEW(meters->arena, bool, meters->suffixes.count);
+    }
+    memcpy(situation->selected, selected, meters->suffixes.count * sizeof(bool));
+    situation->counted_time = 0;
+    situation->left_at = TIME_NEVER;
     situation->older = meters->newest;
     meters->newest = situation;
     meters->situation_count++;
@@ -18,6 +26,7 @@ static struct situation *add_situation(struct meters *meters, const bool *select
 void meters_open(struct meters *meters, const struct scenario *scenario, struct arena *arena) {
     *meters = (struct meters){
         .scenario = scenario, .suffixes = suffixes_of(scenario, arena), .arena = arena};
+    meters->tidy_at_count = FEW_SITUATIONS;
     struct measurements *result = &meters->result;
     result->thing_count = scenario->thing_count;
     result->suffix_count = meters->suffixes.count;
@@ -139,32 +148,64 @@ static void fold_samples(struct meters *meters, struct arena *arena, bool for_go
     histogram_release(&folding.scratch);
     arena_release(&temporary);
     arena_release(&meters->folded);
-    meters->changes_since_folding = 0;
 }
 
-void meters_enter(struct meters *meters, const bool *selected) {
+void meters_enter(struct meters *meters, const bool *selected, sim_time now) {
+    struct situation *left = meters->present[true];
+    if (left != meters->present[false] && left != meters->bare) {
+        left->left_at = now;
+    }
     struct situation *situation = meters->newest;
     while (situation &&
            memcmp(situation->selected, selected, meters->suffixes.count * sizeof(bool)) != 0) {
         situation = situation->older;
     }
     meters->present[true] = situation ? situation : add_situation(meters, selected);
+    meters->present[true]->left_at = TIME_NEVER;
+}
 
-    if (meters->situation_count > FEW_SITUATIONS &&
-        ++meters->changes_since_folding > FEW_SITUATIONS + meters->situation_count / 16) {
-        struct arena folded = {0};
-        fold_samples(meters, &folded, false);
-        meters->folded = folded;
+static void fold_totals(struct meters *meters, const struct situation *situation) {
+    for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
+        for (int thing = 0; situation->selected[suffix] && thing < meters->scenario->thing_count;
+             thing++) {
+            double *totals = measurements_tally(&meters->result, thing, suffix)->totals;
+            for (int total = 0; total < TOTAL_COUNT; total++) {
+                totals[total] += situation->meters[thing].totals[total];
+            }
+            totals[TOTAL_SELECTED_TIME] += (double)situation->counted_time;
+        }
     }
 }
 
-static void add_totals(struct meters *meters, const struct situation *situation, int suffix) {
-    for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
-        double *totals = measurements_tally(&meters->result, thing, suffix)->totals;
-        for (int total = 0; total < TOTAL_COUNT; total++) {
-            totals[total] += situation->meters[thing].totals[total];
+bool meters_need_tidying(const struct meters *meters) {
+    return meters->situation_count >= meters->tidy_at_count;
+}
+
+void meters_tidy(struct meters *meters, sim_time oldest) {
+    struct arena folded = {0};
+    fold_samples(meters, &folded, false);
+    meters->folded = folded;
+    for (struct situation **place = &meters->newest; *place;) {
+        struct situation *situation = *place;
+        if (situation->left_at >= oldest) {
+            place = &situation->older;
+            continue;
         }
-        totals[TOTAL_SELECTED_TIME] += (double)situation->counted_time;
+        fold_totals(meters, situation);
+        *place = situation->older;
+        situation->older = meters->spare;
+        meters->spare = situation;
+        meters->situation_count--;
+    }
+    meters->tidy_at_count = FEW_SITUATIONS + meters->situation_count * 9 / 8;
+}
+
+void meters_divide(struct meters *meters, int thing, enum total total, double divisor) {
+    for (struct situation *each = meters->newest; each; each = each->older) {
+        each->meters[thing].totals[total] /= divisor;
+    }
+    for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
+        measurements_tally(&meters->result, thing, suffix)->totals[total] /= divisor;
     }
 }
 
@@ -192,12 +233,10 @@ static void complete_tally(struct tally *tally, enum thing_kind kind) {
 
 struct measurements meters_close(struct meters *meters) {
     fold_samples(meters, &meters->result.arena, true);
+    for (const struct situation *each = meters->newest; each; each = each->older) {
+        fold_totals(meters, each);
+    }
     for (int suffix = 0; suffix < meters->suffixes.count; suffix++) {
-        for (struct situation *each = meters->newest; each; each = each->older) {
-            if (each->selected[suffix]) {
-                add_totals(meters, each, suffix);
-            }
-        }
         for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
             complete_tally(measurements_tally(&meters->result, thing, suffix),
                            meters->scenario->things[thing].kind);

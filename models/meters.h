@@ -16,8 +16,9 @@ struct meter {
 
 struct situation {
     struct meter *meters; /* one for each thing */
-    const bool *selected; /* by each suffix */
+    bool *selected;       /* by each suffix */
     sim_time counted_time;
+    sim_time left_at; /* TIME_NEVER while it may be needed */
     struct situation *older;
 };
 
@@ -31,7 +32,8 @@ struct meters {
     struct suffix_list suffixes;
     struct situation *newest;
     int situation_count;
-    int changes_since_folding;
+    struct situation *spare;
+    int tidy_at_count;
     struct measurements result;
     struct arena folded; /* the result's histograms, as far as they are known */
     struct arena *arena;
@@ -40,7 +42,15 @@ struct meters {
 void meters_open(struct meters *meters, const struct scenario *scenario, struct arena *arena);
 
 /* Makes present the situation that these suffixes select. */
-void meters_enter(struct meters *meters, const bool *selected);
+void meters_enter(struct meters *meters, const bool *selected, sim_time now);
+
+/* With many independent faults, new situations keep coming. Tidying keeps memory flat: it sums up
+ * and reuses those that were left before `oldest`, when the oldest counted work arrived. */
+bool meters_need_tidying(const struct meters *meters);
+void meters_tidy(struct meters *meters, sim_time oldest);
+
+/* Divides a thing's total, as far as it has been recorded, under every suffix. */
+void meters_divide(struct meters *meters, int thing, enum total total, double divisor);
 
 /* Sums everything up into measurements that the caller owns, and frees the rest. */
 struct measurements meters_close(struct meters *meters);

@@ -8,6 +8,7 @@ struct visit *visit_of(struct run *run, struct task *task) {
         task->visit = slab_take(&run->workspace.visits);
         *task->visit = (struct visit){.flow = task->actor,
                                       .situation = task->situation,
+                                      .arrived = task->arrived,
                                       .key = task->key,
                                       .number = task->number,
                                       .sharers = 1,
@@ -46,6 +47,20 @@ void visit_leave(struct run *run, struct visit *visit) {
     if (--visit->sharers == 0) {
         settle(run, visit);
     }
+}
+
+sim_time visits_oldest(const struct run *run) {
+    sim_time oldest = run_now(run);
+    for (size_t place = 0; place < run->workspace.visits.used; place++) {
+        const struct visit *visit = slab_at(&run->workspace.visits, place);
+        oldest = visit->flow && visit->counted ? time_min(oldest, visit->arrived) : oldest;
+    }
+    /* Not every request has needed a visit yet. */
+    for (size_t place = 0; place < run->workspace.tasks.used; place++) {
+        const struct task *task = slab_at(&run->workspace.tasks, place);
+        oldest = task->actor && task->counted ? time_min(oldest, task->arrived) : oldest;
+    }
+    return oldest;
 }
 
 void visits_close(struct run *run) {

@@ -19,6 +19,7 @@ struct visit {
     struct visit_entry *entries;
     struct actor *flow; /* null once the visit is over */
     struct situation *situation;
+    sim_time arrived;
     uint64_t key;
     int64_t number;
     int sharers;
@@ -45,6 +46,9 @@ void visit_note_served(struct run *run, struct visit *visit, struct meter *meter
 void visit_note_commit(struct run *run, struct visit *visit, const struct actor *provider,
                        bool keyed);
 void visit_note_success(struct run *run, struct visit *visit, const struct actor *provider);
+
+/* When the oldest counted user request that is still going arrived; now, if there is none. */
+sim_time visits_oldest(const struct run *run);
 
 /* Settles the visits that are still going when the run ends. */
 void visits_close(struct run *run);
