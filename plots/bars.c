@@ -174,10 +174,13 @@ void bars_draw(struct canvas *canvas, const void *data) {
     const struct bars_chart *chart = data;
     struct names names = fit_names(canvas, widest_label(canvas, chart->rows, chart->row_count));
     names.left = chart->row_count == 1 ? 0 : names.left;
-    bool four = !canvas_is_narrow(canvas) && chart->panel_count > 2;
+    int across = canvas_is_narrow(canvas) || chart->panel_count <= 2 ? 2 : 4;
+    if (chart->panel_count == 5 && canvas->width - names.left >= 5 * 125) {
+        across = 5;
+    }
     double top = 1;
-    for (int first = 0; first < chart->panel_count; first += four ? 4 : 2) {
-        top = draw_band(canvas, chart, names, first, four ? 4 : 2, top) + 20;
+    for (int first = 0; first < chart->panel_count; first += across) {
+        top = draw_band(canvas, chart, names, first, across, top) + 20;
     }
 }
 

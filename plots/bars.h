@@ -18,7 +18,7 @@ struct bar_panel {
     double bound; /* drawn as a broken line, unless NaN */
 };
 
-/* Panels side by side, always an even number across, so that pairs stay together. */
+/* Panels side by side, in rows that break only after an even number, so pairs stay together. */
 struct bars_chart {
     int row_count;
     const struct bar_row *rows;

@@ -14,12 +14,13 @@ enum {
     COLOUR_DATA = 0x3d4b5a,  /* of data that is no variant's */
     COLOUR_FAULT = 0xfcebd2, /* behind the time of a fault */
     COLOUR_OTHER_FAULT = 0xf0f1f3,
-    COLOUR_GOOD = 0xb3c7d4,
-    COLOUR_PARTLY = 0xe9b93a,
-    COLOUR_REFUSED = 0x8f7cb8,
+    COLOUR_GOOD = 0xc2d3de,
+    COLOUR_LATE = 0x2f4d66,
+    COLOUR_PARTLY = 0xdba521,
+    COLOUR_REFUSED = 0x8872b5,
 
-    COLOUR_BAD = 0xb03a2e,
-    COLOUR_WORST = 0x5a1f33,
+    COLOUR_BAD = 0xab3527,
+    COLOUR_WORST = 0x4a1428,
     COLOUR_UNFINISHED = 0x767f89,
     COLOUR_PASSED = 0x17694f,
     COLOUR_UNDECIDED = 0x8a5a00,

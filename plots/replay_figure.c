@@ -20,13 +20,13 @@ static const struct {
 } fate_looks[FATE_COUNT] = {
     [FATE_FAILURE_ALLOWED] = {"failure let through", COLOUR_BAD},
     [FATE_FAILURE_SPARED] = {"failure spared", COLOUR_SPARED},
-    [FATE_SUCCESS_REFUSED] = {"success refused", COLOUR_PARTLY},
+    [FATE_SUCCESS_REFUSED] = {"success refused", COLOUR_REFUSED},
     [FATE_SUCCESS_CUT_SHORT] = {"success cut short", COLOUR_WORST},
     [FATE_SUCCESS_ALLOWED] = {"success let through", COLOUR_GOOD},
 };
 
 static const unsigned state_colours[] = {
-    [HALFOPEN_OPEN] = COLOUR_INK, [HALFOPEN_HALF_OPEN] = COLOUR_REFUSED};
+    [HALFOPEN_OPEN] = COLOUR_DATA, [HALFOPEN_HALF_OPEN] = COLOUR_PARTLY};
 
 static struct track calls_track(const struct tracks_chart *chart, const struct call_log *log,
                                 const struct replay *replay, struct arena *arena) {

@@ -1,5 +1,6 @@
 #include "plots/tails.h"
 
+#include "experiments/study/notation.h"
 #include "plots/legend.h"
 #include "plots/panel.h"
 
@@ -79,17 +80,21 @@ static void draw_tags(const struct panel *panel, struct tag *tags, int count, do
 
 static void draw_target(const struct panel *panel, double target) {
     if (target <= panel->y.high && target >= panel->y.low) {
-        struct spot left = panel_spot(panel, 0, target);
-        canvas_rule(panel->canvas, left, (struct spot){panel->box.right, left.y},
-                    (struct pen){COLOUR_MUTED, 0.7, DASH_NONE});
-        canvas_text(panel->canvas, "target", STYLE_SMALL, (struct spot){left.x + 3, left.y - 8},
-                    ALIGN_LEFT);
+        canvas_rule(panel->canvas, panel_spot(panel, 0, target),
+                    panel_spot(panel, panel->x.high, target),
+                    (struct pen){COLOUR_FAINT, 2, DASH_NONE});
     }
 }
 
-static double draw_heading(struct canvas *canvas, const struct tail_panel *data, bool with_key) {
-    double top = legend_draw(canvas, data->title, (struct legend){0}, 0);
-    struct legend legend = {0};
+static double draw_heading(struct canvas *canvas, const struct tail_panel *data,
+                           const struct scale *y, bool with_key) {
+    struct legend target = {0}, legend = {0};
+    if (data->target <= y->high && data->target >= y->low) {
+        const char *time = notation_value(UNIT_SECONDS, data->target, &canvas->arena);
+        legend_add(&target, &canvas->arena, arena_printf(&canvas->arena, "target of %s", time),
+                   SWATCH_LINE, (struct look){.colour = COLOUR_FAINT});
+    }
+    double top = legend_draw(canvas, data->title, target, 0);
     for (int i = 0; with_key && i < data->tail_count; i++) {
         const struct tail *tail = &data->tails[i];
         legend_add(&legend, &canvas->arena,
@@ -122,7 +127,7 @@ static void draw_panel(struct canvas *canvas, const void *context, int index) {
     bool empty = extent.low > extent.high;
     extent_reach(&extent, data->target < extent.high * 3 ? data->target : NAN);
     struct scale y = scale_fit(&canvas->arena, extent, UNIT_SECONDS, SCALE_FROM_ZERO, 6);
-    double top = draw_heading(canvas, data, !tagged);
+    double top = draw_heading(canvas, data, &y, !tagged);
     struct box box = {panel_label_width(canvas, &y), top,
                       canvas->width - (tagged ? width + LEADER_WIDTH + 10 : 2),
                       top + fmax(PANEL_HEIGHT, tags_height)};

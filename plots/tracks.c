@@ -177,11 +177,11 @@ void tracks_draw(struct canvas *canvas, const void *data) {
             layout.left = fmax(layout.left, panel_label_width(canvas, &layout.scales[i]));
         }
     }
-    int most = canvas_is_narrow(canvas) ? 3 : 4;
+    int most = canvas_is_narrow(canvas) ? 3 : 5;
     int bands = (chart->column_count + most - 1) / most;
     layout.across = (chart->column_count + bands - 1) / bands;
     layout.column_width = (canvas->width - layout.left + COLUMN_GAP) / layout.across - COLUMN_GAP;
-    int steps = MAX(3, (int)(layout.column_width / 55));
+    int steps = MAX(4, (int)(layout.column_width / 55));
     layout.time = scale_clock(&canvas->arena, chart->from, chart->to, steps);
 
     double top = chart->legend.count ? legend_draw(canvas, NULL, chart->legend, 0) + 12 : 0;

@@ -6,18 +6,20 @@
 #include "models/simulator.h"
 
 static const char *const series_names[TIMELINE_SERIES_COUNT] = {
-    "ok",     "degraded", "failed", "rejected", "timed_out", "unfinished", "p95",       "useful",
-    "wasted", "refused",  "busy",   "backlog",  "fault",     "open",       "half_open", "probes"};
+    "ok",      "degraded", "failed", "rejected",  "timed_out",      "unfinished",
+    "late",    "p95",      "useful", "wasted",    "refused",        "busy",
+    "backlog", "fault",    "open",   "half_open", "stand_ins_open", "probes"};
 
 struct watched {
     bool wanted;
+    sim_time target;
     double *series[TIMELINE_SERIES_COUNT]; /* null where one does not apply */
     struct histogram *latencies;           /* for each bin */
     /* For the series that follow a level: what it is, and since when. */
     int levels[TIMELINE_SERIES_COUNT];
     sim_time since[TIMELINE_SERIES_COUNT];
     int faults_in_force;
-    GHashTable *circuits; /* the serials of those that were asked */
+    GHashTable *circuits[2]; /* the serials of those that were asked: real ones, then stand-ins */
 };
 
 struct recorder {
@@ -63,7 +65,14 @@ static void set_level(const struct recorder *recorder, struct watched *thing,
 }
 
 static void note_transition(const struct recorder *recorder, struct watched *thing,
-                            struct halfopen_transition change) {
+                            const struct notice *notice) {
+    struct halfopen_transition change = notice->transition;
+    if (notice->circuit.stand_in) {
+        int level = thing->levels[TIMELINE_STAND_INS_OPEN] + (change.from == HALFOPEN_CLOSED) -
+                    (change.to == HALFOPEN_CLOSED);
+        set_level(recorder, thing, TIMELINE_STAND_INS_OPEN, change.at, level);
+        return;
+    }
     const enum halfopen_state states[] = {HALFOPEN_OPEN, HALFOPEN_HALF_OPEN};
     for (int i = 0; i < 2; i++) {
         enum timeline_series series = TIMELINE_OPEN + i;
@@ -74,7 +83,8 @@ static void note_transition(const struct recorder *recorder, struct watched *thi
 
 static void note_ending(const struct recorder *recorder, struct watched *thing,
                         const struct notice *notice) {
-    int bin = count_at(recorder, thing, TIMELINE_OK + (int)notice->outcome,
+    bool late = notice->outcome == OUTCOME_OK && notice->length > thing->target;
+    int bin = count_at(recorder, thing, late ? TIMELINE_LATE : TIMELINE_OK + (int)notice->outcome,
                        notice->at - notice->length, 1);
     bool has_latency = notice->kind == NOTICE_REQUEST_ENDED || notice->outcome != OUTCOME_FAILED;
     if (bin >= 0 && has_latency) {
@@ -88,9 +98,10 @@ static void record(void *context, const struct notice *notice) {
         return;
     }
     struct watched *thing = &recorder->things[notice->thing];
-    bool has_circuit = thing->circuits && notice->circuit.serial && !notice->circuit.stand_in;
+    bool has_circuit = thing->circuits[0] && notice->circuit.serial;
     if (has_circuit) {
-        g_hash_table_add(thing->circuits, GINT_TO_POINTER(notice->circuit.serial));
+        g_hash_table_add(thing->circuits[notice->circuit.stand_in],
+                         GINT_TO_POINTER(notice->circuit.serial));
     }
     switch (notice->kind) {
     case NOTICE_FAULT_BEGAN:
@@ -106,7 +117,7 @@ static void record(void *context, const struct notice *notice) {
         break;
     case NOTICE_TRANSITION:
         if (has_circuit) {
-            note_transition(recorder, thing, notice->transition);
+            note_transition(recorder, thing, notice);
         }
         break;
     case NOTICE_REQUEST_ENDED:
@@ -154,10 +165,11 @@ static void watch(const struct recorder *recorder, struct watched *watched,
         }
     }
     if (watched->series[TIMELINE_P95]) {
+        watched->target = thing->kind == THING_JOB ? thing->job.target : thing->flow.target;
         watched->latencies = ARENA_NEW(arena, struct histogram, recorder->window.bin_count);
     }
-    if (watched->series[TIMELINE_OPEN]) {
-        watched->circuits = g_hash_table_new(NULL, NULL);
+    for (int i = 0; watched->series[TIMELINE_OPEN] && i < 2; i++) {
+        watched->circuits[i] = g_hash_table_new(NULL, NULL);
     }
 }
 
@@ -190,10 +202,10 @@ static json_t *finish(const struct recorder *recorder, struct watched *thing, st
             frozen_count(&samples) ? time_seconds(frozen_percentile(&samples, 0.95)) : NAN;
         histogram_release(&thing->latencies[bin]);
     }
-    double circuits = 1;
-    if (thing->circuits) {
-        circuits = MAX(1, g_hash_table_size(thing->circuits));
-        g_hash_table_destroy(thing->circuits);
+    double circuits[2] = {1, 1};
+    for (int i = 0; i < 2 && thing->circuits[i]; i++) {
+        circuits[i] = MAX(1, g_hash_table_size(thing->circuits[i]));
+        g_hash_table_destroy(thing->circuits[i]);
     }
     json_t *object = json_object();
     for (int i = 0; i < TIMELINE_SERIES_COUNT; i++) {
@@ -201,7 +213,9 @@ static json_t *finish(const struct recorder *recorder, struct watched *thing, st
             set_level(recorder, thing, i, recorder->window.to, 0);
         }
         if (thing->series[i]) {
-            double divisor = i == TIMELINE_OPEN || i == TIMELINE_HALF_OPEN ? circuits : 1;
+            double divisor = i >= TIMELINE_OPEN && i <= TIMELINE_STAND_INS_OPEN
+                                 ? circuits[i == TIMELINE_STAND_INS_OPEN]
+                                 : 1;
             blank_uncounted(recorder, i, thing->series[i]);
             json_object_set_new(object, series_names[i],
                                 series_to_json(thing->series[i], bins_of(recorder, i), divisor));

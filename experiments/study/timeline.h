@@ -13,13 +13,15 @@ enum { TIMELINE_FINE_BINS = 600 };
 
 enum timeline_series {
     /* A flow's requests by arrival, or a job's by dispatch: how many ended each way, in the order
-     * of enum outcome, and their p95 in seconds. */
+     * of enum outcome, with the ok ones that missed their target apart; and their p95 in seconds.
+     */
     TIMELINE_OK,
     TIMELINE_DEGRADED,
     TIMELINE_FAILED,
     TIMELINE_REJECTED,
     TIMELINE_TIMED_OUT,
     TIMELINE_UNFINISHED,
+    TIMELINE_LATE,
     TIMELINE_P95,
     /* Attempts at a provider or a flow, by when they were sent or refused. */
     TIMELINE_USEFUL,
@@ -28,11 +30,12 @@ enum timeline_series {
     /* A pool's mean of busy workers, and the most that waited. */
     TIMELINE_BUSY,
     TIMELINE_BACKLOG,
-    /* In fine bins: the share of time under a fault; of the circuits' time open and half-open; and
-     * the number of probes. */
+    /* In fine bins: the share of time under a fault; of the circuits' time open and half-open; of
+     * the time of their stand-ins not closed; and the number of probes. */
     TIMELINE_FAULT,
     TIMELINE_OPEN,
     TIMELINE_HALF_OPEN,
+    TIMELINE_STAND_INS_OPEN,
     TIMELINE_PROBES,
     TIMELINE_SERIES_COUNT,
 };

@@ -54,7 +54,7 @@ static GPtrArray *candidates(const struct draft *draft, const struct scene *scen
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
         const char *metric =
             usual[i][0] ? metric_path(usual[i][0], usual[i][1], usual[i][2], draft->arena) : NULL;
-        if (metric && (i < 2 || scene_extremes(scene, metric).highest)) {
+        if (metric && (i < 2 || scene_extremes(scene, metric).high.value > 0)) {
             g_ptr_array_add(metrics, (char *)metric);
         }
     }
@@ -192,7 +192,9 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
         arena_printf(arena, "The main measures%s, over %s.",
                      draft->results->check_count ? " and those that the checks name" : "",
                      counted(draft->results->replications, "replication", arena)),
-        phrase_add(note, " ", "Latency covers all requests, also those that failed fast.", arena),
+        phrase_add(note, " ",
+                   "The latency of a flow covers all requests, also those that failed fast.",
+                   arena),
         bars_draw,
         &chart};
     draft_add_figure(draft, scene->condition, figure, sizeof chart);

@@ -203,9 +203,9 @@ static struct names choose(const struct chooser *chooser,
     return chosen;
 }
 
-static bool all_have_samples(const struct chooser *chooser, const char *suffix) {
+static bool all_have_samples(const struct chooser *chooser, const char *name, const char *suffix) {
     const struct scene *scene = chooser->scene;
-    const char *metric = metric_path(scene->subjects.names[0], "success", suffix, chooser->arena);
+    const char *metric = metric_path(scene->subjects.names[0], name, suffix, chooser->arena);
     for (int i = 0; i < scene->entrant_count; i++) {
         if (isnan(cell_estimate(scene->entrants[i].cell, metric)->value)) {
             return false;
@@ -224,12 +224,28 @@ static const char *choose_suffix(const struct chooser *chooser) {
         const struct check_result *check = &results->checks[i];
         const char *suffix = metric_suffix(check->metric);
         if (*suffix && strcmp(suffix, "@healthy") != 0 && scene_has_check(scene, results, check) &&
-            is_of(check->metric, scene->subjects.names[0]) && all_have_samples(chooser, suffix)) {
+            is_of(check->metric, scene->subjects.names[0]) &&
+            all_have_samples(chooser, "success", suffix)) {
             return suffix;
         }
     }
     const char *suffix = scene->faulty ? arena_printf(chooser->arena, "@%s", scene->faulty) : "";
-    return all_have_samples(chooser, suffix) ? suffix : "";
+    return all_have_samples(chooser, "success", suffix) ? suffix : "";
+}
+
+static const char *choose_benefit(const struct chooser *chooser) {
+    const struct scene *scene = chooser->scene;
+    const struct results *results = chooser->results;
+    for (int i = -1; scene->subjects.count && i < results->check_count; i++) {
+        const char *metric = i < 0 ? results->objective_metric : results->checks[i].metric;
+        const struct metric *row =
+            is_of(metric, scene->subjects.names[0]) ? metric_of_path(metric) : NULL;
+        if (row && row->out_of == TOTAL_REQUESTS && row->unit == UNIT_SHARE &&
+            all_have_samples(chooser, row->name, scene->suffix)) {
+            return row->name;
+        }
+    }
+    return "success";
 }
 
 static struct scene make_scene(const struct results *results, int named_count, int condition,
@@ -257,6 +273,7 @@ static struct scene make_scene(const struct results *results, int named_count, i
     scene.callees = choose(&chooser, callee_score);
     scene.faulty = choose(&chooser, faulty_score).names[0];
     scene.suffix = choose_suffix(&chooser);
+    scene.benefit = choose_benefit(&chooser);
     return scene;
 }
 

@@ -30,6 +30,7 @@ struct scene {
     const struct entrant *entrants;
     struct names subjects; /* flows and jobs */
     struct names callees;  /* providers, or else flows */
+    const char *benefit;   /* what counts as success for the first subject: "success", "on_time" */
     const char *faulty;    /* the thing whose faults matter most, or null */
     const char *suffix;    /* the time that matters most: "@payment", or empty */
 };

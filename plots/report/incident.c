@@ -14,7 +14,7 @@ struct builder {
     struct tracks_chart chart;
     struct track *tracks;
     double bin_seconds;
-    bool has_many_circuits;
+    bool has_many_circuits, has_stand_ins;
 };
 
 static const double *series_of(const struct builder *builder, int column, const char *thing,
@@ -93,7 +93,7 @@ static struct track_cell stack_of(const struct builder *builder, int column, con
 /* Returns whether any part but the first occurs. */
 static bool add_stack(struct builder *builder, const char *title, const char *name,
                       struct parts parts, enum metric_unit unit) {
-    bool occurs[OUTCOME_COUNT] = {true};
+    bool occurs[MOST_PARTS] = {true};
     for (int column = 0; column < builder->chart.column_count; column++) {
         for (int i = 0; i < parts.count; i++) {
             const double *counts = series_of(builder, column, name, parts.parts[i].series);
@@ -140,7 +140,7 @@ static void add_pool(struct builder *builder) {
         return;
     }
     bool limited = true;
-    const char *name = first->name;
+    const char *name = arena_printf(builder->arena, "pool %s", first->name);
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *pool = lead_pool(builder, i);
         limited = limited && pool && pool->capacity.workers != UNLIMITED;
@@ -200,18 +200,34 @@ static struct span_list spans_of(const struct builder *builder, const unsigned *
     return (struct span_list){count, spans};
 }
 
-static struct track_cell strip_of(const struct builder *builder, int column, const char *name) {
+static const double *store_faults(const struct builder *builder, int column, const char *name) {
+    const struct scenario *scenario = builder->scene->entrants[column].setup.scenario;
+    const struct thing *thing = thing_named(scenario, name);
+    int store = thing && thing->policy.breaker ? thing->policy.breaker->store : NO_THING;
+    return store == NO_THING
+               ? NULL
+               : series_of(builder, column, scenario->things[store].name, TIMELINE_FAULT);
+}
+
+static struct track_cell strip_of(struct builder *builder, int column, const char *name) {
     const double *open = series_of(builder, column, name, TIMELINE_OPEN);
     const double *half = series_of(builder, column, name, TIMELINE_HALF_OPEN);
     const double *probes = series_of(builder, column, name, TIMELINE_PROBES);
     if (!open || !half || !probes) {
         return (struct track_cell){.absent = "no breaker"};
     }
+    const double *stand_ins = series_of(builder, column, name, TIMELINE_STAND_INS_OPEN);
+    const double *store_down = store_faults(builder, column, name);
     unsigned colours[TIMELINE_FINE_BINS];
     double *events = ARENA_NEW(builder->arena, double, TIMELINE_FINE_BINS);
     struct track_cell cell = {.events = events};
     for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
-        double share = fmin(1, fmax(0, ceil((open[bin] + half[bin]) * SHADES - 1e-3) / SHADES));
+        /* A stand-in is asked only while the store is down, and keeps its state until the next
+         * time. */
+        bool stands_in = stand_ins && store_down && store_down[bin] > 0 && stand_ins[bin] > 0;
+        builder->has_stand_ins |= stands_in;
+        double share = stands_in ? stand_ins[bin] : open[bin] + half[bin];
+        share = fmin(1, fmax(0, ceil(share * SHADES - 1e-3) / SHADES));
         colours[bin] =
             palette_mix(COLOUR_GRID, half[bin] > open[bin] ? COLOUR_PARTLY : COLOUR_DATA, share);
         if (probes[bin] > 0) {
@@ -309,7 +325,8 @@ static void add_tracks(const struct draft *draft, struct builder *builder) {
     add_pool(builder);
     for (int i = 0; i < MIN(scene->callees.count, 2); i++) {
         const char *name = scene->callees.names[i];
-        if (i == 0 || is_checked(draft, scene, name)) {
+        if (i == 0 ||
+            (scene_thing(scene, name)->kind == THING_PROVIDER && is_checked(draft, scene, name))) {
             add_stack(builder, arena_printf(builder->arena, "Calls to %s", name), name,
                       parts_of_calls, UNIT_PER_SECOND);
             add_breaker(builder, name);
@@ -354,10 +371,13 @@ void section_incident(const struct draft *draft, const json_t *incidents) {
                     : ""),
             arena_printf(arena,
                          "%s Requests count when they arrived, and calls when they were sent "
-                         "or refused. A gap means that there was nothing to measure.%s",
+                         "or refused. A gap means that there was nothing to measure.%s%s",
                          incident.rule,
                          builder.has_many_circuits
                              ? " A paler strip means that only some of the circuits were open."
+                             : "",
+                         builder.has_stand_ins
+                             ? " While a breaker's store is down, the strip shows the servers' own."
                              : ""),
             tracks_draw,
             &builder.chart};

@@ -45,7 +45,7 @@ static void choose_replication(struct plan *plan) {
     const struct scene *scene = plan->scene;
     int replications = plan->results->replications, count = 0;
     const char *success =
-        metric_path(scene->subjects.names[0], "success", scene->suffix, plan->arena);
+        metric_path(scene->subjects.names[0], scene->benefit, scene->suffix, plan->arena);
     const char *p95 = metric_path(scene->subjects.names[0], "p95", scene->suffix, plan->arena);
     struct ranked *ranked = ARENA_NEW(plan->arena, struct ranked, replications);
     for (int i = 0; i < replications; i++) {
@@ -96,9 +96,13 @@ static void choose_outage(struct plan *plan, const struct scenario *scenario) {
         if (to - from < (window->to - window->from) * 2 / 3) {
             window->from = from;
             window->to = to;
-            plan->rule = arena_printf(
-                plan->arena, "%s Of its %s of %s, this is the one of median length.", plan->rule,
-                counted(outages->len, "whole outage", plan->arena), plan->scene->faulty);
+            plan->rule =
+                outages->len == 1
+                    ? phrase_add(plan->rule, " ", "This is its only whole outage.", plan->arena)
+                    : arena_printf(plan->arena,
+                                   "%s Of its %s of %s, this is the one of median length.",
+                                   plan->rule, counted(outages->len, "whole outage", plan->arena),
+                                   plan->scene->faulty);
         }
     }
     g_array_free(outages, TRUE);

@@ -18,7 +18,7 @@ static struct stack_group empty_group(const struct draft *draft, const struct sc
 /* Names and explains the parts that occur, and closes up the values of the others. */
 static void keep_occurring(struct stack_group *group, struct parts parts, double *values,
                            const char **note, struct arena *arena) {
-    bool occurs[OUTCOME_COUNT] = {true};
+    bool occurs[MOST_PARTS] = {true};
     for (int i = 0; i < group->row_count * parts.count; i++) {
         occurs[i % parts.count] = occurs[i % parts.count] || values[i] > 0;
     }
@@ -51,10 +51,16 @@ static struct stack_group request_group(const struct draft *draft, const struct 
         const struct entrant *entrant = &scene->entrants[i];
         double all =
             value_of(draft, entrant, name, is_job ? "dispatched" : "requests", scene->suffix);
+        double *row = &values[i * parts.count];
         for (int j = 0; j < parts.count; j++) {
-            double count = value_of(draft, entrant, name, parts.parts[j].metric, scene->suffix);
-            values[i * parts.count + j] = all > 0 ? count / all : NAN;
+            row[j] =
+                all > 0 ? value_of(draft, entrant, name, parts.parts[j].metric, scene->suffix) / all
+                        : NAN;
         }
+        /* That metric is the share on time, and is missing without a target. */
+        double on_time = value_of(draft, entrant, name, parts.parts[1].metric, scene->suffix);
+        row[1] = row[0] - on_time > 1e-9 ? row[0] - on_time : 0;
+        row[0] = row[1] > 0 ? on_time : row[0];
     }
     group.title = arena_printf(draft->arena, "%s %s", name, is_job ? "jobs" : "requests");
     group.unit = UNIT_SHARE;
@@ -85,22 +91,22 @@ static struct stack_group call_group(const struct draft *draft, const struct sce
     return group;
 }
 
-/* Names the largest share of the lead subject's requests that did not end well. */
+/* Names the largest share that did not end well; null if there is none worth a title. */
 static const char *title_of(const struct draft *draft, const struct scene *scene,
-                            const struct stack_group *lead) {
-    int count = lead->parts.count, worst = -1;
-    for (int i = 0; i < lead->row_count * count; i++) {
-        if (i % count > 0 && lead->values[i] > (worst < 0 ? 0 : lead->values[worst])) {
+                            const struct stack_group *group) {
+    int count = group->parts.count, worst = -1;
+    for (int i = 0; i < group->row_count * count; i++) {
+        if (i % count > 0 && group->values[i] > (worst < 0 ? 0.001 : group->values[worst])) {
             worst = i;
         }
     }
     if (worst < 0) {
-        return "Where did requests and calls go?";
+        return NULL;
     }
     struct arena *arena = draft->arena;
-    const char *text = arena_printf(arena, "%s of %s end as %s",
-                                    notation_value(UNIT_SHARE, lead->values[worst], arena),
-                                    lead->title, lead->parts.entries[worst % count].label);
+    const char *text = arena_printf(arena, "%s of %s end up %s",
+                                    notation_value(UNIT_SHARE, group->values[worst], arena),
+                                    group->title, group->parts.entries[worst % count].label);
     return scene->entrant_count > 1
                ? phrase_add(text, " ", scene_with(scene, &scene->entrants[worst / count], arena),
                             arena)
@@ -119,22 +125,27 @@ static void add_scene(const struct draft *draft, const struct scene *scene) {
         struct stack_group group = request_group(draft, scene, scene->subjects.names[i], &note);
         bool all_well = i > 0 && group.parts.count == 1;
         for (int row = 0; all_well && row < group.row_count; row++) {
-            all_well = group.values[row] == 1;
+            all_well = group.values[row] > 0;
         }
         if (all_well) {
-            subtitle = arena_printf(arena, "%s All %s succeeded.", subtitle, group.title);
+            subtitle = arena_printf(arena, "%s All %s went well.", subtitle, group.title);
         } else {
             groups[chart.group_count++] = group;
         }
     }
-    const char *title = title_of(draft, scene, groups);
+    const char *title = NULL;
+    for (int i = 0; !title && i < chart.group_count; i++) {
+        title = title_of(draft, scene, &groups[i]);
+    }
     for (int i = 0; i < scene->callees.count; i++) {
         groups[chart.group_count++] = call_group(draft, scene, scene->callees.names[i], &note);
     }
     for (int i = 0; i < chart.group_count; i++) {
         groups[i].title = capitalised(groups[i].title, arena);
     }
-    struct figure figure = {"outcomes", title, subtitle, note, stacks_draw, &chart};
+    struct figure figure = {"outcomes",  title ? title : "Where did requests and calls go?",
+                            subtitle,    note,
+                            stacks_draw, &chart};
     draft_add_figure(draft, scene->condition, figure, sizeof chart);
 }
 

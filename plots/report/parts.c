@@ -2,6 +2,7 @@
 
 static const struct part request_parts[] = {
     {"ok", "ok", TIMELINE_OK, COLOUR_GOOD, NULL},
+    {"late", "on_time", TIMELINE_LATE, COLOUR_LATE, "Late ones succeeded, but after their target."},
     {"degraded", "degraded", TIMELINE_DEGRADED, COLOUR_PARTLY,
      "Degraded requests were served by a fallback."},
     {"rejected", "rejected", TIMELINE_REJECTED, COLOUR_REFUSED,
@@ -15,6 +16,7 @@ static const struct part request_parts[] = {
 
 static const struct part job_parts[] = {
     {"done", "done", TIMELINE_OK, COLOUR_GOOD, NULL},
+    {"late", "on_time", TIMELINE_LATE, COLOUR_LATE, "Late ones succeeded, but after their target."},
     {"failed", "failed", TIMELINE_FAILED, COLOUR_BAD, NULL},
     {"unfinished", "unfinished", TIMELINE_UNFINISHED, COLOUR_UNFINISHED,
      "Unfinished jobs were still waiting or running when the run ended."},

@@ -14,13 +14,15 @@ struct part {
     const char *meaning; /* a sentence; null if the label says it all */
 };
 
-/* At most OUTCOME_COUNT, the best first. */
+enum { MOST_PARTS = OUTCOME_COUNT + 1 };
+
+/* The best first. Its metric counts the second part too: the late among the ok, and the wasted
+ * among the calls. */
 struct parts {
     int count;
     const struct part *parts;
 };
 
-/* The first part's metric counts all that were sent, the wasted too. */
 extern const struct parts parts_of_calls;
 
 struct parts parts_of_ending(const struct thing *flow_or_job);

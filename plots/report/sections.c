@@ -1,6 +1,7 @@
 #include "plots/report/sections.h"
 
 #include <math.h>
+#include <string.h>
 
 bool figures_differ(struct interval low, struct interval high, enum metric_unit unit) {
     double worth = unit == UNIT_SHARE ? 0.005 : 0.1 * high.value;
@@ -52,7 +53,7 @@ const char *objective_finding(const struct draft *draft, int point) {
 const char *sweep_suffix(const struct draft *draft, int condition) {
     const struct scene *scene = focus_scene(&draft->focus, condition);
     const char *metric =
-        metric_path(scene->subjects.names[0], "success", scene->suffix, draft->arena);
+        metric_path(scene->subjects.names[0], scene->benefit, scene->suffix, draft->arena);
     for (int i = draft->focus.has_sweep ? draft->focus.named_count : 0;
          i < draft->results->point_count; i++) {
         if (cell_estimate(&draft->results->points[i].cells[condition], metric)->value > 0.01) {
@@ -66,8 +67,11 @@ void draft_add_figure(const struct draft *draft, const char *condition, struct f
                       size_t chart_size) {
     if (condition) {
         figure.name = arena_printf(draft->arena, "%s-%s", figure.name, condition);
-        figure.subtitle =
-            arena_printf(draft->arena, "Condition “%s”. %s", condition, figure.subtitle);
+        if (strcmp(condition, draft->results->conditions[DEFAULT_CONDITION]) == 0) {
+            figure.subtitle = phrase_add("Default condition.", " ", figure.subtitle, draft->arena);
+        } else {
+            figure.title = arena_printf(draft->arena, "Under “%s”: %s", condition, figure.title);
+        }
     }
 
     figure.chart = arena_copy(draft->arena, figure.chart, 1, chart_size);

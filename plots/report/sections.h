@@ -60,7 +60,7 @@ const char *scene_with(const struct scene *scene, const struct entrant *entrant,
  * in a total outage. */
 const char *sweep_suffix(const struct draft *draft, int condition);
 
-/* Adds a figure about a condition, which may be null: its name and its subtitle will say which. The
+/* Adds a figure about a condition, which may be null: its name and its words will say which. The
  * chart is copied. */
 void draft_add_figure(const struct draft *draft, const char *condition, struct figure figure,
                       size_t chart_size);

@@ -224,6 +224,9 @@ static void add_metric(struct sweep_view *view, const char *metric) {
             return;
         }
     }
+    if (view->metric_count + (success ? 2 : 1) > MOST_SWEEP_METRICS) {
+        return;
+    }
     if (success) {
         view->metrics[view->metric_count++] = success;
     }
@@ -242,8 +245,14 @@ static void add_usual(struct sweep_view view) {
     add_metric(&view, metric_path(callee, "wasted", "", arena));
     add_metric(&view, metric_path(callee, "load", suffix, arena));
     sweep_add_maps(&view);
-    if (view.draft->results->objective_metric) {
-        add_metric(&view, view.draft->results->objective_metric);
+    const struct results *results = view.draft->results;
+    if (results->objective_metric) {
+        add_metric(&view, results->objective_metric);
+    }
+    for (int i = 0; !results->objective_metric && i < results->check_count; i++) {
+        if (scene_has_check(scene, results, &results->checks[i])) {
+            add_metric(&view, results->checks[i].metric);
+        }
     }
     bool *drawn = ARENA_NEW(arena, bool, view.grid->setting_count);
     for (int i = 0; i < view.grid->setting_count; i++) {

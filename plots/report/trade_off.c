@@ -27,16 +27,20 @@ static const char *title_of(const struct draft *draft, const struct scatter_char
                             const char *cost, const char *benefit) {
     struct arena *arena = draft->arena;
     const struct scenario *scenario = draft->results->experiment->base.scenario;
-    const char *gain = metric_title(benefit, scenario, arena),
-               *price = metric_title(cost, scenario, arena);
+    const char *gain = metric_thing(benefit, arena), *price = metric_title(cost, scenario, arena);
     const struct dot **frontier = NULL;
     int count = scatter_frontier(chart, arena, &frontier);
     const struct dot *first = frontier[0], *last = frontier[count - 1];
-    if (!figures_differ(first->benefit, last->benefit, chart->benefit_unit) ||
-        !figures_differ(first->cost, last->cost, chart->cost_unit)) {
-        return arena_printf(arena, "Does higher %s come at a price in %s?", gain, price);
+    double dearest = 0;
+    for (int i = 0; i < chart->dot_count; i++) {
+        dearest = fmax(dearest, chart->dots[i].cost.value);
     }
-    return arena_printf(arena, "Higher %s is paid for in %s", gain, price);
+    if (last->cost.value - first->cost.value < 0.2 * dearest ||
+        !figures_differ(first->benefit, last->benefit, chart->benefit_unit) ||
+        !figures_differ(first->cost, last->cost, chart->cost_unit)) {
+        return arena_printf(arena, "Does success for %s come at a price in %s?", gain, price);
+    }
+    return arena_printf(arena, "More success for %s is paid for in %s", gain, price);
 }
 
 static struct legend legend_of(const struct scatter_chart *chart, struct arena *arena) {
@@ -54,7 +58,7 @@ static struct legend legend_of(const struct scatter_chart *chart, struct arena *
                    (struct look){.colour = COLOUR_DATA});
     }
     if (failing) {
-        legend_add(&legend, arena, "would not pass every check", SWATCH_SYMBOL,
+        legend_add(&legend, arena, "would not pass the checks on base", SWATCH_SYMBOL,
                    (struct look){.colour = COLOUR_UNFINISHED, .symbol = SYMBOL_CROSS});
     }
     if (best) {
@@ -105,8 +109,8 @@ void section_trade_off(const struct draft *draft) {
         if (!scene->subjects.count) {
             continue;
         }
-        const char *benefit =
-            metric_path(scene->subjects.names[0], "success", sweep_suffix(draft, i), draft->arena);
+        const char *benefit = metric_path(scene->subjects.names[0], scene->benefit,
+                                          sweep_suffix(draft, i), draft->arena);
         const char *cost = choose_cost(draft, scene, i);
         struct scatter_chart chart = chart_of(draft, i, cost, benefit);
         if (chart.dot_count < 2) {

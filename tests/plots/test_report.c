@@ -3,6 +3,7 @@
 
 #include "experiments/study/study.h"
 #include "plots/report.h"
+#include "plots/tracks.h"
 #include "tests/support/layout.h"
 #include "tests/support/random_experiment.h"
 #include "tests/support/shell.h"
@@ -174,6 +175,17 @@ static void plot_redraws_the_same_bytes(void **state) {
     assert_int_equal(shell_run(shell, "halfopen plot nowhere").status, 2);
 }
 
+TEST(success_after_the_target_is_shown_as_late) {
+    struct report report = compose(yaml_experiment("duration: 1m\nreplications: 2\nflows: {page: "
+                                                   "{rate: 2/s, target: 1s, steps: [work: 2s]}}"),
+                                   NULL);
+    assert_string_equal(figure_named(report, "outcomes")->title,
+                        "100% of page requests end up late");
+    const struct tracks_chart *chart = figure_named(report, "incident")->chart;
+    assert_string_equal(chart->tracks[1].legend.entries[1].label, "late");
+    release(report);
+}
+
 static void a_folder_of_the_first_release_is_still_drawn(void **state) {
     struct shell *shell = *state;
     struct shell_result result =
@@ -211,6 +223,7 @@ int main(void) {
         cmocka_unit_test(random_systems_are_laid_out),
         cmocka_unit_test(a_tuned_report_leads_with_the_winner),
         cmocka_unit_test(the_replication_shown_is_the_median_one),
+        cmocka_unit_test(success_after_the_target_is_shown_as_late),
         shell_test(plot_redraws_the_same_bytes),
         shell_test(a_folder_of_the_first_release_is_still_drawn),
         shell_test(a_browser_shows_the_page_on_a_phone_and_at_a_desk),
