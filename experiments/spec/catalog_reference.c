@@ -46,9 +46,9 @@ static void append_type(GString *page, const struct key *key) {
         g_string_append(page, ": ");
         append_link(page, key->table);
     }
-    if (key->highest) {
+    if (key->highest != 0) {
         g_string_append_printf(page, " from %.15g to %.15g", key->lowest, key->highest);
-    } else if (key->lowest) {
+    } else if (key->lowest != 0) {
         g_string_append_printf(page, " from %.15g", key->lowest);
     } else if (key->flags & KEY_POSITIVE) {
         g_string_append(page, " above 0");

@@ -39,7 +39,7 @@ static bool read_in_range(const struct place *place, const struct key *key, cons
     if (!accept(place, key, problem, *number == 0)) {
         return false;
     }
-    double highest = key->highest ? key->highest : MAX_COUNT;
+    double highest = key->highest != 0 ? key->highest : MAX_COUNT;
     if (*number < key->lowest) {
         place_fail(place, "%s is too small; it must be at least %.15g", text, key->lowest);
     } else if (*number > highest) {
@@ -102,7 +102,7 @@ static const struct node *read_percent(const struct place *place, const struct k
         return NULL;
     }
     const char *rest = quantity_split(text, percent);
-    double highest = key->highest ? key->highest : 100;
+    double highest = key->highest != 0 ? key->highest : 100;
     if (!rest || (*rest && strcmp(rest, "%") != 0) || *percent < key->lowest ||
         *percent > highest) {
         return place_fail(place, "'%s' is not a percentage from %g to %g; write 50 for half", text,
