@@ -236,7 +236,7 @@ TEST(the_manuals_example_prints_what_the_manual_shows) {
     struct shell_result shown =
         shell_run(shell, "sed -n '/^\\$ for run/,/^```$/{/^[$`]/!p}' \"$ROOT\"/docs/redis.md");
     struct shell_result printed =
-        shell_run(shell, "for run in 1 2 3; do \"${HALFOPEN%%/*}\"/redis-example %s; done",
+        shell_run(shell, "for run in 1 2 3; do \"${HALFOPEN%%/*}\"/example/redis_cxx %s; done",
                   fixture->server.socket);
     assert_contains(shown.out, "refused");
     assert_string_equal(printed.out, shown.out);
