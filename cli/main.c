@@ -6,13 +6,12 @@
 
 #include "cli/command.h"
 #include "cli/system_failure.h"
+#include "cli/terminal.h"
+#include "experiments/spec/suggest.h"
 
-extern const struct command __attribute__((weak)) command_init, __attribute__((weak)) command_fit,
-    __attribute__((weak)) command_validate, __attribute__((weak)) command_run,
-    __attribute__((weak)) command_trace, __attribute__((weak)) command_tune,
-    __attribute__((weak)) command_sensitivity, __attribute__((weak)) command_replay,
-    __attribute__((weak)) command_plot, __attribute__((weak)) command_diff,
-    __attribute__((weak)) command_merge, __attribute__((weak)) command_schema;
+extern const struct command command_init, command_fit, command_validate, command_run, command_trace,
+    command_tune, command_sensitivity, command_replay, command_plot, command_diff, command_merge,
+    command_schema;
 
 static const struct command *const commands[] = {
     &command_init,  &command_fit,  &command_validate,    &command_run,
@@ -25,9 +24,7 @@ static void print_usage(FILE *stream) {
           "Usage: halfopen COMMAND [OPTION]...\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i]) {
-            fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
-        }
+        fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\nOptions:\n"
           "  --help       Show this, or after a command its options\n"
@@ -42,14 +39,29 @@ static bool is_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static enum exit_status run_command(const struct command *command, int argc, char **argv) {
+static bool asks_for_help(int argc, char **argv) {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         if (is_help(argv[i])) {
-            fputs(command->help, stdout);
-            return EXIT_PASSED;
+            return true;
         }
     }
-    return command->run(argc, argv);
+    return false;
+}
+
+/* Complains and returns null if there is none. */
+static const struct command *find_command(const char *name) {
+    struct suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0) {
+            return commands[i];
+        }
+        suggestion_offer(&suggestion, commands[i]->name);
+    }
+    struct arena arena = {0};
+    fprintf(stderr, "halfopen: unknown command '%s'; %s\nSee `halfopen --help`.\n",
+            text_harmless(name, &arena), suggestion_hint(&suggestion, "", &arena));
+    arena_release(&arena);
+    return NULL;
 }
 
 static enum exit_status dispatch(int argc, char **argv) {
@@ -57,21 +69,24 @@ static enum exit_status dispatch(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (is_help(argv[1]) || strcmp(argv[1], "help") == 0) {
-        print_usage(stdout);
-        return EXIT_PASSED;
-    }
     if (strcmp(argv[1], "--version") == 0) {
         puts("halfopen " HALFOPEN_VERSION);
         return EXIT_PASSED;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i] && strcmp(argv[1], commands[i]->name) == 0) {
-            return run_command(commands[i], argc - 1, argv + 1);
-        }
+    bool help_first = is_help(argv[1]) || strcmp(argv[1], "help") == 0;
+    if (help_first && argc == 2) {
+        print_usage(stdout);
+        return EXIT_PASSED;
     }
-    fprintf(stderr, "halfopen: unknown command '%s'\nSee `halfopen --help`.\n", argv[1]);
-    return EXIT_BAD_INPUT;
+    const struct command *command = find_command(argv[help_first ? 2 : 1]);
+    if (!command) {
+        return EXIT_BAD_INPUT;
+    }
+    if (help_first || asks_for_help(argc - 1, argv + 1)) {
+        fputs(command->help, stdout);
+        return EXIT_PASSED;
+    }
+    return command->run(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv) {
