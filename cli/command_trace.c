@@ -7,6 +7,7 @@
 
 #include "cli/chosen_point.h"
 #include "cli/command.h"
+#include "cli/set_options.h"
 #include "cli/terminal.h"
 #include "experiments/spec/caps.h"
 #include "experiments/spec/suggest.h"
@@ -42,15 +43,9 @@ static bool take_time(struct tracing *tracing, const char *option, sim_time *tim
 
 static bool take_option(struct tracing *tracing, int found, char **argv) {
     switch (found) {
-    case 's':
-        if (!overrides_add_assignment(&tracing->overrides, optarg, &tracing->arena)) {
-            command_misused("trace", "--set takes PATH=VALUE, not '%s'", optarg);
-            return false;
-        }
-        return true;
-    case 'e':
-        overrides_add(&tracing->overrides, "seed", optarg, &tracing->arena);
-        return true;
+    case OPTION_SET:
+    case OPTION_SEED:
+        return set_take_option(&tracing->overrides, found, "trace", &tracing->arena);
     case 'p':
         tracing->point = optarg;
         return true;
@@ -88,8 +83,8 @@ static bool take_option(struct tracing *tracing, int found, char **argv) {
 
 static bool read_arguments(struct tracing *tracing, int argc, char **argv) {
     static const struct option options[] = {
-        {"set", required_argument, NULL, 's'},
-        {"seed", required_argument, NULL, 'e'},
+        {"set", required_argument, NULL, OPTION_SET},
+        {"seed", required_argument, NULL, OPTION_SEED},
         {"point", required_argument, NULL, 'p'},
         {"condition", required_argument, NULL, 'c'},
         {"replication", required_argument, NULL, 'n'},
