@@ -55,7 +55,7 @@ __attribute__((noinline)) static void set_arrival_past_change(struct run *run,
 }
 
 static inline void set_arrival(struct run *run, struct source *source, uint64_t bits) {
-    double gap = quantile_table_look_up(source->gaps, bits);
+    double gap = (double)quantile_table_look_up(source->gaps, bits);
     sim_time at = run_now(run) + time_round(gap * source->stretch);
     if (at < source->rate_ends) {
         event_queue_set(&run->queue, &source->arrival, at);
@@ -135,6 +135,6 @@ void traffic_start(struct run *run, struct actor *flow) {
     source->gaps = run_distribution(run, &unit_gap).table;
     source->arrival.fire = arrive;
     source->rate_ends = settings->rates[0].from;
-    set_arrival_past_change(run, source,
-                            quantile_table_look_up(source->gaps, random_bits(flow->key, 0)));
+    set_arrival_past_change(
+        run, source, (double)quantile_table_look_up(source->gaps, random_bits(flow->key, 0)));
 }

@@ -13,12 +13,13 @@ enum {
     TAIL_CELLS = CELLS >> TAIL_BITS,
     TAIL_OCTAVES = 36,
     KNOT_BITS = 5,
+    FRACTION_BITS = 24,
     KNOTS_PER_OCTAVE = 1 << KNOT_BITS,
 };
 
 struct quantile_table {
-    double body[CELLS + 1];
-    double tails[2][TAIL_OCTAVES * KNOTS_PER_OCTAVE + 1]; /* lower and upper, from the far end */
+    sim_time body[CELLS + 1];
+    sim_time tails[2][TAIL_OCTAVES * KNOTS_PER_OCTAVE + 1]; /* lower and upper, from the far end */
     struct random_time source;
     struct quantile_table *older;
 };
@@ -34,8 +35,8 @@ static bool same_time(const struct random_time *a, const struct random_time *b) 
 }
 
 /* Keeping only a float's digits drops those in which one machine's libm differs from another's. */
-static double knot_at(const struct random_time *time, double share) {
-    return fmin((float)random_time_quantile(time, share), (double)TIME_LONGEST);
+static sim_time knot_at(const struct random_time *time, double share) {
+    return time_round((float)random_time_quantile(time, share));
 }
 
 static struct quantile_table *build_table(const struct random_time *time) {
@@ -83,15 +84,19 @@ void distribution_cache_release(struct distribution_cache *cache) {
     cache->count = 0;
 }
 
-/* The top `index_bits` choose the knot, and the next 32 say how far to go towards the next. */
-static inline double interpolate(const double *knots, uint64_t bits, int index_bits) {
-    const double *knot = &knots[bits >> (64 - index_bits)];
-    double along = (uint32_t)(bits >> (32 - index_bits)) * 0x1p-32;
-    return knot[0] + (knot[1] - knot[0]) * along;
+/* The top `index_bits` choose the knot, and the next ones say how far to go towards the next. */
+static inline sim_time interpolate(const sim_time *knots, uint64_t bits, int index_bits) {
+    const sim_time *knot = &knots[bits >> (64 - index_bits)];
+    int64_t along = (int64_t)(bits << index_bits >> (64 - FRACTION_BITS));
+    int64_t rise = 0;
+    if (__builtin_mul_overflow(knot[1] - knot[0], along, &rise)) {
+        return knot[0] + ((knot[1] - knot[0]) >> FRACTION_BITS) * along;
+    }
+    return knot[0] + (rise >> FRACTION_BITS);
 }
 
-__attribute__((noinline)) static double look_up_tail(const struct quantile_table *table,
-                                                     uint64_t bits) {
+__attribute__((noinline)) static sim_time look_up_tail(const struct quantile_table *table,
+                                                       uint64_t bits) {
     uint64_t side = bits >> 63;
     /* The distance from that end, as a binary fraction of the tail; never beyond the table. */
     uint64_t distance = (bits ^ (0 - side)) << TAIL_BITS | UINT64_C(1) << (64 - TAIL_OCTAVES);
@@ -100,14 +105,14 @@ __attribute__((noinline)) static double look_up_tail(const struct quantile_table
                        distance << halvings << 1, KNOT_BITS);
 }
 
-double quantile_table_look_up(const struct quantile_table *table, uint64_t bits) {
+sim_time quantile_table_look_up(const struct quantile_table *table, uint64_t bits) {
     bool in_body = (bits >> (64 - CELL_BITS)) - TAIL_CELLS < CELLS - 2 * TAIL_CELLS;
     return in_body ? interpolate(table->body, bits, CELL_BITS) : look_up_tail(table, bits);
 }
 
 sim_time distribution_draw(const struct distribution *distribution, uint64_t key, uint64_t index) {
     if (distribution->table) {
-        return (sim_time)quantile_table_look_up(distribution->table, random_bits(key, index));
+        return quantile_table_look_up(distribution->table, random_bits(key, index));
     }
     if (distribution->spread == 0) {
         return distribution->least;

@@ -27,7 +27,7 @@ void distribution_cache_release(struct distribution_cache *cache);
 /* The draw for the `index`th use of `key`, from 0 to TIME_LONGEST. */
 sim_time distribution_draw(const struct distribution *distribution, uint64_t key, uint64_t index);
 
-/* Unrounded nanoseconds. It rises with `bits`, so that like draws stay alike between settings. */
-double quantile_table_look_up(const struct quantile_table *table, uint64_t bits);
+/* The draw rises with `bits`, so that like draws stay alike between settings. */
+sim_time quantile_table_look_up(const struct quantile_table *table, uint64_t bits);
 
 #endif

@@ -42,9 +42,7 @@ static inline void add_range(struct histogram *histogram, sim_time lowest, sim_t
     octave = octave ? octave : add_octave(histogram, octave_of(lowest));
     unsigned index = (normalised(lowest) >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
     struct histogram_bucket *bucket = &octave->buckets[index];
-    if (bucket->count == 0) {
-        octave->used[index / 64] |= UINT64_C(1) << (index % 64);
-    }
+    octave->used[index / 64] |= UINT64_C(1) << (index % 64);
     uint32_t high = (uint32_t)(normalised(highest) >> POSITION_SHIFT);
     uint32_t low_inverted = ~(uint32_t)(normalised(lowest) >> POSITION_SHIFT);
     bucket->count += count;

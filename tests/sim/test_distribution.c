@@ -14,7 +14,7 @@ static double table_mean(struct random_time time) {
     struct distribution distribution = distribution_of(&cache, &time);
     double sum = 0;
     for (uint64_t i = 0; i < 1 << BITS; i++) {
-        sum += quantile_table_look_up(distribution.table, (2 * i + 1) << (63 - BITS));
+        sum += (double)quantile_table_look_up(distribution.table, (2 * i + 1) << (63 - BITS));
     }
     distribution_cache_release(&cache);
     return sum / (1 << BITS);
@@ -78,7 +78,8 @@ TEST(the_far_tail_is_kept_and_capped) {
     struct distribution_cache cache = {0};
     struct random_time exponential = {.kind = RANDOM_EXPONENTIAL, .time = TIME_SECOND};
     const struct quantile_table *table = distribution_of(&cache, &exponential).table;
-    assert_near(quantile_table_look_up(table, ~(UINT64_C(1) << 34)), 30 * log(2) * 1e9, 1e6);
+    assert_near((double)quantile_table_look_up(table, ~(UINT64_C(1) << 34)), 30 * log(2) * 1e9,
+                1e6);
 
     struct random_time wild = {.kind = RANDOM_PARETO, .time = TIME_HOUR, .shape = 0.01};
     struct distribution distribution = distribution_of(&cache, &wild);
