@@ -72,8 +72,12 @@ static const char *telling_suffix(const struct results *results, const struct th
     return base_value(results, thing, "p95@any_fault") > 0 ? "@any_fault" : "";
 }
 
+/* Patient retries buy success with time, which only `on_time` holds against them. */
 static struct headline of_work(const struct thing *thing, const char *suffix) {
-    return (struct headline){thing->name, suffix, {"success", "p95"}};
+    if (thing_has_target(thing)) {
+        return (struct headline){thing->name, suffix, 3, {"success", "on_time", "p95"}};
+    }
+    return (struct headline){thing->name, suffix, 2, {"success", "p95"}};
 }
 
 int headlines_choose(const struct results *results, struct headline headlines[MOST_HEADLINES]) {
@@ -92,7 +96,7 @@ int headlines_choose(const struct results *results, struct headline headlines[MO
     }
     if (provider) {
         const char *second = provider->provider.moves_money ? "duplicates" : "load";
-        headlines[count++] = (struct headline){provider->name, "", {"wasted", second}};
+        headlines[count++] = (struct headline){provider->name, "", 2, {"wasted", second}};
     }
     if (*suffix) {
         headlines[count++] = of_work(flow, "");

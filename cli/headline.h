@@ -4,13 +4,14 @@
 
 #include "experiments/study/results.h"
 
-enum { HEADLINE_METRICS = 2, MOST_HEADLINES = 5 };
+enum { MOST_HEADLINE_METRICS = 3, MOST_HEADLINES = 5 };
 
-/* Two metrics that are shown together or not at all, such as success and p95. */
+/* Metrics that are shown together or not at all, such as success and p95. */
 struct headline {
     const char *thing;
     const char *suffix; /* with its @, or empty */
-    const char *metrics[HEADLINE_METRICS];
+    int count;
+    const char *metrics[MOST_HEADLINE_METRICS];
 };
 
 /* The most telling first. Returns how many. */

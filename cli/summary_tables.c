@@ -48,7 +48,7 @@ static void add_variant_row(struct table *table, const struct results *results, 
     table_cell(table, TONE_PLAIN, results->points[point].point.name);
     const struct cell *cell = &results->points[point].cells[condition];
     for (int i = 0; i < count; i++) {
-        for (int column = 0; column < HEADLINE_METRICS; column++) {
+        for (int column = 0; column < headlines[i].count; column++) {
             const char *metric = headline_metric(&headlines[i], column, &arena);
             table_cell(table, TONE_PLAIN,
                        notation_brief(notation_unit(metric),
@@ -67,7 +67,7 @@ static struct table *variants_with(const struct results *results, const struct h
     table_column(table, NULL, "point", ALIGN_LEFT);
     for (int i = 0; i < count; i++) {
         g_autofree char *group = g_strconcat(headlines[i].thing, headlines[i].suffix, NULL);
-        for (int column = 0; column < HEADLINE_METRICS; column++) {
+        for (int column = 0; column < headlines[i].count; column++) {
             table_column(table, group, headlines[i].metrics[column], ALIGN_LEFT);
         }
     }

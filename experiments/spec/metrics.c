@@ -154,6 +154,10 @@ bool metric_applies(const struct metric *metric, const struct thing *thing) {
     }
 }
 
+bool thing_has_target(const struct thing *thing) {
+    return (thing->kind == THING_JOB ? thing->job.target : thing->flow.target) != TIME_NEVER;
+}
+
 static bool is_named(const char *name, const char *text, size_t length) {
     return strncmp(name, text, length) == 0 && name[length] == '\0';
 }

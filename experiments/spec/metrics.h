@@ -54,6 +54,9 @@ const char *metric_subject_name(enum metric_subject subject);
 
 bool metric_applies(const struct metric *metric, const struct thing *thing);
 
+/* Of a flow or a job. */
+bool thing_has_target(const struct thing *thing);
+
 /* The thing's metric called `name`, or null. */
 const struct metric *metric_find(const struct thing *thing, const char *name);
 

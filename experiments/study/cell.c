@@ -161,7 +161,7 @@ const char *default_objective_share(const struct thing *thing) {
     if (thing->kind != THING_FLOW || (thing->flow.rate_count == 0 && thing->flow.users == 0)) {
         return NULL;
     }
-    return thing->flow.target == TIME_NEVER ? "success" : "on_time";
+    return thing_has_target(thing) ? "on_time" : "success";
 }
 
 static double share_ok_and_on_time(const struct cell *cell, const struct scenario *scenario) {

@@ -27,15 +27,11 @@ double estimate_round(double number) {
     return number == 0 ? 0 : round(number * scale) / scale + 0.0;
 }
 
-static bool lacks_target(const struct thing *thing) {
-    return (thing->kind == THING_JOB ? thing->job.target : thing->flow.target) == TIME_NEVER;
-}
-
 struct observation observation_of(const struct scenario *scenario,
                                   const struct measurements *measurements,
                                   struct metric_address address) {
     const struct metric *metric = address.metric;
-    if (metric->needs_target && lacks_target(&scenario->things[address.thing])) {
+    if (metric->needs_target && !thing_has_target(&scenario->things[address.thing])) {
         return (struct observation){0};
     }
     const struct tally *tally = measurements_tally(measurements, address.thing, address.suffix);

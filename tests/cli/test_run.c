@@ -45,6 +45,7 @@ TEST(the_summary_has_variants_best_points_and_checks) {
     expect(result, 1, "4 points × 2 conditions × 5 replications, seed 7");
     const char *const parts[] = {"checkout@any_fault",
                                  "success",
+                                 "on_time",
                                  "p95",
                                  "payment.timeout=500ms",
                                  "2 passed, 1 failed",
