@@ -89,17 +89,21 @@ static int better_place(struct survey *survey, const struct position *position, 
     return (low + high + (2 * place > low + high)) / 2;
 }
 
+static double comfort_of(const struct candidate *candidate, double comfortable) {
+    return MIN(candidate->standing.clearance, comfortable);
+}
+
 static struct candidate *most_comfortable(const struct field *field, double comfortable) {
-    struct candidate *best = NULL;
+    struct candidate *best = field->leader;
     for (unsigned i = 0; i < field->candidates->len; i++) {
         struct candidate *candidate = field->candidates->pdata[i];
-        if (candidate->done == field->depth && candidate->standing.clearance >= comfortable &&
-            is_within(candidate, standings_tolerance(field) / 2) &&
-            (!best || standings_compare(candidate, best) < 0)) {
+        double lead = comfort_of(candidate, comfortable) - comfort_of(best, comfortable);
+        if (candidate->done == field->depth && is_within(candidate, standings_tolerance(field) / 2) &&
+            (lead > 0 || (lead == 0 && standings_compare(candidate, best) < 0))) {
             best = candidate;
         }
     }
-    return best ? best : field->leader;
+    return best;
 }
 
 struct candidate *plateau_centre(struct field *field, double comfortable) {
@@ -129,9 +133,8 @@ struct candidate *plateau_centre(struct field *field, double comfortable) {
     field_run(field);
     standings_update(field);
     struct candidate *fallback = most_comfortable(field, comfortable);
-    bool sound =
-        centre->done == field->depth && is_within(centre, survey.tolerance / 2) &&
-        (centre->standing.clearance >= comfortable || fallback->standing.clearance < comfortable);
+    bool sound = centre->done == field->depth && is_within(centre, survey.tolerance / 2) &&
+                 comfort_of(centre, comfortable) >= comfort_of(fallback, comfortable);
     return sound ? centre : fallback;
 }
 

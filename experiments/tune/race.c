@@ -4,6 +4,7 @@
 
 enum {
     FIRST_DEPTH = 4,
+    OVERTIME = 4, /* times the planned depth, for a close call */
     SCOUTED = 8,
     SCAN_PERCENT = 35,
     LEAST_WIDTH = 8,    /* challengers in a round, and as many newcomers */
@@ -13,10 +14,12 @@ enum {
     MOST_MET = 50000,   /* which bounds the memory */
 };
 
+#define DOUBT 0.05
+
 struct race {
     struct field *field;
     int width;
-    int entry; /* replications of a newcomer; 0 once no more are wanted */
+    int entry; /* replications of a newcomer; 0 if none are wanted */
 };
 
 /* True if that is a new candidate, and its first runs are booked. */
@@ -84,20 +87,40 @@ static void enter_neighbours(const struct race *race) {
     }
 }
 
-static void enter_newcomers(const struct race *race, const GPtrArray *ranked) {
+static struct position draw_near_the_best(const struct race *race, const GPtrArray *ranked) {
     struct space *space = &race->field->space;
     const struct position *leader = &race->field->leader->position;
-    enter_neighbours(race);
-    for (int found = 0, draws = 0; found < race->width && draws < DRAWS_PER_FIND * race->width;
-         draws++) {
-        const struct candidate *parent =
-            ranked->pdata[space_draw(space, MIN(PARENTS, (int)ranked->len))];
-        struct position from = space_draw(space, 2) ? *leader : parent->position;
-        if (space_draw(space, 4) == 0) {
-            from = space_mix(space, parent->position, leader);
-        }
-        found += enter(race, space_nudge(space, from));
+    const struct candidate *parent =
+        ranked->pdata[space_draw(space, MIN(PARENTS, (int)ranked->len))];
+    struct position from = space_draw(space, 2) ? *leader : parent->position;
+    if (space_draw(space, 4) == 0) {
+        from = space_mix(space, parent->position, leader);
     }
+    return space_nudge(space, from);
+}
+
+/* From near the best, or once that ground is known, from anywhere. */
+static void enter_newcomers(const struct race *race, const GPtrArray *ranked) {
+    int most = DRAWS_PER_FIND * race->width;
+    enter_neighbours(race);
+    for (int found = 0, draws = 0; found < race->width && draws < 3 * most; draws++) {
+        found += enter(race, draws < most ? draw_near_the_best(race, ranked)
+                                          : space_anywhere(&race->field->space));
+    }
+}
+
+/* Of those that look better than the leader, the one that has come farthest. It always gets a
+ * place, so that a crowd of lucky starters cannot keep a poor leader in office. */
+static struct candidate *find_favourite(const struct field *field, const GPtrArray *ranked) {
+    struct candidate *favourite = NULL;
+    for (unsigned i = 0; i < ranked->len; i++) {
+        struct candidate *candidate = ranked->pdata[i];
+        if (candidate->done > (favourite ? favourite->done : 0) && candidate->done < field->depth &&
+            standings_compare(candidate, field->leader) < 0) {
+            favourite = candidate;
+        }
+    }
+    return favourite;
 }
 
 /* False if nothing was left that is worth running and affordable. */
@@ -108,12 +131,14 @@ static bool run_round(const struct race *race) {
     g_ptr_array_sort(ranked, compare_promise);
     /* Only those at full depth can lead, so the last runs go to few. */
     int64_t places = CLAMP(field_runs_left(field) / (2 * field->depth), 1, race->width);
+    struct candidate *favourite = find_favourite(field, ranked);
+    places -= favourite && field_book(field, favourite, 2 * favourite->done);
     for (unsigned i = 0; i < ranked->len && places > 0; i++) {
         struct candidate *candidate = ranked->pdata[i];
         places -=
             candidate->standing.promise > 0 && field_book(field, candidate, 2 * candidate->done);
     }
-    if (race->entry > 0) {
+    if (race->entry > 0 && field_runs_left(field) >= 2 * field->depth) {
         enter_newcomers(race, ranked);
     }
     field_run(field);
@@ -132,6 +157,17 @@ static int stages_from(int depth, int last_depth) {
     return depth >= last_depth ? 1 : 1 + stages_from(2 * depth, last_depth);
 }
 
+/* Whether it is in doubt that the leader passes the checks, or that a better candidate does not. */
+static bool is_too_close_to_call(const struct field *field) {
+    bool close = field->leader->standing.chance > DOUBT && field->leader->standing.chance < 1 - DOUBT;
+    for (unsigned i = 0; i < field->candidates->len; i++) {
+        const struct candidate *candidate = field->candidates->pdata[i];
+        close |= candidate->standing.chance > DOUBT &&
+                 candidate->standing.gain > standings_tolerance(field);
+    }
+    return close;
+}
+
 void race_run(struct field *field, int depth) {
     int64_t limit = field->limit;
     struct race race = {field, (int)MAX(LEAST_WIDTH, field_runs_left(field) / MOST_ROUNDS / 4), 0};
@@ -143,13 +179,17 @@ void race_run(struct field *field, int depth) {
     /* Leaders come and go while they are cheap. Each stage doubles what it takes to lead. */
     while (field->leader) {
         int stages = stages_from(field->depth, depth);
-        race.entry = stages > 1 || field->depth <= FIRST_DEPTH ? race.entry : 0;
         field->limit = field->runs + field_runs_left(field) / stages;
         run_rounds(&race);
         field->limit = limit;
         if (stages == 1 || !field_deepen(field, MIN(2 * field->depth, depth))) {
             break;
         }
+    }
+    while (field->leader && field->depth < OVERTIME * depth && is_too_close_to_call(field) &&
+           field_runs_left(field) >= (3 + field->others->len) * (int64_t)field->depth) {
+        field_deepen(field, 2 * field->depth);
+        run_rounds(&race);
     }
 }
 

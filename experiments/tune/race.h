@@ -5,8 +5,8 @@
 
 #include "experiments/tune/field.h"
 
-/* Spends up to the field's limit, and brings the leader to `depth` replications at most. There is
- * no leader afterwards if no combination made sense. */
+/* Spends up to the field's limit, and brings the leader to `depth` replications, or more in a close
+ * call. There is no leader afterwards if no combination made sense. */
 void race_run(struct field *field, int depth);
 
 /* Goes on with the same candidates, once a veto or more caution has changed their standing. */

@@ -9,6 +9,9 @@
 /* With fewer replications, a candidate's own spread says too little. */
 enum { ENOUGH_FOR_SPREAD = 4 };
 
+/* The usual noise is measured among rivals that resemble the leader. A stranger's is larger. */
+#define WARINESS 2.0
+
 /* Stands for the objective where a constraint's index is asked for. */
 enum { OBJECTIVE = -1 };
 
@@ -64,7 +67,15 @@ static double usual_noise(const struct field *field, int measure) {
 /* What a candidate's figure would be at the field's depth. */
 struct forecast {
     double value, variance;
+    double steadiness; /* how much it moves between replications, as a share of the leader's */
 };
+
+/* What luck acts on: a count or a time itself, and of a share the smaller part. */
+static double size_of(const struct field *field, int measure, double value) {
+    const char *metric = measure == OBJECTIVE ? field->experiment->objective.metric
+                                              : field->constraints[measure].check->metric;
+    return fabs(notation_unit(metric) == UNIT_SHARE ? fmin(value, 1 - value) : value);
+}
 
 static struct forecast forecast(const struct field *field, const struct candidate *candidate,
                                 int measure, double noise) {
@@ -72,19 +83,20 @@ static struct forecast forecast(const struct field *field, const struct candidat
     const struct estimate *leader = figure_of(field->leader, measure);
     int done = candidate->done;
     if (done == field->depth) {
-        return (struct forecast){own->value, 0};
+        return (struct forecast){own->value, 0, 1};
     }
     double luck = 0;
     for (int i = 0; i < done; i++) {
         luck += objective_pull(leader, i) / done;
     }
-    /* A figure that moves less than the leader's has also been less lucky. */
-    double steadiness = variance_of(own, NULL, 0, done) / variance_of(leader, NULL, 0, done);
-    if (done >= ENOUGH_FOR_SPREAD && steadiness < 1) {
-        luck *= sqrt(steadiness);
-    }
-    double variance = (noise + (done - 1) * variance_of(own, leader, 1, done)) / done;
-    return (struct forecast){own->value - luck, variance * (1.0 / done - 1.0 / field->depth)};
+    double steadiness =
+        done < ENOUGH_FOR_SPREAD
+            ? size_of(field, measure, own->value) / size_of(field, measure, leader->value + luck)
+            : sqrt(variance_of(own, NULL, 0, done) / variance_of(leader, NULL, 0, done));
+    steadiness = steadiness < 1 ? steadiness : 1;
+    double variance = (WARINESS * noise + (done - 1) * variance_of(own, leader, 1, done)) / done;
+    return (struct forecast){own->value - steadiness * luck,
+                             variance * (1.0 / done - 1.0 / field->depth), steadiness};
 }
 
 /* A candidate's standing with one constraint. */
@@ -130,6 +142,7 @@ static struct footing find_footing(const struct field *field, const struct candi
     struct forecast figure = forecast(field, candidate, index, noise);
     const struct candidate *model = candidate->done < ENOUGH_FOR_SPREAD ? field->leader : candidate;
     double variance = variance_of(figure_of(model, index), other, check->value, model->done);
+    variance *= model == candidate ? 1 : figure.steadiness * figure.steadiness;
     double margin = sign * (figure.value - bound) - unseen_share(field, reading->estimate, sign);
     double spare = margin - field->caution * sqrt(variance);
     double error = sqrt(figure.variance + variance / field->depth);
@@ -177,7 +190,7 @@ static double promise_of(const struct field *field, const struct candidate *cand
     double tolerance = standings_tolerance(field);
     if (leader->feasible) {
         double hope = own->chance * expected_excess(own->gain, own->error);
-        return hope > tolerance / 100 ? hope / sqrt(candidate->done) : 0;
+        return hope > tolerance / 500 ? hope / sqrt(candidate->done) : 0;
     }
     /* First those that look feasible, by their gain; then those nearer to it than the leader. */
     if (own->feasible) {

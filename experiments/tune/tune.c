@@ -12,11 +12,16 @@
 #include "experiments/tune/standing.h"
 #include "sim/memory.h"
 
-enum { MOST_CONFIRMATIONS = 3, SURVEY_PERCENT = 16 };
+enum { MOST_CONFIRMATIONS = 3, SURVEY_PERCENT = 10 };
 
-/* Standard errors that a check should have in hand: for a candidate to count as feasible, and for
- * a number of replications to count as enough. */
-#define SPARE_TO_RACE 1.0
+/* One part in so many of the budget is kept for racing again after a confirmation fails. */
+enum { RETRY_PART = 25 };
+
+/* Standard errors that a check should have in hand for its candidate to count as feasible. The
+ * first finalist may be a long shot, while the last had better be safe. */
+static const double spares[MOST_CONFIRMATIONS] = {0.3, 1, 2};
+
+/* And for a number of replications to count as enough. */
 #define SPARE_TO_CONFIRM 1.5
 
 bool tune_check(const struct experiment *experiment, struct diagnostics *diagnostics) {
@@ -174,10 +179,13 @@ static void list_nearest(struct field *field, const struct candidate *finalist,
  * are fresh again. Returns the last, or null on bad input. */
 static struct candidate *search(struct field *field, struct tuning *tuning, struct plan plan) {
     int64_t cost = plan.points * plan.most;
-    int64_t kept_for_another = field->constraint_count > 0 && 3 * cost <= tuning->budget ? cost : 0;
     for (int attempt = 0;; attempt++) {
-        field->limit = tuning->budget - cost - (attempt == 0 ? kept_for_another : 0);
-        field->caution = standings_clearance_for(plan.most, SPARE_TO_RACE + 0.5 * attempt);
+        int64_t retry = cost + tuning->budget / RETRY_PART;
+        bool last = attempt == MOST_CONFIRMATIONS - 1 || field->constraint_count == 0 ||
+                    tuning->budget - field->runs < (attempt == 0 ? 2 * cost : cost) + retry;
+        field->limit = tuning->budget - cost - (last ? 0 : retry);
+        field->caution =
+            standings_clearance_for(plan.most, spares[last ? MOST_CONFIRMATIONS - 1 : attempt]);
         struct candidate *finalist = choose(field, tuning, plan);
         if (!finalist) {
             return NULL;
