@@ -138,8 +138,12 @@ void diff_summary_print(const struct diff *diff, bool all, const struct terminal
     }
     if (diff->unjudged > 0) {
         terminal_say(terminal, TONE_DOUBTFUL,
-                     "%s not the same, but one replication cannot tell change from noise\n",
+                     "%s differed, but one replication cannot tell change from noise\n",
                      text_counted((double)diff->unjudged, "figure", &arena));
+    } else if (diff->paired && diff->unequal > 0 && diff->metrics->len == 0) {
+        terminal_say(terminal, TONE_DOUBTFUL,
+                     "%s differed; more replications would tell whether that is noise\n",
+                     text_counted((double)diff->unequal, "figure", &arena));
     }
     print_verdicts(&page);
     print_metrics(&page);

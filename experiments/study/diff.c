@@ -54,7 +54,8 @@ static void compare_cells(struct comparer *comparer, struct metric_change change
         }
         if (named) {
             bool asked = g_hash_table_contains(comparer->asked, change.old->metric);
-            change.tier = asked ? TIER_ASKED : TIER_NAMED;
+            bool whole = !strchr(change.old->metric, '@');
+            change.tier = asked ? TIER_ASKED : whole ? TIER_WHOLE : TIER_PART;
         }
         struct contrast contrast = contrast_of((struct sighting){change.old_cell, change.old},
                                                (struct sighting){change.new_cell, change.new},
@@ -62,6 +63,7 @@ static void compare_cells(struct comparer *comparer, struct metric_change change
         change.difference = contrast.difference;
         change.chance = contrast.chance;
         comparer->tested[change.tier]++;
+        diff->unequal++;
         diff->unjudged += MIN(change.old->replications, change.new->replications) < 2;
         if (change.chance < DIFF_FALSE_ALARMS) {
             g_array_append_val(diff->metrics, change);
@@ -81,7 +83,7 @@ static void compare_point(struct comparer *comparer, const struct point_result *
                           (struct metric_change){
                               old->point.name, diff->old->conditions[i], &old->cells[i],
                               &new->cells[condition],
-                              .tier = old->point.kind == POINT_SWEEP ? TIER_SWEEP : TIER_NAMED});
+                              .tier = old->point.kind == POINT_SWEEP ? TIER_SWEEP : TIER_WHOLE});
         }
     }
 }
@@ -110,31 +112,37 @@ static void compare_points(struct comparer *comparer) {
     }
 }
 
-/* Whole runs before their parts, and then the surest. */
 static int compare_changes(const void *a, const void *b) {
     const struct metric_change *one = a;
     const struct metric_change *other = b;
-    int by_tier = (int)one->tier - (int)other->tier;
-    int by_suffix = !!strchr(one->old->metric, '@') - !!strchr(other->old->metric, '@');
-    if (by_tier || by_suffix) {
-        return by_tier ? by_tier : by_suffix;
+    if (one->tier != other->tier) {
+        return one->tier < other->tier ? -1 : 1;
     }
     return (one->chance > other->chance) - (one->chance < other->chance);
 }
 
-/* Bonferroni's rule, which holds however the metrics hang together. */
+/* Benjamini and Hochberg's rule. If nothing has changed it is as strict as Bonferroni's, but
+ * figures that move together vouch for each other. */
 static void keep_real_changes(const struct comparer *comparer) {
     GArray *changes = comparer->diff->metrics;
+    g_array_sort(changes, compare_changes);
+    int ranks[TIER_COUNT] = {0};
+    double highest[TIER_COUNT] = {0};
+    for (unsigned i = 0; i < changes->len; i++) {
+        const struct metric_change *change = &g_array_index(changes, struct metric_change, i);
+        double share = ++ranks[change->tier] / (double)comparer->tested[change->tier];
+        if (change->chance <= share * DIFF_FALSE_ALARMS / TIER_COUNT) {
+            highest[change->tier] = change->chance;
+        }
+    }
     unsigned kept = 0;
     for (unsigned i = 0; i < changes->len; i++) {
         struct metric_change change = g_array_index(changes, struct metric_change, i);
-        if (change.chance * TIER_COUNT * (double)comparer->tested[change.tier] <
-            DIFF_FALSE_ALARMS) {
+        if (change.chance <= highest[change.tier]) {
             g_array_index(changes, struct metric_change, kept++) = change;
         }
     }
     g_array_set_size(changes, kept);
-    g_array_sort(changes, compare_changes);
 }
 
 static const struct check_result *find_check(const struct results *results,

@@ -13,7 +13,8 @@
  * that matter most. */
 enum tier {
     TIER_ASKED, /* of base or a variant, and named by a check or by `tune` */
-    TIER_NAMED, /* any other of base or a variant */
+    TIER_WHOLE, /* any other of theirs without a suffix */
+    TIER_PART,  /* and with one */
     TIER_SWEEP,
     TIER_COUNT,
 };
@@ -43,7 +44,8 @@ struct diff {
     const struct results *old, *new;
     bool paired;      /* the seeds match */
     int64_t compared; /* figures that both have */
-    int64_t unjudged; /* of those, ones that differ but have no interval */
+    int64_t unequal;  /* of those, the ones that differ at all */
+    int64_t unjudged; /* and of those, the ones from a single replication */
     GArray *metrics;  /* of struct metric_change, the most telling first */
     GArray *verdicts; /* of struct verdict_change */
     GArray *strays;   /* of struct stray */

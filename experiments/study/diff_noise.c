@@ -4,11 +4,10 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "experiments/study/notation.h"
+
 /* A percentile is known to within a histogram's bucket. */
 #define PERCENTILE_GRAIN 0.004
-
-/* Replications that spread over more standard deviations than this lie on both sides of a gap. */
-#define SPREAD_OF_A_CLIFF 8
 
 /* A metric of the same thing under the same suffix; NaN if there is none. */
 static double sibling(struct sighting side, const char *name) {
@@ -51,16 +50,18 @@ static double error_towards(struct interval interval, double other, int replicat
     return reach / estimator_student(estimator, replications);
 }
 
-/* A percentile beside a timeout jumps when a few samples cross it, which its interval rules out
- * only 19 times in 20. Single replications show that the other value is within reach. */
-static bool is_across_a_cliff(const struct estimate *estimate, double other,
-                              struct estimator *estimator) {
-    double deviation = (estimate->high - estimate->low) / 2 * sqrt(estimate->sampled) /
-                       estimator_student(estimator, estimate->sampled);
-    double reach =
-        other > estimate->value ? estimate->max - estimate->value : estimate->value - estimate->min;
-    return estimate->max - estimate->min > SPREAD_OF_A_CLIFF * deviation &&
-           2 * reach >= fabs(other - estimate->value);
+/* A percentile beside a gap, as below a timeout, jumps when a few samples cross it, which its
+ * interval rules out only 19 times in 20. The single replications show how far it can jump. */
+static double error_alone(const struct estimate *estimate, double other,
+                          struct estimator *estimator) {
+    double error = error_towards(estimate_interval(estimate), other, estimate->sampled, estimator);
+    if (metric_of_path(estimate->metric)->form != FORM_PERCENTILE) {
+        return error;
+    }
+    double range = estimate->max - estimate->min;
+    double halfway = (estimate->value + other) / 2;
+    bool reaches = estimate->min <= halfway && halfway <= estimate->max;
+    return fmax(error, (reaches ? range : range / 2) / sqrt(estimate->sampled));
 }
 
 /* That a sample came in so many replications of one side, and in none of the other. */
@@ -81,10 +82,8 @@ struct spread {
 /* Welch's. */
 static struct spread spread_apart(const struct estimate *old, const struct estimate *new,
                                   struct estimator *estimator) {
-    double a = error_towards((struct interval){old->value, old->low, old->high}, new->value,
-                             old->sampled, estimator);
-    double b = error_towards((struct interval){new->value, new->low, new->high}, old->value,
-                             new->sampled, estimator);
+    double a = error_alone(old, new->value, estimator);
+    double b = error_alone(new, old->value, estimator);
     double variance = a * a + b * b;
     double shares = a * a * a * a / (old->sampled - 1) + b * b * b * b / (new->sampled - 1);
     return (struct spread){variance, shares > 0 ? variance * variance / shares
@@ -111,17 +110,17 @@ struct contrast contrast_of(struct sighting old, struct sighting new, bool paire
     const struct metric *metric = metric_of_path(a->metric);
     double gap = fabs(contrast.difference.value);
     int count = MIN(a->sampled, b->sampled);
-    if (!metric || count < 2 || isnan(contrast.difference.low) || gap == 0 ||
-        (metric->form == FORM_PERCENTILE && (is_across_a_cliff(a, b->value, estimator) ||
-                                             is_across_a_cliff(b, a->value, estimator)))) {
+    if (!metric || count < 2 || isnan(contrast.difference.low) || gap == 0) {
         return contrast;
     }
+    /* Replications without a partner are as free to differ as those of another seed. */
+    bool all_paired = paired && a->replications == b->replications;
     double error = error_towards(contrast.difference, 0, count, estimator);
     struct spread spread =
-        paired ? (struct spread){error * error, count - 1} : spread_apart(a, b, estimator);
+        all_paired ? (struct spread){error * error, count - 1} : spread_apart(a, b, estimator);
     double grain = fmax(grain_of(old, metric), grain_of(new, metric));
     /* A pair meets the same rare events, so a step that every pair takes is no luck. */
-    grain = !isnan(grain) ? grain : paired ? 0 : gap;
+    grain = !isnan(grain) ? grain : all_paired ? 0 : gap;
     double variance = spread.variance + grain * grain / (count * (count - 1.0));
     /* GSL's last digits differ between machines. */
     contrast.chance =
