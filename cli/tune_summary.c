@@ -70,6 +70,15 @@ static const char *leeway_text(const struct page *page, const struct axis *axis,
     return arena_printf(page->arena, "%s%s", text->str, remark);
 }
 
+static const char *edge_text(enum edge edge, struct quantity value) {
+    if (edge == EDGE_HIGHEST) {
+        return "at the high end of its range: a higher value may be better still";
+    }
+    bool least_possible = value.number == (value.kind == QUANTITY_COUNT);
+    return least_possible ? "at the low end of its range"
+                          : "at the low end of its range: a lower value may be better still";
+}
+
 static void print_settings(const struct page *page) {
     struct table *table = table_create();
     table_column(table, NULL, "setting", ALIGN_LEFT);
@@ -83,16 +92,13 @@ static void print_settings(const struct page *page) {
         const struct axis *axis = &page->experiment->axes[i];
         const struct leeway *leeway = &page->tuning->leeways[i];
         table_cell(table, TONE_PLAIN, axis->path);
+        bool named = axis->base_index >= 0 && !axis->values[axis->base_index].position.kind;
         table_cell(table, TONE_PLAIN,
-                   axis->base_index < 0 ? axis->base.label : axis->values[axis->base_index].label);
+                   named ? axis->values[axis->base_index].label : axis->base.label);
         table_cell(table, TONE_STRONG, axis->values[leeway->choice].label);
         table_cell(table, TONE_PLAIN, leeway_text(page, axis, leeway));
         if (leeway->edge != EDGE_NONE) {
-            bool lowest = leeway->edge == EDGE_LOWEST;
-            table_note(table,
-                       arena_printf(page->arena,
-                                    "at the %s end of its range: a %s value may be better still",
-                                    lowest ? "low" : "high", lowest ? "lower" : "higher"),
+            table_note(table, edge_text(leeway->edge, axis->values[leeway->choice].position),
                        false);
         }
     }

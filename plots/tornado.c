@@ -188,9 +188,7 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
         .note = arena_printf(
             arena, "%s. Lines are 95%% intervals of the paired change.%s",
             sensitivity_extent(sensitivity, arena),
-            left_out
-                ? arena_printf(arena, " Left out: %d with a smaller effect.", left_out)
-                : ""),
+            left_out ? arena_printf(arena, " Left out: %d with a smaller effect.", left_out) : ""),
         .draw = draw_tornado,
         .chart = tornado,
     };

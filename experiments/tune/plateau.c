@@ -98,7 +98,8 @@ static struct candidate *most_comfortable(const struct field *field, double comf
     for (unsigned i = 0; i < field->candidates->len; i++) {
         struct candidate *candidate = field->candidates->pdata[i];
         double lead = comfort_of(candidate, comfortable) - comfort_of(best, comfortable);
-        if (candidate->done == field->depth && is_within(candidate, standings_tolerance(field) / 2) &&
+        if (candidate->done == field->depth &&
+            is_within(candidate, standings_tolerance(field) / 2) &&
             (lead > 0 || (lead == 0 && standings_compare(candidate, best) < 0))) {
             best = candidate;
         }

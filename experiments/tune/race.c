@@ -33,18 +33,6 @@ static bool enter(const struct race *race, struct position position) {
     return candidate && field_book(field, candidate, race->entry);
 }
 
-static void enter_everyone(const struct race *race) {
-    const struct experiment *experiment = race->field->experiment;
-    for (int64_t i = 1 + experiment->variant_count; i < experiment->point_count; i++) {
-        struct arena scratch = {0};
-        const int *choices = experiment_point(experiment, i, &scratch).choices;
-        struct position position = {0};
-        memcpy(position.choices, choices, experiment->axis_count * sizeof *choices);
-        enter(race, position);
-        arena_release(&scratch);
-    }
-}
-
 /* Everyone if the runs allow it, else a random sample. The first becomes the leader for now. */
 static void scan(struct race *race) {
     struct field *field = race->field;
@@ -52,8 +40,8 @@ static void scan(struct race *race) {
     int64_t runs = MAX(1, MIN(field_runs_left(field) * SCAN_PERCENT / 100, MOST_MET / 2));
     race->entry = (int)CLAMP(runs / points, 1, MIN(2, field->depth));
     enter(race, field->space.near_base);
-    if (points <= runs) {
-        enter_everyone(race);
+    for (int64_t i = 0; points <= runs && i < points; i++) {
+        enter(race, space_position(&field->space, i));
     }
     for (int64_t draws = 0; points > runs && field->candidates->len < runs && draws < MOST_MET;
          draws++) {
@@ -159,7 +147,8 @@ static int stages_from(int depth, int last_depth) {
 
 /* Whether it is in doubt that the leader passes the checks, or that a better candidate does not. */
 static bool is_too_close_to_call(const struct field *field) {
-    bool close = field->leader->standing.chance > DOUBT && field->leader->standing.chance < 1 - DOUBT;
+    bool close =
+        field->leader->standing.chance > DOUBT && field->leader->standing.chance < 1 - DOUBT;
     for (unsigned i = 0; i < field->candidates->len; i++) {
         const struct candidate *candidate = field->candidates->pdata[i];
         close |= candidate->standing.chance > DOUBT &&

@@ -61,6 +61,15 @@ int space_draw(struct space *space, int count) {
     return (int)random_below(random_bits(space->key, space->draws++), count);
 }
 
+struct position space_position(const struct space *space, int64_t number) {
+    struct position position = {0};
+    for (int i = space->count - 1; i >= 0; i--) {
+        position.choices[i] = (int)(number % space->dimensions[i].count);
+        number /= space->dimensions[i].count;
+    }
+    return position;
+}
+
 struct position space_anywhere(struct space *space) {
     struct position position = {0};
     for (int i = 0; i < space->count; i++) {

@@ -29,6 +29,9 @@ struct space space_make(const struct experiment *experiment, struct arena *arena
 /* In [0, count). The draws depend on the seed alone. */
 int space_draw(struct space *space, int count);
 
+/* Each number below the size of the sweep gives another position. */
+struct position space_position(const struct space *space, int64_t number);
+
 struct position space_anywhere(struct space *space);
 
 /* Changes one axis or a few, more often by a little than by a lot. */

@@ -12,7 +12,7 @@
 #include "experiments/tune/standing.h"
 #include "sim/memory.h"
 
-enum { MOST_CONFIRMATIONS = 3, SURVEY_PERCENT = 10 };
+enum { MOST_CONFIRMATIONS = 3, PLATEAU_PERCENT = 10 };
 
 /* One part in so many of the budget is kept for racing again after a confirmation fails. */
 enum { RETRY_PART = 25 };
@@ -84,12 +84,26 @@ static int replications_for(const struct candidate *finalist, struct plan plan) 
     return MIN(replications, plan.most);
 }
 
-/* Null after a complaint. */
-static struct candidate *choose(struct field *field, struct tuning *tuning, struct plan plan) {
+static void explain_no_sense(const struct field *field) {
     const struct experiment *experiment = field->experiment;
-    int64_t limit = field->limit;
-    field->limit -= field_runs_left(field) * SURVEY_PERCENT / 100;
-    if (field->leader) {
+    diagnostics_say(field->diagnostics, experiment->source.file, experiment->axes[0].line, "sweep",
+                    "no combination that was tried makes sense; narrow the ranges");
+    struct arena scratch = {0};
+    struct point last = experiment_point(experiment, experiment->point_count - 1, &scratch);
+    for (int i = 0; i < experiment->condition_count; i++) {
+        experiment_setup(experiment, &last, i, (struct override_list){0}, &scratch,
+                         field->diagnostics);
+    }
+    arena_release(&scratch);
+}
+
+/* Null after a complaint. */
+static struct candidate *choose(struct field *field, struct plan plan) {
+    const struct experiment *experiment = field->experiment;
+    int64_t for_plateau = field_runs_left(field) * PLATEAU_PERCENT / 100;
+    field->limit -= for_plateau;
+    bool again = field->leader != NULL;
+    if (again) {
         race_resume(field);
     } else {
         int64_t affordable = field_runs_left(field) / (16 + 2 * field->others->len);
@@ -99,15 +113,7 @@ static struct candidate *choose(struct field *field, struct tuning *tuning, stru
         return NULL;
     }
     if (!field->leader) {
-        struct arena scratch = {0};
-        struct point last = experiment_point(experiment, experiment->point_count - 1, &scratch);
-        diagnostics_say(field->diagnostics, experiment->source.file, experiment->axes[0].line,
-                        "sweep", "no combination that was tried makes sense; narrow the ranges");
-        for (int i = 0; i < experiment->condition_count; i++) {
-            experiment_setup(experiment, &last, i, (struct override_list){0}, &scratch,
-                             field->diagnostics);
-        }
-        arena_release(&scratch);
+        explain_no_sense(field);
         return NULL;
     }
     if (isnan(field->leader->objective.value)) {
@@ -118,16 +124,14 @@ static struct candidate *choose(struct field *field, struct tuning *tuning, stru
                         experiment->objective.metric);
         return NULL;
     }
-    struct candidate *finalist = field->leader;
-    if (finalist->standing.feasible) {
-        field->limit = (field->runs + limit) / 2 + field->depth / 2;
-        field->limit = MIN(field->limit, limit);
-        finalist = plateau_centre(field, standings_clearance_for(plan.least, SPARE_TO_CONFIRM));
+    if (!field->leader->standing.feasible) {
+        return field->leader;
     }
-    field->limit = limit;
-    tuning->leeways = plateau_survey(field, finalist, &tuning->arena);
-    tuning->tolerance = standings_tolerance(field);
-    return field->broken ? NULL : finalist;
+    /* Part is for the ranges, which also get whatever the confirmations leave. */
+    field->limit += field->constraint_count > 0 ? for_plateau : for_plateau * 2 / 3;
+    double comfortable = again ? INFINITY : standings_clearance_for(plan.least, SPARE_TO_CONFIRM);
+    struct candidate *centre = plateau_centre(field, comfortable);
+    return field->broken ? NULL : centre;
 }
 
 static int compare_candidates(const void *a, const void *b) {
@@ -186,16 +190,18 @@ static struct candidate *search(struct field *field, struct tuning *tuning, stru
         field->limit = tuning->budget - cost - (last ? 0 : retry);
         field->caution =
             standings_clearance_for(plan.most, spares[last ? MOST_CONFIRMATIONS - 1 : attempt]);
-        struct candidate *finalist = choose(field, tuning, plan);
+        struct candidate *finalist = choose(field, plan);
         if (!finalist) {
             return NULL;
         }
         int replications = attempt == 0 ? replications_for(finalist, plan) : plan.most;
         field->runs += plan.points * replications;
+        tuning->tolerance = standings_tolerance(field);
         if (!confirm(tuning, field, finalist->number, replications)) {
             return NULL;
         }
-        finalist->vetoed = tuning->finalist->verdict == VERDICT_FAILED || replications == plan.most;
+        finalist->vetoed = tuning->finalist->verdict == VERDICT_FAILED ||
+                           (!tuning->feasible && replications == plan.most);
         if (tuning->feasible || tuning->confirmations == MOST_CONFIRMATIONS ||
             field->runs + cost > tuning->budget ||
             (finalist->vetoed && !finalist->standing.feasible)) {
@@ -213,8 +219,10 @@ struct tuning *tune_run(const struct experiment *experiment, int64_t budget, str
     struct field *field = field_create(experiment, runner, diagnostics);
     field->confirmable = plan.most;
     const struct candidate *finalist = search(field, tuning, plan);
-    if (finalist && !tuning->feasible) {
-        field->limit = budget;
+    field->limit = budget;
+    if (finalist && tuning->feasible) {
+        tuning->leeways = plateau_survey(field, finalist, &tuning->arena);
+    } else if (finalist) {
         list_nearest(field, finalist, tuning);
     }
     tuning->runs = field->runs;
