@@ -229,7 +229,9 @@ static void slot_wait_ended(struct run *run, struct event *event) {
 
 static void begin_attempt(struct run *run, struct task *task) {
     struct bulkhead bulkhead = task->op->target->thing->policy.bulkhead;
-    task->call->attempts++;
+    if (++task->call->attempts == 1) {
+        task->call->first_attempt_began = run_now(run);
+    }
     if (bulkhead.max == UNLIMITED) {
         pass_bulkhead(run, task);
         return;

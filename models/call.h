@@ -8,6 +8,7 @@
 struct call {
     struct attempt attempt; /* to the target or to its breaker's store */
     sim_time began;
+    sim_time first_attempt_began;
     struct meter *meter; /* the target's, as the call began */
     int attempts;        /* begun so far */
     bool any_timeout;

@@ -157,7 +157,9 @@ static sim_time release_due(const struct run *run, const struct job *settings,
             return due_after(run, setback->breaker->config.laravel.backoff);
         }
         if (setback->circuit.cooling) {
-            return setback->circuit.retry_at;
+            /* The Redis variant's window includes its end, the very instant that it releases to. */
+            return setback->circuit.retry_at > run_now(run) ? setback->circuit.retry_at
+                                                            : setback->circuit.cooled_at;
         }
     }
     if (!refused || settings->release == RELEASE_NONE) {

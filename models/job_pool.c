@@ -48,6 +48,10 @@ static bool needs_wake_up(const struct job_pool *pool) {
 static sim_time choose_riser(const struct run *run, struct job_pool *pool) {
     sim_time wake_up = 0;
     struct sleeper *sleeper = sleepers_next(&pool->sleepers, run_now(run), &wake_up);
+    bool has_just_looked = CONTAINER_OF(sleeper, struct job_worker, sleeper)->idle_since == wake_up;
+    if (has_just_looked && pool->station->owner->thing->pool.sleep > 0) {
+        sleeper = sleepers_next(&pool->sleepers, run_now(run) + 1, &wake_up);
+    }
     pool->riser = CONTAINER_OF(sleeper, struct job_worker, sleeper);
     return wake_up;
 }

@@ -70,6 +70,7 @@ static void service_ended(struct run *run, struct event *event) {
     if (service->actor->thing->provider.moves_money && !service->errs) {
         visit_note_commit(run, service->visit, service->actor, service->keyed);
     }
+    service->actor->provider->in_service--;
     station_leave(run, service);
     service->seated = false;
     travel(run, service, DRAW_BACK, arrive_back);
@@ -77,8 +78,8 @@ static void service_ended(struct run *run, struct event *event) {
 
 static void service_began(struct run *run, struct event *event) {
     struct task *service = task_of(event);
-    double crowding =
-        (double)service->actor->thing->provider.latency_per_call * service->server->running;
+    double crowding = (double)service->actor->thing->provider.latency_per_call *
+                      ++service->actor->provider->in_service;
     task_wait(run, service, service->service_time + time_round(crowding), service_ended);
 }
 

@@ -11,6 +11,7 @@ struct provider_state {
     double errors;
     double repeat_failures;
     struct distribution network;
+    int in_service;
 };
 
 struct answer {

@@ -173,7 +173,7 @@ struct run_end simulator_run(struct simulator *simulator, const struct scenario 
         *measurements = meters_close(&run.meters);
         audit_endings(scenario, measurements);
     } else {
-        end.culprit = watchdog_culprit(&run);
+        end.culprit = watchdog_culprit(&run, end.verdict);
         struct measurements partial = meters_close(&run.meters);
         arena_release(&partial.arena);
     }

@@ -14,7 +14,7 @@ enum run_verdict { RUN_COMPLETE, RUN_OUTGREW_LIMIT, RUN_STOPPED_ADVANCING };
 struct run_end {
     enum run_verdict verdict;
     sim_time at;
-    int culprit; /* unless complete: the thing that most of the live work belongs to */
+    int culprit; /* unless complete: the thing that has the most live work, or is spinning */
 };
 
 /* Memory and distribution tables that are worth keeping between runs, of any scenarios. No result

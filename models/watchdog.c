@@ -9,6 +9,7 @@ enum {
     /* A run crawls if a lap covers under a second, and more laps are left than minutes allow. */
     EVENTS_PER_LAP = 10000000,
     MOST_LAPS_LEFT = 1000,
+    EVENTS_TO_WATCH = 10000,
 };
 
 enum run_verdict watchdog_judge(struct watchdog *watchdog, const struct run *run, int events) {
@@ -38,26 +39,47 @@ enum run_verdict watchdog_judge(struct watchdog *watchdog, const struct run *run
     return crawls ? RUN_STOPPED_ADVANCING : RUN_COMPLETE;
 }
 
-int watchdog_culprit(struct run *run) {
-    int64_t *live = ARENA_NEW(&run->arena, int64_t, run->scenario->thing_count);
+static void count_live(const struct run *run, int64_t *blame) {
     for (size_t place = 0; place < run->workspace.tasks.used; place++) {
         const struct task *task = slab_at(&run->workspace.tasks, place);
         if (task->actor) {
-            live[task->actor->index]++;
+            blame[task->actor->index]++;
         }
     }
     for (size_t place = 0; place < run->workspace.jobs.used; place++) {
         const struct queued_job *job = slab_at(&run->workspace.jobs, place);
         if (job->actor) {
-            live[job->actor->index]++;
+            blame[job->actor->index]++;
         }
     }
-    int busiest = 0;
-    for (int i = 0; i < run->scenario->thing_count; i++) {
-        /* Among equals, a flow with traffic of its own is the likelier cause. */
-        bool has_traffic = run->actors[i].thing->kind == THING_FLOW && run->actors[i].source;
-        live[i] = 2 * live[i] + has_traffic;
-        busiest = live[i] > live[busiest] ? i : busiest;
+}
+
+static void count_notice(void *blame, const struct notice *notice) {
+    if (notice->kind != NOTICE_POOL_CHANGED && notice->kind != NOTICE_WORKER_TAKEN) {
+        ((int64_t *)blame)[notice->thing]++;
     }
-    return busiest;
+}
+
+/* Lets the run spin a little longer, to see who is at it. */
+static void count_activity(struct run *run, int64_t *blame) {
+    run->observer = &(struct observer){count_notice, blame};
+    for (int i = 0; i < EVENTS_TO_WATCH && !run->over; i++) {
+        struct event *event = event_queue_next(&run->queue);
+        event->fire(run, event);
+    }
+    run->observer = NULL;
+}
+
+int watchdog_culprit(struct run *run, enum run_verdict verdict) {
+    int64_t *blame = ARENA_NEW(&run->arena, int64_t, run->scenario->thing_count);
+    if (verdict == RUN_OUTGREW_LIMIT) {
+        count_live(run, blame);
+    } else {
+        count_activity(run, blame);
+    }
+    int culprit = 0;
+    for (int i = 0; i < run->scenario->thing_count; i++) {
+        culprit = blame[i] > blame[culprit] ? i : culprit;
+    }
+    return culprit;
 }

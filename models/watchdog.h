@@ -16,7 +16,8 @@ struct watchdog {
 /* Call it after every few thousand events. RUN_COMPLETE means that the run may go on. */
 enum run_verdict watchdog_judge(struct watchdog *watchdog, const struct run *run, int events);
 
-/* The thing that most of the live work belongs to. */
-int watchdog_culprit(struct run *run);
+/* The thing that most of the live work belongs to, or that is spinning. The run is spent after it.
+ */
+int watchdog_culprit(struct run *run, enum run_verdict verdict);
 
 #endif
