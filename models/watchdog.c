@@ -61,8 +61,8 @@ static void count_notice(void *blame, const struct notice *notice) {
 }
 
 /* Lets the run spin a little longer, to see who is at it. */
-static void count_activity(struct run *run, int64_t *blame) {
-    run->observer = &(struct observer){count_notice, blame};
+static void watch(struct run *run, const struct observer *observer) {
+    run->observer = observer;
     for (int i = 0; i < EVENTS_TO_WATCH && !run->over; i++) {
         struct event *event = event_queue_next(&run->queue);
         event->fire(run, event);
@@ -75,7 +75,7 @@ int watchdog_culprit(struct run *run, enum run_verdict verdict) {
     if (verdict == RUN_OUTGREW_LIMIT) {
         count_live(run, blame);
     } else {
-        count_activity(run, blame);
+        watch(run, &(struct observer){count_notice, blame});
     }
     int culprit = 0;
     for (int i = 0; i < run->scenario->thing_count; i++) {

@@ -29,8 +29,6 @@ static inline void turn_wheel_to(struct event_queue *queue, uint64_t tick) {
 }
 
 static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
-    free(queue->slots);
-    free(queue->occupied);
     queue->slots = memory_alloc(slot_count, sizeof(struct event *));
     queue->occupied = memory_alloc(slot_count / 64, sizeof *queue->occupied);
     queue->slot_mask = slot_count - 1;
@@ -190,6 +188,8 @@ static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot
             displaced = event;
         }
     }
+    free(queue->slots);
+    free(queue->occupied);
     make_wheel(queue, slot_count, slot_shift);
     while (displaced) {
         struct event *event = displaced;
