@@ -1,11 +1,12 @@
 #include "cli/search_options.h"
 #include "cli/tune_summary.h"
+#include "experiments/study/results_write.h"
 #include "experiments/tune/tune_json.h"
 
 static enum exit_status publish(struct publish_options options, const struct tuning *tuning) {
     g_autoptr(GString) json = g_string_new(NULL);
     tuning_append_json(json, tuning);
-    options.extra_name = TUNE_JSON;
+    options.extra_name = RESULTS_TUNE_FILE;
     options.extra_text = json->str;
     const struct results *results = tuning->results;
     if (!publish_files(&options, &results, &options.out, 1)) {
@@ -17,8 +18,8 @@ static enum exit_status publish(struct publish_options options, const struct tun
     }
     if (!options.json || !tuning->feasible) {
         tune_summary_print(tuning, &terminal);
-        g_autofree char *path =
-            g_build_filename(options.out, options.no_plots ? TUNE_JSON : "report.html", NULL);
+        g_autofree char *path = g_build_filename(
+            options.out, options.no_plots ? RESULTS_TUNE_FILE : "report.html", NULL);
         terminal_say(&terminal, TONE_PLAIN, "\n");
         terminal_say(&terminal, TONE_PLAIN, options.no_plots ? "Results: " : "Report: ");
         terminal_say(&terminal, TONE_STRONG, "%s\n", path);

@@ -11,8 +11,9 @@
 #include "experiments/study/results_json.h"
 #include "experiments/study/staging.h"
 
-const char *const results_files[] = {RESULTS_JSON, RESULTS_CSV, RESULTS_REPLICATIONS_FILE,
-                                     RESULTS_EXPERIMENT_FILE, NULL};
+const char *const results_files[] = {
+    RESULTS_JSON,      RESULTS_CSV, RESULTS_REPLICATIONS_FILE, RESULTS_EXPERIMENT_FILE,
+    RESULTS_TUNE_FILE, NULL};
 
 /* Quoted, and behind an apostrophe where a spreadsheet might take it for a formula. */
 static void append_text_field(GString *row, const char *text) {

@@ -12,8 +12,9 @@ enum { RESULTS_FORMAT = 1 };
 #define RESULTS_CSV "results.csv"
 #define RESULTS_REPLICATIONS_FILE "replications.bin"
 #define RESULTS_EXPERIMENT_FILE "experiment.json"
+#define RESULTS_TUNE_FILE "tune.json" /* only after `tune`, which writes it itself */
 
-/* For staging_publish: the owner of a result folder with its report, and the four files above. */
+/* For staging_publish: the owner of a result folder with its report, and the files above. */
 #define RESULTS_OWNER "results"
 extern const char *const results_files[];
 

@@ -4,8 +4,6 @@
 
 #include "experiments/tune/tune.h"
 
-#define TUNE_JSON "tune.json"
-
 void tuning_append_json(GString *text, const struct tuning *tuning);
 
 /* The keys of the file that the finalist changes, each whole and in its place, as YAML. */

@@ -246,6 +246,15 @@ static void prints_the_library_s_own_keys_to_paste(void **state) {
     assert_contains(result.out, "at the high end of its range");
 }
 
+static void its_folder_can_be_drawn_again(void **state) {
+    struct shell *shell = *state;
+    shell_write(shell, "shop.yaml", library);
+    assert_int_equal(shell_run(shell, "halfopen tune shop.yaml --out o && halfopen plot o").status,
+                     0);
+    assert_contains(shell_read(shell, "o/report.html"), "failureRateThreshold");
+    assert_contains(shell_read(shell, "o/tune.json"), "\"best\"");
+}
+
 static void nothing_feasible_shows_the_nearest(void **state) {
     struct shell *shell = *state;
     shell_write(shell, "shop.yaml", library);
@@ -301,6 +310,7 @@ int main(void) {
         cmocka_unit_test(searches_a_billion_points_within_any_budget),
         shell_test(answers_alike_on_any_threads_with_settings_that_run_takes),
         shell_test(prints_the_library_s_own_keys_to_paste),
+        shell_test(its_folder_can_be_drawn_again),
         shell_test(nothing_feasible_shows_the_nearest),
         shell_test(skips_combinations_that_make_no_sense),
         shell_test(says_what_is_missing_and_writes_nothing),
