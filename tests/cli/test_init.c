@@ -6,7 +6,7 @@ static void the_starter_passes_without_a_warning_and_gives_a_report(void **state
         shell_run(*state, "halfopen init > shop.yaml && halfopen run shop.yaml");
     assert_string_equal(result.err, "");
     assert_int_equal(result.status, 0);
-    assert_contains(result.out, "Checks: 2 passed");
+    assert_contains(result.out, "Checks: 3 passed");
     assert_contains(shell_read(*state, "out/shop/report.html"), "<svg");
     assert_string_equal(shell_run(*state, "jq -c .warnings out/shop/results.json").out, "[]\n");
 }
