@@ -235,7 +235,7 @@ $(FUZZERS): %: %.o $(BUILD)/program.a
 
 # ---- Benchmarks
 
-.PHONY: bench bench-breakers
+.PHONY: bench bench-breakers bench-tune
 YARDSTICKS := $(BUILD)/tests/bench/yardsticks/shop $(BUILD)/tests/bench/yardsticks/mm1
 bench: $(BUILD)/halfopen $(YARDSTICKS)
 	@tests/bench/speed $(BUILD) $(PARTS)
@@ -246,6 +246,12 @@ bench-breakers: $(BUILD)/tests/bench/breakers
 	@$<
 $(BUILD)/tests/bench/breakers: $(BUILD)/tests/bench/breakers.o $(BUILD)/libhalfopen.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+# Holds `tune` against the exhaustive best, which takes a few CPU-minutes.
+bench-tune: $(BUILD)/tests/bench/tune-bench
+	@$< $(sort $(wildcard tests/bench/tune/*.yaml))
+$(BUILD)/tests/bench/tune-bench: $(BUILD)/tests/bench/tune.o $(BUILD)/support.a $(BUILD)/program.a
+	@$(LINK) $^ $(LIBRARY_LDLIBS) -o $@
 
 # ---- The manual's pictures
 
@@ -290,5 +296,4 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 		-Xclang -analyzer-config -Xclang max-nodes=10000 2>/dev/null
 	@touch $@
 
--include $(wildcard make/*.mk)
 -include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES))))
