@@ -58,8 +58,9 @@ static struct scale bar_scale(struct canvas *canvas, const struct bar_panel *bar
     bool logarithmic = bars->unit == UNIT_SECONDS && extent.high > 300 * extent.least_positive;
     for (int i = 0; i < count; i++) {
         extent_reach(&extent, bars->values[i].high);
+        extent_reach(&extent, bars->bounds ? bars->bounds[i] : NAN);
     }
-    extent_reach(&extent, bars->bound);
+    extent.high = fmax(extent.high, bars->reach);
     if (logarithmic) {
         return scale_fit(&canvas->arena, extent, bars->unit, SCALE_FROM_ZERO, 2);
     }
@@ -98,7 +99,7 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
             canvas_rect(canvas, bar, look.colour);
         }
         draw_interval(&panel, value, y);
-        double bound = scale_place(&panel.x, bars->bound);
+        double bound = bars->bounds ? scale_place(&panel.x, bars->bounds[i]) : NAN;
         if (!isnan(bound)) {
             canvas_rule(canvas, (struct spot){bound, bar.top}, (struct spot){bound, bar.bottom},
                         (struct pen){COLOUR_PAPER, 2.2, DASH_NONE});
@@ -142,11 +143,8 @@ static double draw_band(struct canvas *canvas, const struct bars_chart *chart, s
         at.y += 5;
         at.y += canvas_paragraph(canvas, bars->title, STYLE_STRONG, at, width, ALIGN_LEFT);
         at.y += canvas_paragraph(canvas, bars->subtitle, STYLE_SMALL, at, width, ALIGN_LEFT);
-        if (!isnan(bars->bound)) {
-            const char *bound = notation_value(bars->unit, bars->bound, &canvas->arena);
-            at.y +=
-                canvas_paragraph(canvas, arena_printf(&canvas->arena, "checked against %s", bound),
-                                 STYLE_SMALL, at, width, ALIGN_LEFT);
+        if (bars->rule) {
+            at.y += canvas_paragraph(canvas, bars->rule, STYLE_SMALL, at, width, ALIGN_LEFT);
         }
         bottom = fmax(bottom, at.y + 8);
     }
@@ -175,7 +173,9 @@ void bars_draw(struct canvas *canvas, const void *data) {
     struct names names = fit_names(canvas, widest_label(canvas, chart->rows, chart->row_count));
     names.left = chart->row_count == 1 ? 0 : names.left;
     int across = canvas_is_narrow(canvas) || chart->panel_count <= 2 ? 2 : 4;
-    if (chart->panel_count == 5 && canvas->width - names.left >= 5 * 125) {
+    if (chart->run > 2 && !canvas_is_narrow(canvas)) {
+        across = chart->run > 4 ? 3 : chart->run;
+    } else if (chart->panel_count == 5 && canvas->width - names.left >= 5 * 125) {
         across = 5;
     }
     double top = 1;

@@ -15,7 +15,9 @@ struct bar_panel {
     const char *title, *subtitle;
     enum metric_unit unit;
     const struct interval *values;
-    double bound; /* drawn as a broken line, unless NaN */
+    const double *bounds; /* for each row, a broken line or NaN; or null */
+    const char *rule;     /* a line about those; or null */
+    double reach;         /* the scale goes at least so far, to match another panel's */
 };
 
 /* Panels side by side, in rows that break only after an even number, so pairs stay together. */
@@ -24,6 +26,7 @@ struct bars_chart {
     const struct bar_row *rows;
     int panel_count;
     const struct bar_panel *panels;
+    int run; /* if above 2, so many panels belong together and share a row where there is room */
 };
 
 /* A figure's `draw`, for a struct bars_chart. */

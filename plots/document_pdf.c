@@ -20,6 +20,8 @@ struct press {
     GPtrArray *pages;
     double y;            /* on the last page */
     struct canvas *held; /* what must stay with the next block */
+    double heading_from,
+        heading_to; /* the part of that to repeat on each page: a table's headings */
 };
 
 static struct canvas *last_page(const struct press *press) {
@@ -75,8 +77,10 @@ static double draw_cell(struct canvas *canvas, const struct table_cell *cell, st
     return at.y;
 }
 
-static void append_table(struct canvas *canvas, const char *title, const struct table *table) {
+static void append_table(struct press *press, const char *title, const struct table *table) {
+    struct canvas *canvas = press->held;
     append_text(canvas, title, (struct text_style){14, FACE_BOLD, COLOUR_INK}, 5);
+    press->heading_from = canvas->height;
     double whole = 0;
     for (int i = 0; i < table->column_count; i++) {
         whole += table->columns[i].width;
@@ -96,6 +100,7 @@ static void append_table(struct canvas *canvas, const char *title, const struct 
         }
         canvas->height = bottom + 4;
         append_rule(canvas, row < 0 ? COLOUR_MUTED : COLOUR_GRID, 0.8, 5);
+        press->heading_to = row < 0 ? canvas->height : press->heading_to;
     }
 }
 
@@ -118,8 +123,8 @@ static double find_cut(struct canvas *part, double from, double room) {
         if (space > 0 && used > 1) {
             return isnan(cut) ? boxes[i].top : cut;
         }
-        if (space > 0 && used > 0.4 && space * used * used > best) {
-            best = space * used * used;
+        if (space > 0 && used > 0.4 && space * space * used > best) {
+            best = space * space * used;
             cut = boxes[i].top;
         }
         filled = fmax(filled, boxes[i].bottom);
@@ -147,7 +152,7 @@ static void place_slice(struct press *press, const struct canvas *part, double f
 static void print_held(struct press *press, bool is_figure, double space) {
     struct canvas *part = press->held;
     double least = part->height * (is_figure ? LEAST_SCALE : 1), page = PAGE_END - MARGIN;
-    bool stays_whole = least <= (is_figure ? page : page / 3);
+    bool stays_whole = least <= (is_figure ? page : page / 2);
     if (PAGE_END - press->y < (stays_whole ? least : is_figure ? page * 0.8 : page / 5)) {
         turn_page(press);
     }
@@ -159,11 +164,14 @@ static void print_held(struct press *press, bool is_figure, double space) {
         }
         place_slice(press, part, from, cut);
         turn_page(press);
+        place_slice(press, part, press->heading_from, press->heading_to);
+        press->y += 6;
         from = cut;
     }
     place_slice(press, part, from, INFINITY);
     press->y += space;
     canvas_destroy(part);
+    press->heading_from = press->heading_to = 0;
     press->held = canvas_create(press->typesetter, FIGURE_WIDTH);
 }
 
@@ -188,15 +196,17 @@ static void print_block(struct press *press, const struct block *block) {
                     6);
         break;
     case BLOCK_PARAGRAPH:
-        append_text(held, block->text, STYLE_BODY, 0);
-        print_held(press, false, 12);
+        append_text(held, block->text, STYLE_BODY, 10);
+        if (!g_str_has_suffix(block->text, ":")) {
+            print_held(press, false, 14);
+        }
         break;
     case BLOCK_CODE:
         append_text(held, block->text, STYLE_CODE, 0);
-        print_held(press, false, 18);
+        print_held(press, false, 16);
         break;
     case BLOCK_TABLE:
-        append_table(held, block->text, &block->table);
+        append_table(press, block->text, &block->table);
         print_held(press, false, 26);
         break;
     case BLOCK_FIGURE:

@@ -13,22 +13,36 @@ static const char *shell_word(const char *text, struct arena *arena) {
     return word;
 }
 
-static const char *command_of(const struct draft *draft) {
-    const struct results *results = draft->results;
-    const struct experiment *experiment = results->experiment;
-    struct arena *arena = draft->arena;
-    const char *file = results->file_name;
-    const char *command =
-        arena_printf(arena, "halfopen %s %s%s", draft->focus.winner ? "tune" : "run",
-                     *file == '-' ? "./" : "", shell_word(file, arena));
-    for (int i = 0; i < experiment->source.overrides.count; i++) {
-        const struct override *set = &experiment->source.overrides.items[i];
+static const char *options_of(struct override_list list, struct arena *arena) {
+    const char *options = "";
+    for (int i = 0; i < list.count; i++) {
+        const struct override *set = &list.items[i];
         bool has_option = strcmp(set->path, "seed") == 0 || strcmp(set->path, "replications") == 0;
         const char *word = has_option ? set->value : phrase_add(set->path, "=", set->value, arena);
-        command = arena_printf(arena, "%s --%s %s", command, has_option ? set->path : "set",
+        options = arena_printf(arena, "%s --%s %s", options, has_option ? set->path : "set",
                                shell_word(word, arena));
     }
-    return command;
+    return options;
+}
+
+/* After tuning too it is a plain run: the figures are those of the confirmation, whatever the
+ * search's budget was. */
+static void add_commands(const struct draft *draft) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    const char *file = results->file_name;
+    const char *command = arena_printf(arena, "halfopen run %s%s%s", *file == '-' ? "./" : "",
+                                       shell_word(file, arena),
+                                       options_of(results->experiment->source.overrides, arena));
+    document_say(draft->document, BLOCK_CODE, command);
+    if (draft->focus.winner) {
+        const struct point *winner = &results->points[draft->focus.winner].point;
+        document_say(
+            draft->document, BLOCK_PARAGRAPH,
+            arena_printf(arena, "And this one gives those of “%s”, as base:", winner->name));
+        document_say(draft->document, BLOCK_CODE,
+                     phrase_add(command, "", options_of(winner->set, arena), arena));
+    }
 }
 
 void section_assumptions(const struct draft *draft) {
@@ -44,11 +58,11 @@ void section_assumptions(const struct draft *draft) {
             "Each point ran %s with seed %" PRIu64 ", meeting the same users and the same "
             "faults as every other, and counted the requests that arrived from %s to %s. "
             "Intervals show how much chance moves a figure; they do not cover a wrong "
-            "assumption. With halfopen %s, this command gives the same results:",
+            "assumption. With halfopen %s, this command gives the same figures:",
             counted(results->replications, "time", arena), results->seed,
             length_words(scenario->warmup, arena), length_words(scenario->duration, arena),
             results->version));
-    document_say(draft->document, BLOCK_CODE, command_of(draft));
+    add_commands(draft);
     document_say(draft->document, BLOCK_PARAGRAPH,
                  arena_printf(arena, "This is %s as it was run:", results->file_name));
     document_say(draft->document, BLOCK_CODE,

@@ -4,7 +4,7 @@
 #include "plots/bars.h"
 #include "plots/report/sections.h"
 
-enum { MOST_MEASURES = 16, VARIANTS_IN_A_TABLE = 3 };
+enum { MOST_MEASURES = 16, MEASURES_ACROSS_CONDITIONS = 4, VARIANTS_IN_A_TABLE = 3 };
 
 /* Latencies come first, each at an odd place after its success, so that the two share a row. */
 struct measures {
@@ -61,6 +61,14 @@ static GPtrArray *candidates(const struct draft *draft, const struct scene *scen
     return metrics;
 }
 
+static bool is_asked_for(const struct results *results, const char *metric) {
+    bool asked = g_strcmp0(results->objective_metric, metric) == 0;
+    for (int i = 0; i < results->check_count; i++) {
+        asked = asked || strcmp(results->checks[i].metric, metric) == 0;
+    }
+    return asked;
+}
+
 static struct measures choose_measures(const struct draft *draft, const struct scene *scene) {
     struct measures measures = {0};
     if (scene->subjects.count) {
@@ -75,6 +83,15 @@ static struct measures choose_measures(const struct draft *draft, const struct s
         }
     }
     g_ptr_array_free(metrics, TRUE);
+    /* A measure that nobody asked for and that tells nobody apart is not worth a row of its own. */
+    while (scene->entrant_count > 1 && measures.count > 4 && (measures.count - 1) % 4 < 2) {
+        const char *last = measures.metrics[measures.count - 1];
+        if (metric_companion(last, draft->arena) || is_asked_for(draft->results, last) ||
+            scene_extremes(scene, last).differ) {
+            break;
+        }
+        measures.count--;
+    }
     return measures;
 }
 
@@ -135,20 +152,45 @@ const char *comparison_finding(const struct draft *draft, const struct scene *sc
     return finding;
 }
 
-/* The bound of the check on this metric, if there is just one and it is on the pooled figure. */
-static double bound_of(const struct draft *draft, const struct scene *scene, const char *metric) {
-    double bound = NAN;
-    for (int i = 0; i < draft->results->check_count; i++) {
-        const struct check_result *check = &draft->results->checks[i];
-        if (strcmp(check->metric, metric) == 0 && !check->worst &&
-            scene_has_check(scene, draft->results, check)) {
-            if (!isnan(bound) && bound != check->bound) {
-                return NAN;
-            }
-            bound = check->bound;
+static const char *sign_of(const struct results *results, const struct check_result *check) {
+    static const char *const signs[] = {[COMPARE_LESS] = "<",
+                                        [COMPARE_AT_MOST] = "≤",
+                                        [COMPARE_MORE] = ">",
+                                        [COMPARE_AT_LEAST] = "≥"};
+    for (int i = 0; i < results->experiment->check_count; i++) {
+        if (strcmp(results->experiment->checks[i].text, check->text) == 0) {
+            return signs[results->experiment->checks[i].comparison];
         }
     }
-    return bound;
+    return "beyond";
+}
+
+/* Gives each row the bound of its first check on the pooled figure, and puts base's in words.
+ */
+static void add_bounds(const struct draft *draft, const struct scene *scene, const char *metric,
+                       struct bar_panel *panel) {
+    const struct results *results = draft->results;
+    struct arena *arena = draft->arena;
+    double *bounds = ARENA_NEW(arena, double, scene->entrant_count);
+    for (int i = 0; i < scene->entrant_count; i++) {
+        const struct entrant *entrant = &scene->entrants[i];
+        bounds[i] = NAN;
+        for (int j = 0; isnan(bounds[i]) && j < results->check_count; j++) {
+            const struct check_result *check = &results->checks[j];
+            if (check->worst || isnan(check->bound) || strcmp(check->metric, metric) != 0 ||
+                strcmp(check->point, results->points[entrant->point].point.name) != 0 ||
+                strcmp(check->condition, results->conditions[entrant->condition]) != 0) {
+                continue;
+            }
+            bounds[i] = check->bound;
+            panel->bounds = bounds;
+            if (entrant->point == BASE_POINT && !panel->rule) {
+                panel->rule =
+                    arena_printf(arena, "base must be %s\u00a0%s", sign_of(results, check),
+                                 metric_value(metric, check->bound, arena));
+            }
+        }
+    }
 }
 
 static const struct scenario *scenario_for(const struct scene *scene, const char *metric) {
@@ -156,34 +198,51 @@ static const struct scenario *scenario_for(const struct scene *scene, const char
     return (entrant ? entrant : scene->entrants)->setup.scenario;
 }
 
+static struct bar_panel panel_of(const struct draft *draft, const struct scene *scene,
+                                 const char *metric) {
+    struct arena *arena = draft->arena;
+    struct interval *values = ARENA_NEW(arena, struct interval, scene->entrant_count);
+    for (int i = 0; i < scene->entrant_count; i++) {
+        values[i] = estimate_interval(cell_estimate(scene->entrants[i].cell, metric));
+    }
+    struct bar_panel panel = {
+        capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
+        metric_when(metric, scenario_for(scene, metric), arena), notation_unit(metric),
+        .values = values};
+    add_bounds(draft, scene, metric, &panel);
+    return panel;
+}
+
+static const char *note_for(const struct draft *draft, const struct bars_chart *chart) {
+    const char *note = NULL;
+    if (draft->results->replications > 1) {
+        note = chart->row_count == 1 ? "Ranges are 95% intervals." : "Whiskers are 95% intervals.";
+    }
+    for (int i = 0; chart->row_count > 1 && i < chart->panel_count; i++) {
+        if (chart->panels[i].bounds) {
+            return phrase_add(note, " ", "A broken line is the bound of a check on that row.",
+                              draft->arena);
+        }
+    }
+    return note;
+}
+
 static void add_bars(const struct draft *draft, const struct scene *scene,
                      const struct measures *measures) {
     struct arena *arena = draft->arena;
-    struct bar_row *rows = ARENA_NEW(arena, struct bar_row, scene->entrant_count);
     struct bar_panel *panels = ARENA_NEW(arena, struct bar_panel, measures->count);
-    bool any_bound = false;
     for (int i = 0; i < measures->count; i++) {
-        const char *metric = measures->metrics[i];
-        struct interval *values = ARENA_NEW(arena, struct interval, scene->entrant_count);
-        for (int j = 0; j < scene->entrant_count; j++) {
-            rows[j] = (struct bar_row){scene->entrants[j].label, scene->entrants[j].look};
-            values[j] = estimate_interval(cell_estimate(scene->entrants[j].cell, metric));
-        }
-        panels[i] = (struct bar_panel){
-            capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
-            metric_when(metric, scenario_for(scene, metric), arena), notation_unit(metric), values,
-            bound_of(draft, scene, metric)};
-        any_bound = any_bound || !isnan(panels[i].bound);
+        panels[i] = panel_of(draft, scene, measures->metrics[i]);
     }
-    const char *note = draft->results->replications == 1 ? NULL
-                       : scene->entrant_count == 1       ? "Ranges are 95% intervals."
-                                                         : "Whiskers are 95% intervals.";
-    if (any_bound && scene->entrant_count > 1) {
-        note = phrase_add(note, " ", "A broken line is the bound of a check.", arena);
-    }
+    bool of_jobs =
+        scene->subjects.count && scene_thing(scene, scene->subjects.names[0])->kind == THING_JOB;
+    const char *coverage =
+        of_jobs ? "A job's latency runs from dispatch to done, and leaves failed jobs out."
+                : "A flow's latency covers all requests, also those that failed fast.";
     const char *finding = comparison_finding(draft, scene);
     const char *who = scene->of_conditions ? "conditions" : "variants";
-    struct bars_chart chart = {scene->entrant_count, rows, measures->count, panels};
+    struct bars_chart chart = {scene->entrant_count, scene_rows(scene, arena), measures->count,
+                               panels, 0};
     struct figure figure = {
         "comparison",
         finding                    ? capitalised(finding, arena)
@@ -192,12 +251,52 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
         arena_printf(arena, "The main measures%s, over %s.",
                      draft->results->check_count ? " and those that the checks name" : "",
                      counted(draft->results->replications, "replication", arena)),
-        phrase_add(note, " ",
-                   "The latency of a flow covers all requests, also those that failed fast.",
-                   arena),
+        phrase_add(note_for(draft, &chart), " ", coverage, arena),
         bars_draw,
         &chart};
     draft_add_figure(draft, scene->condition, figure, sizeof chart);
+}
+
+void comparison_add_conditions(const struct draft *draft) {
+    const struct results *results = draft->results;
+    const struct scene *scenes = draft->focus.scenes;
+    struct arena *arena = draft->arena;
+    int count = draft->focus.scene_count;
+    if (count < 2 || !scenes->subjects.count) {
+        return;
+    }
+    struct measures measures = {0};
+    add_measure(&measures,
+                metric_path(scenes->subjects.names[0], scenes->benefit, scenes->suffix, arena),
+                false, arena);
+    for (int i = 0; i < results->check_count && measures.count < MEASURES_ACROSS_CONDITIONS; i++) {
+        add_measure(&measures, results->checks[i].metric, false, arena);
+    }
+    struct bar_panel *panels = ARENA_NEW(arena, struct bar_panel, measures.count * count);
+    for (int i = 0; i < measures.count; i++) {
+        double reach = 0;
+        for (int j = 0; j < count; j++) {
+            struct interval high = scene_extremes(&scenes[j], measures.metrics[i]).high;
+            reach = fmax(reach, fmax(high.value, high.high));
+        }
+        for (int j = 0; j < count; j++) {
+            struct bar_panel *panel = &panels[i * count + j];
+            *panel = panel_of(draft, &scenes[j], measures.metrics[i]);
+            panel->title = scenes[j].condition;
+            panel->subtitle = metric_words(measures.metrics[i],
+                                           scenario_for(&scenes[j], measures.metrics[i]), arena);
+            panel->reach = reach;
+        }
+    }
+    struct bars_chart chart = {scenes->entrant_count, scene_rows(scenes, arena),
+                               measures.count * count, panels, count};
+    struct figure figure = {"conditions",
+                            "Does each variant hold up under every condition?",
+                            "The same measures, with the conditions side by side.",
+                            note_for(draft, &chart),
+                            bars_draw,
+                            &chart};
+    draft_add_figure(draft, NULL, figure, sizeof chart);
 }
 
 static struct table_cell difference_cell(const struct cell *cell, const char *metric,

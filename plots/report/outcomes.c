@@ -7,12 +7,10 @@
 
 static struct stack_group empty_group(const struct draft *draft, const struct scene *scene,
                                       struct parts parts, double **values) {
-    struct bar_row *rows = ARENA_NEW(draft->arena, struct bar_row, scene->entrant_count);
-    for (int i = 0; i < scene->entrant_count; i++) {
-        rows[i] = (struct bar_row){scene->entrants[i].label, scene->entrants[i].look};
-    }
     *values = ARENA_NEW(draft->arena, double, scene->entrant_count *parts.count);
-    return (struct stack_group){.row_count = scene->entrant_count, .rows = rows, .values = *values};
+    return (struct stack_group){.row_count = scene->entrant_count,
+                                .rows = scene_rows(scene, draft->arena),
+                                .values = *values};
 }
 
 /* Names and explains the parts that occur, and closes up the values of the others. */

@@ -25,6 +25,14 @@ struct extremes scene_extremes(const struct scene *scene, const char *metric) {
     return found;
 }
 
+const struct bar_row *scene_rows(const struct scene *scene, struct arena *arena) {
+    struct bar_row *rows = ARENA_NEW(arena, struct bar_row, scene->entrant_count);
+    for (int i = 0; i < scene->entrant_count; i++) {
+        rows[i] = (struct bar_row){scene->entrants[i].label, scene->entrants[i].look};
+    }
+    return rows;
+}
+
 const char *scene_with(const struct scene *scene, const struct entrant *entrant,
                        struct arena *arena) {
     return arena_printf(arena, "%s “%s”", scene->of_conditions ? "under" : "with", entrant->label);

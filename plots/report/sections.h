@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "plots/bars.h"
 #include "plots/document.h"
 #include "plots/report/focus.h"
 #include "plots/report/wording.h"
@@ -28,6 +29,9 @@ void section_assumptions(const struct draft *draft);
 void comparison_add(const struct draft *draft, const struct scene *scene);
 const char *comparison_finding(const struct draft *draft, const struct scene *scene);
 
+/* Within the verdict: the scenes side by side, if there are several. */
+void comparison_add_conditions(const struct draft *draft);
+
 /* Within the verdict: a sentence on the sweep's best point, or null without a sweep. */
 const char *sweep_finding(const struct draft *draft);
 
@@ -51,6 +55,8 @@ struct extremes {
 };
 
 struct extremes scene_extremes(const struct scene *scene, const char *metric);
+
+const struct bar_row *scene_rows(const struct scene *scene, struct arena *arena);
 
 /* "with today", or where conditions are compared "under outage". */
 const char *scene_with(const struct scene *scene, const struct entrant *entrant,

@@ -109,7 +109,7 @@ const char *sweep_finding(const struct draft *draft) {
                              passing ? notation_value(UNIT_COUNT, passing, arena) : "none");
     }
     return arena_printf(
-        arena, "The sweep tried %s%s. The best%s has %s%s. %s", counted(count, "point", arena),
+        arena, "The sweep tried %s%s. The best%s sets %s%s. %s", counted(count, "point", arena),
         tally, passing && passing < count ? " of those" : "",
         sweep_point_label(draft, draft->focus.best),
         ties > 0 ? arena_printf(arena, ", level with %s", counted(ties, "other", arena)) : "",

@@ -55,8 +55,8 @@ static struct table_cell changes_cell(struct override_list set, struct arena *ar
 }
 
 static void add_changes(const struct draft *draft) {
-    static const struct table_column variant_columns[] = {{"Variant", 22}, {"Sets", 78}};
-    static const struct table_column condition_columns[] = {{"Condition", 22}, {"Sets", 78}};
+    static const struct table_column variant_columns[] = {{"Variant", 28}, {"Sets", 72}};
+    static const struct table_column condition_columns[] = {{"Condition", 28}, {"Sets", 72}};
     const struct experiment *experiment = draft->results->experiment;
     int count = draft->focus.named_count - 1;
     struct table_cell *cells = ARENA_NEW(draft->arena, struct table_cell, 2 * count);

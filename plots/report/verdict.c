@@ -89,7 +89,7 @@ static const char *check_detail(const struct draft *draft, const struct check_re
     int condition = results_find_condition(results, check->condition);
     const char *detail = check->reason;
     if (check->other && !isnan(check->margin.low)) {
-        detail = phrase_add(detail, "; ", "the interval is that of the difference", draft->arena);
+        detail = phrase_add(detail, "; ", "in brackets, the difference", draft->arena);
     }
     if (!success || point < 0 || condition < 0) {
         return detail;
@@ -188,6 +188,7 @@ void section_verdict(const struct draft *draft) {
     for (int i = 0; i < draft->focus.scene_count; i++) {
         comparison_add(draft, &draft->focus.scenes[i]);
     }
+    comparison_add_conditions(draft);
     if (first->condition && results->condition_count > MOST_SCENES) {
         document_say(
             draft->document, BLOCK_PARAGRAPH,

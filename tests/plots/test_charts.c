@@ -175,8 +175,8 @@ static void bars_are_in_proportion_and_a_missing_one_is_no_zero(void **state) {
         {"whole", {.colour = RED}}, {"quarter", {.colour = RED}}, {"none", {.colour = RED}}};
     struct bar_panel panel = {"title", "subtitle", UNIT_COUNT,
                               (struct interval[]){{80, NAN, NAN}, {20, 10, 40}, {NAN, NAN, NAN}},
-                              NAN};
-    bars_draw(canvas, &(struct bars_chart){3, rows, 1, &panel});
+                              .bounds = (double[]){NAN, 60, NAN}};
+    bars_draw(canvas, &(struct bars_chart){3, rows, 1, &panel, 0});
     struct box whole = find_mark(canvas, MARK_RECT, RED, 0)->box;
     const struct mark *quarter = find_mark(canvas, MARK_RECT, RED, 1);
     double unit = (whole.right - whole.left) / 80;
@@ -186,6 +186,9 @@ static void bars_are_in_proportion_and_a_missing_one_is_no_zero(void **state) {
                 1e-6);
     assert_near(find_mark(canvas, MARK_LINE, COLOUR_INK, 0)->box.right, whole.left + 40 * unit,
                 1e-6);
+    struct spot bound = centre(find_mark(canvas, MARK_LINE, COLOUR_INK, 1));
+    assert_near(bound.x, whole.left + 60 * unit, 1e-6);
+    assert_near(bound.y, label(canvas, "quarter").y, 1e-6);
     assert_null(find_mark(canvas, MARK_RECT, RED, 2));
     assert_near(label(canvas, "n/a").y, label(canvas, "none").y, 1e-6);
 }

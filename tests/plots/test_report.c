@@ -90,7 +90,7 @@ TEST(the_marketplace_is_about_checkout_and_payment) {
     assert_contains(figure_named(report, "incident-default")->title, "checkout when payment");
     assert_contains(figure_named(report, "sweep-map-default")->title,
                     "checkout success during payment faults");
-    check_report(report, "comparison-default comparison-outage system incident-default "
+    check_report(report, "comparison-default comparison-outage conditions system incident-default "
                          "incident-outage outcomes-default outcomes-outage latency-default "
                          "latency-outage sweep-map-default sweep-default sweep-map-outage "
                          "sweep-outage trade-off-default trade-off-outage");
