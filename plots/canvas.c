@@ -57,7 +57,7 @@ double canvas_text_width(struct canvas *canvas, const char *text, struct text_st
 struct box canvas_text_box(struct canvas *canvas, const char *text, struct text_style style,
                            struct spot at, enum align align) {
     double width = canvas_text_width(canvas, text, style);
-    double left = at.x - width * align / 2;
+    double left = at.x - width * (int)align / 2;
     return (struct box){left, at.y - style.size * 0.6, left + width, at.y + style.size * 0.6};
 }
 

@@ -28,9 +28,10 @@ static const char STYLE[] =
     ".wide{display:none}.narrow{display:block;max-width:440px}\n"
     "table,tbody,tr,tbody th{display:block}thead,colgroup{display:none}\n"
     "tr{padding:8px 0;border-bottom:1px solid var(--grid)}th,td{border:0;padding:1px 0}\n"
-    "tbody th{font-weight:600}td{display:grid;grid-template-columns:26% 1fr;gap:10px}\n"
+    "tbody th{font-weight:600}td{display:flex;flex-wrap:wrap;gap:0 10px}\n"
+    "td div{flex:1 1 60%;min-width:0}\n"
     "th+td:last-child{display:block}th+td:last-child::before{display:none}\n"
-    "td::before{content:attr(data-title);color:var(--muted);font-size:13px}}\n"
+    "td::before{content:attr(data-title);min-width:26%;color:var(--muted);font-size:13px}}\n"
     "@media print{figure,tr{break-inside:avoid}nav{display:none}}\n";
 
 static const char *const mood_classes[] = {"", " class=\"good\"", " class=\"doubt\"",

@@ -34,7 +34,7 @@ static void svg_text(const struct mark *mark, GString *out) {
     g_string_append_printf(out,
                            "<text x=\"%g\" y=\"%g\" font-size=\"%g\" fill=\"#%06x\" "
                            "textLength=\"%g\" lengthAdjust=\"spacingAndGlyphs\"%s%s>",
-                           tenths(mark->box.left + width * mark->align / 2),
+                           tenths(mark->box.left + width * (int)mark->align / 2),
                            tenths(baseline_of(mark)), tenths(mark->style.size), mark->style.colour,
                            tenths(width), anchors[mark->align],
                            mark->style.face == FACE_BOLD ? " font-weight=\"600\"" : "");

@@ -47,13 +47,13 @@ static void draw_stack(const struct panel *panel, const struct tracks_chart *cha
     const double *zeros = ARENA_NEW(arena, double, 2 * chart->bin_count);
     for (int layer = cell->layer_count - 1; layer >= 0; layer--) {
         int count = 0;
-        bool any = false;
+
         for (int bin = 0; bin < chart->bin_count; bin++) {
             double sum = 0;
             for (int i = 0; i <= layer; i++) {
                 sum += cell->layers[i].values[bin];
             }
-            any = any || cell->layers[layer].values[bin] > 0;
+            sum = cell->layers[layer].values[bin] > 0 ? sum : NAN; /* or its edge would show */
             if (count == 0 || !(fabs(top[count - 1] - sum) < 1e-12)) {
                 x[count] = bin_time(chart, bin);
                 top[count] = top[count + 1] = sum;
@@ -61,9 +61,7 @@ static void draw_stack(const struct panel *panel, const struct tracks_chart *cha
             }
             x[count - 1] = bin_time(chart, bin + 1);
         }
-        if (any) {
-            panel_band(panel, x, zeros, top, count, cell->layers[layer].colour, 1);
-        }
+        panel_band(panel, x, zeros, top, count, cell->layers[layer].colour, 1);
     }
 }
 

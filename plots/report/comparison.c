@@ -313,6 +313,12 @@ static struct table_cell difference_cell(const struct cell *cell, const char *me
     if (same || isnan(change.low)) {
         return text;
     }
+    double farthest = fmax(fabs(change.low), fabs(change.high));
+    if (farthest < (unit == UNIT_SHARE ? 0.0002 : 0.01 * cell_estimate(cell, metric)->value)) {
+        text.detail =
+            arena_printf(arena, "the same within %s", notation_gap(unit, farthest, arena));
+        return text;
+    }
     const struct metric *row = metric_of_path(metric);
     bool higher = change.value > 0;
     const char *judgement = higher ? "higher" : "lower";
