@@ -48,9 +48,9 @@ static double variance_of(const struct estimate *a, const struct estimate *b, do
 }
 
 /* The usual variance of a candidate's difference from the leader. */
-static double usual_noise(const struct field *field, int measure) {
+static double usual_noise(const struct field *field, int measure, struct arena *scratch) {
     const struct estimate *leader = figure_of(field->leader, measure);
-    g_autofree double *variances = g_new(double, field->candidates->len);
+    double *variances = ARENA_NEW(scratch, double, field->candidates->len);
     size_t count = 0;
     for (unsigned i = 0; i < field->candidates->len; i++) {
         const struct candidate *candidate = field->candidates->pdata[i];
@@ -215,9 +215,10 @@ int standings_compare(const struct candidate *a, const struct candidate *b) {
 }
 
 static struct candidate *assess_all(struct field *field) {
-    g_autofree double *noises = g_new(double, field->constraint_count + 1);
+    struct arena scratch = {0};
+    double *noises = ARENA_NEW(&scratch, double, field->constraint_count + 1);
     for (int measure = OBJECTIVE; measure < field->constraint_count; measure++) {
-        noises[measure + 1] = usual_noise(field, measure);
+        noises[measure + 1] = usual_noise(field, measure, &scratch);
     }
     struct candidate *best = field->leader;
     best->standing = assess(field, best, noises + 1);
@@ -231,6 +232,7 @@ static struct candidate *assess_all(struct field *field) {
             best = candidate;
         }
     }
+    arena_release(&scratch);
     return best;
 }
 
