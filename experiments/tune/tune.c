@@ -15,11 +15,11 @@
 enum { MOST_CONFIRMATIONS = 3, PLATEAU_PERCENT = 10 };
 
 /* One part in so many of the budget is kept for racing again after a confirmation fails. */
-enum { RETRY_PART = 25 };
+enum { RETRY_PART = 16 };
 
 /* Standard errors that a check should have in hand for its candidate to count as feasible. The
  * first finalist may be a long shot, while the last had better be safe. */
-static const double spares[MOST_CONFIRMATIONS] = {0.3, 1, 2};
+static const double spares[MOST_CONFIRMATIONS] = {0.3, 1, 2.7};
 
 /* And for a number of replications to count as enough. */
 #define SPARE_TO_CONFIRM 1.5
@@ -97,6 +97,20 @@ static void explain_no_sense(const struct field *field) {
     arena_release(&scratch);
 }
 
+/* The runs may end before a feasible candidate has had enough to lead. It is then still a better
+ * finalist than a leader that is not feasible. */
+static struct candidate *best_hope(const struct field *field) {
+    struct candidate *best = field->leader;
+    for (unsigned i = 0; i < field->candidates->len; i++) {
+        struct candidate *candidate = field->candidates->pdata[i];
+        if (candidate->standing.feasible && 4 * candidate->done >= field->depth &&
+            standings_compare(candidate, best) < 0) {
+            best = candidate;
+        }
+    }
+    return best;
+}
+
 /* Null after a complaint. */
 static struct candidate *choose(struct field *field, struct plan plan) {
     const struct experiment *experiment = field->experiment;
@@ -125,7 +139,7 @@ static struct candidate *choose(struct field *field, struct plan plan) {
         return NULL;
     }
     if (!field->leader->standing.feasible) {
-        return field->leader;
+        return best_hope(field);
     }
     /* Part is for the ranges, which also get whatever the confirmations leave. */
     field->limit += field->constraint_count > 0 ? for_plateau : for_plateau * 2 / 3;
@@ -188,8 +202,10 @@ static struct candidate *search(struct field *field, struct tuning *tuning, stru
         bool last = attempt == MOST_CONFIRMATIONS - 1 || field->constraint_count == 0 ||
                     tuning->budget - field->runs < (attempt == 0 ? 2 * cost : cost) + retry;
         field->limit = tuning->budget - cost - (last ? 0 : retry);
-        field->caution =
-            standings_clearance_for(plan.most, spares[last ? MOST_CONFIRMATIONS - 1 : attempt]);
+        /* A failure suggests that the search's replications were lucky, so their error counts. */
+        double spare = spares[last ? MOST_CONFIRMATIONS - 1 : attempt] *
+                       (attempt > 0 ? sqrt(1 + (double)plan.most / field->depth) : 1);
+        field->caution = standings_clearance_for(plan.most, spare);
         struct candidate *finalist = choose(field, plan);
         if (!finalist) {
             return NULL;

@@ -116,6 +116,28 @@ TEST(keeps_checks_of_every_kind) {
     }
 }
 
+/* Some candidate always lies right at the bound, so the first finalist often does not pass. */
+TEST(a_failed_confirmation_is_followed_by_a_safer_one_on_another_seed) {
+    int retries = 0;
+    for (int seed = 1; seed <= 10; seed++) {
+        struct attempt attempt =
+            tune(yaml_experiment("duration: 10s\nreplications: 8\nseed: %d\n"
+                                 "pools: {web: {workers: unlimited}}\n"
+                                 "flows: {buy: {rate: 10/s, steps: [work: 1ms]}}\n"
+                                 "sweep: {traffic: {from: 0.5, to: 1.5, count: 200}}\n"
+                                 "checks: [buy.requests < 100]\n"
+                                 "tune: {maximize: buy.ok}\n",
+                                 seed),
+                 0);
+        double traffic = g_ascii_strtod(chosen(attempt, 0), NULL);
+        assert_true(traffic > 0.75 && traffic < 1);
+        assert_int_equal(attempt.tuning->results->seed, seed + attempt.tuning->confirmations - 1);
+        retries += attempt.tuning->confirmations - 1;
+        release(attempt);
+    }
+    assert_true(retries > 0);
+}
+
 TEST(an_undecided_check_is_not_passed) {
     struct attempt attempt = tune(yaml_experiment(SYSTEM GOAL "replications: 4\n"
                                                               "sweep: {pay.hang: [0%%, 1%%]}\n"
@@ -304,6 +326,7 @@ int main(void) {
         cmocka_unit_test(comes_near_the_exhaustive_best_on_a_quarter_of_the_runs),
         cmocka_unit_test(stands_in_the_middle_of_a_plateau_and_gives_its_range),
         cmocka_unit_test(keeps_checks_of_every_kind),
+        cmocka_unit_test(a_failed_confirmation_is_followed_by_a_safer_one_on_another_seed),
         cmocka_unit_test(an_undecided_check_is_not_passed),
         cmocka_unit_test(minimizes_and_sees_when_base_needs_no_change),
         cmocka_unit_test(the_confirmed_figure_is_not_flattered_by_the_choice),
