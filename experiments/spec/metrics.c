@@ -154,6 +154,10 @@ bool metric_applies(const struct metric *metric, const struct thing *thing) {
     }
 }
 
+bool metric_is_share_of_count(const struct metric *metric) {
+    return metric->unit == UNIT_SHARE && metric->out_of != TOTAL_WORKER_TIME;
+}
+
 bool thing_has_target(const struct thing *thing) {
     return (thing->kind == THING_JOB ? thing->job.target : thing->flow.target) != TIME_NEVER;
 }
@@ -189,7 +193,7 @@ static int find_suffix(struct suffix_list suffixes, const char *name) {
             return i;
         }
     }
-    return -1;
+    return strcmp(name, "healthy") == 0 ? 0 : -1;
 }
 
 bool metric_locate(const struct scenario *scenario, struct suffix_list suffixes, const char *path,

@@ -54,6 +54,9 @@ const char *metric_subject_name(enum metric_subject subject);
 
 bool metric_applies(const struct metric *metric, const struct thing *thing);
 
+/* Of requests, jobs or faults, and not of time. */
+bool metric_is_share_of_count(const struct metric *metric);
+
 /* Of a flow or a job. */
 bool thing_has_target(const struct thing *thing);
 
@@ -70,7 +73,8 @@ struct metric_address {
     int suffix; /* an index into suffixes_of(scenario) */
 };
 
-/* Finds "checkout.p95@payment". False if this scenario has no such figure. */
+/* Finds "checkout.p95@payment". False if this scenario has no such figure. Without faults,
+ * `@healthy` is the whole run. */
 bool metric_locate(const struct scenario *scenario, struct suffix_list suffixes, const char *path,
                    struct metric_address *address);
 

@@ -13,20 +13,33 @@ struct group {
 };
 
 struct survey {
-    const struct experiment *experiment;
     const struct scenario *scenario;
     const struct measurements *measurements;
     struct suffix_list suffixes;
     bool with_grids;
+    int checked_count;
+    struct metric_address *checked;
 };
 
-static bool is_checked(const struct experiment *experiment, const char *metric) {
-    for (int i = 0; i < experiment->check_count; i++) {
-        if (strcmp(experiment->checks[i].metric, metric) == 0) {
+static bool is_checked(const struct survey *survey, struct metric_address address) {
+    for (int i = 0; i < survey->checked_count; i++) {
+        const struct metric_address *checked = &survey->checked[i];
+        if (checked->thing == address.thing && checked->metric == address.metric &&
+            checked->suffix == address.suffix) {
             return true;
         }
     }
     return false;
+}
+
+static void locate_checks(struct survey *survey, const struct experiment *experiment,
+                          struct arena *arena) {
+    survey->checked = ARENA_NEW(arena, struct metric_address, experiment->check_count);
+    for (int i = 0; i < experiment->check_count; i++) {
+        survey->checked_count +=
+            metric_locate(survey->scenario, survey->suffixes, experiment->checks[i].metric,
+                          &survey->checked[survey->checked_count]);
+    }
 }
 
 static bool has_metric(const struct survey *survey, const struct group *group,
@@ -78,7 +91,7 @@ static void estimate_group(const struct survey *survey, struct group *group) {
         struct estimate *estimate = &group->estimates[next++];
         *estimate = series_estimate(&series, &estimator, &group->arena);
         estimate->metric = name_in(survey, group, metric->name);
-        if (is_checked(survey->experiment, estimate->metric)) {
+        if (is_checked(survey, address)) {
             estimate->values = series_values(&series, &group->arena);
         }
     }
@@ -136,8 +149,9 @@ static void gather_groups(struct cell *cell, struct group *groups, int group_cou
 void cell_measure(struct cell *cell, const struct experiment *experiment, enum point_kind kind,
                   const struct scenario *scenario, const struct measurements *measurements) {
     struct arena scratch = {0};
-    struct survey survey = {experiment, scenario, measurements, suffixes_of(scenario, &scratch),
-                            kind != POINT_SWEEP};
+    struct survey survey = {scenario, measurements, suffixes_of(scenario, &scratch),
+                            .with_grids = kind != POINT_SWEEP};
+    locate_checks(&survey, experiment, &scratch);
     int group_count = scenario->thing_count * survey.suffixes.count;
     struct group *groups = ARENA_NEW(&scratch, struct group, group_count);
     plan_groups(&survey, groups, group_count, cell);

@@ -13,7 +13,7 @@ struct hearing {
     const struct check *check;
     const struct estimate *own;
     const struct estimate *other; /* or null */
-    enum metric_unit unit;
+    const struct metric *metric;
     struct arena *arena;
     struct check_result result;
 };
@@ -51,7 +51,7 @@ static struct misses find_worst_replication(struct hearing *hearing) {
     struct misses misses = {0};
     double worst = -INFINITY;
     for (int i = 0; i < hearing->own->replications; i++) {
-        double margin = own_figure(hearing->own, i) - bound_in(hearing, i);
+        double margin = estimate_gap(own_figure(hearing->own, i), bound_in(hearing, i));
         if (isnan(margin)) {
             continue;
         }
@@ -72,7 +72,7 @@ static const char *how_far(const struct hearing *hearing) {
         return "exactly at the bound, which the check excludes";
     }
     return arena_printf(hearing->arena, "%s too %s",
-                        notation_gap(hearing->unit, margin, hearing->arena),
+                        notation_gap(hearing->metric->unit, margin, hearing->arena),
                         margin > 0 ? "high" : "low");
 }
 
@@ -85,7 +85,7 @@ static void judge_worst(struct hearing *hearing, struct misses misses) {
     int worst = result->worst_replication - 1;
     result->figure = (struct interval){own_figure(hearing->own, worst), NAN, NAN};
     result->bound = bound_in(hearing, worst);
-    result->margin.value = estimate_round(result->figure.value - result->bound);
+    result->margin.value = estimate_gap(result->figure.value, result->bound);
     if (misses.missed > 0) {
         result->verdict = VERDICT_FAILED;
         result->reason =
@@ -101,7 +101,8 @@ static void judge_worst(struct hearing *hearing, struct misses misses) {
 }
 
 static bool is_saturated(const struct hearing *hearing, const struct estimate *estimate) {
-    return hearing->unit == UNIT_SHARE && (estimate->value == 0 || estimate->value == 1);
+    return metric_is_share_of_count(hearing->metric) &&
+           (estimate->value == 0 || estimate->value == 1);
 }
 
 /* With a sample from so many replications, a Student interval has shrunk by the factor. */
@@ -159,6 +160,33 @@ static void explain_straddle(struct hearing *hearing) {
     result->reason = arena_printf(hearing->arena, "%s; %s", cause, remedy);
 }
 
+/* The percentile that has too few samples to bound the margin at that end, or null. */
+static const struct estimate *scant_at(const struct hearing *hearing, bool upper_end) {
+    struct interval margin = hearing->result.margin;
+    if (hearing->other && margin.low == margin.high) {
+        return NULL; /* every pair differs alike */
+    }
+    const struct estimate *rising = upper_end ? hearing->own : hearing->other;
+    const struct estimate *falling = upper_end ? hearing->other : hearing->own;
+    if (rising && rising->scant_samples > 0) {
+        return rising;
+    }
+    bool open_below = falling && falling->scant_samples > 0 &&
+                      falling->scant_samples < samples_to_bound(1 - hearing->metric->rank);
+    return open_below ? falling : NULL;
+}
+
+static void explain_scant(struct hearing *hearing, const struct estimate *scant) {
+    struct check_result *result = &hearing->result;
+    double samples = samples_to_bound(hearing->metric->rank);
+    /* A tenth more, as the number of samples is random too. */
+    result->replications_needed =
+        (int)ceil(1.1 * samples * scant->replications / scant->scant_samples);
+    result->reason = arena_printf(
+        hearing->arena, "%d samples cannot bound %s, which takes %.0f; try about %d replications",
+        scant->scant_samples, hearing->metric->name, samples, result->replications_needed);
+}
+
 static void judge_interval(struct hearing *hearing) {
     struct check_result *result = &hearing->result;
     const struct estimate *own = hearing->own;
@@ -166,11 +194,11 @@ static void judge_interval(struct hearing *hearing) {
         estimate_round(hearing->check->value * (hearing->other ? hearing->other->value : 1));
     result->figure = estimate_interval(own);
     result->bound = bound;
-    result->margin = hearing->other
-                         ? estimate_difference(own, hearing->other, hearing->check->value)
-                         : (struct interval){estimate_round(own->value - bound),
-                                             estimate_round(own->low - bound),
-                                             estimate_round(own->high - bound)};
+    result->margin =
+        hearing->other
+            ? estimate_difference(own, hearing->other, hearing->check->value)
+            : (struct interval){estimate_gap(own->value, bound), estimate_gap(own->low, bound),
+                                estimate_gap(own->high, bound)};
     if (isnan(result->margin.low) || own->sampled < 2) {
         result->replications_needed = own->replications > 1 ? 5 * own->replications : 5;
         result->reason = arena_printf(
@@ -179,8 +207,12 @@ static void judge_interval(struct hearing *hearing) {
         return;
     }
     bool low_holds = holds(hearing->check, result->margin.low);
+    /* The verdict rests on the end that is nearer the bound. */
+    const struct estimate *scant = scant_at(hearing, low_holds == wants_less(hearing->check));
     if (low_holds != holds(hearing->check, result->margin.high)) {
         explain_straddle(hearing);
+    } else if (scant) {
+        explain_scant(hearing, scant);
     } else if (low_holds) {
         result->verdict = VERDICT_PASSED;
     } else {
@@ -192,8 +224,7 @@ static void judge_interval(struct hearing *hearing) {
 static void doubt_calm_runs(struct hearing *hearing, const struct figures *figures) {
     struct check_result *result = &hearing->result;
     int replications = hearing->own->replications;
-    /* One miss refutes worst(), whatever the other runs met. */
-    if (!figures->calm_fault || (result->worst && result->verdict == VERDICT_FAILED)) {
+    if (!figures->calm_fault) {
         return;
     }
     result->verdict = VERDICT_UNDECIDED;
@@ -213,9 +244,9 @@ struct check_result check_judge(const struct check *check, const struct figures 
     const struct interval missing = {NAN, NAN, NAN};
     struct hearing hearing = {
         .check = check,
-        .own = figures_find(own, check->metric),
-        .other = other ? figures_find(other, check->metric) : NULL,
-        .unit = notation_unit(check->metric),
+        .own = figures_answer(own, check->metric),
+        .other = other ? figures_answer(other, check->metric) : NULL,
+        .metric = metric_of_path(check->metric),
         .arena = arena,
         .result = {.text = check->text,
                    .metric = check->metric,
@@ -234,11 +265,10 @@ struct check_result check_judge(const struct check *check, const struct figures 
     }
     struct misses misses = find_worst_replication(&hearing);
     if (isnan(hearing.own->value) || (hearing.other && isnan(hearing.other->value))) {
-        const struct metric *metric = metric_of_path(check->metric);
         hearing.result.reason = arena_printf(
             arena, "%s has no sample%s%s", check->metric,
             isnan(hearing.own->value) ? "" : " at the other point",
-            metric && metric->needs_target ? "; it needs a `target`, and something to count" : "");
+            hearing.metric->needs_target ? "; it needs a `target`, and something to count" : "");
     } else if (check->worst) {
         judge_worst(&hearing, misses);
     } else {

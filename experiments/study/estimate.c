@@ -5,6 +5,13 @@
 
 #define NORMAL_975 1.959963984540054
 
+/* The most that rounding moves a figure, and a reach made from deviations, as shares of them. */
+#define FIGURE_NOISE 2e-11
+#define REACH_NOISE 1e-6
+
+/* With fewer samples beyond a percentile, replications can agree by luck. */
+enum { THIN_TAIL = 10 };
+
 void estimator_release(struct estimator *estimator) {
     histogram_release(&estimator->pooled);
 }
@@ -25,6 +32,14 @@ double estimate_round(double number) {
         scale *= 10;
     }
     return number == 0 ? 0 : round(number * scale) / scale + 0.0;
+}
+
+double estimate_gap(double a, double b) {
+    return fabs(a - b) <= FIGURE_NOISE * fabs(a) ? 0 : estimate_round(a - b);
+}
+
+double samples_to_bound(double rank) {
+    return ceil(NORMAL_975 * NORMAL_975 * rank / (1 - rank));
 }
 
 struct observation observation_of(const struct scenario *scenario,
@@ -110,11 +125,16 @@ static void estimate_ratio(struct estimate *estimate, const struct series *serie
 
     /* Never having seen a miss does not prove that there is none: Wilson's interval. */
     double unseen = NORMAL_975 * NORMAL_975 / (sum.out_of + NORMAL_975 * NORMAL_975);
-    if (series->metric->unit == UNIT_SHARE && estimate->value == 1) {
+    if (metric_is_share_of_count(series->metric) && estimate->value == 1) {
         estimate->low = 1 - unseen;
-    } else if (series->metric->unit == UNIT_SHARE && estimate->value == 0) {
+    } else if (metric_is_share_of_count(series->metric) && estimate->value == 0) {
         estimate->high = unseen;
     }
+}
+
+/* As at a timeout, or where nothing is random. */
+static bool ends_in_a_tie(const struct frozen_histogram *pooled, double samples) {
+    return frozen_percentile(pooled, (samples - 1) / samples) == frozen_percentile(pooled, 1);
 }
 
 /* Woodruff's method: an interval for the share of samples up to the percentile, read back through
@@ -149,8 +169,13 @@ static void estimate_percentile(struct estimate *estimate, const struct series *
         deviations[i] = (float)(below + up_to);
     }
     double scale = interval_scale(estimate, samples, estimator);
-    double down = sqrt(squares_below) * scale;
-    double up = sqrt(squares_up_to) * scale;
+    double binomial =
+        samples * (1 - rank) < THIN_TAIL ? NORMAL_975 * sqrt(rank * (1 - rank) / samples) : 0;
+    double down = fmax(sqrt(squares_below) * scale, binomial);
+    double up = fmax(sqrt(squares_up_to) * scale, binomial);
+    if (samples < samples_to_bound(rank) && !ends_in_a_tie(&series->pooled, samples)) {
+        estimate->scant_samples = (int)samples;
+    }
     estimate->low = time_seconds(frozen_percentile(&series->pooled, rank - down));
     estimate->high = time_seconds(frozen_percentile(&series->pooled, rank + up));
 
@@ -246,18 +271,25 @@ static double greatest_excess(struct reach a, struct reach b, double correlation
     return greatest;
 }
 
+/* 0 if every pair differs alike, although rounding has left a trace. */
+static double excess_beyond_noise(struct reach a, struct reach b, double correlation, double size) {
+    double excess = greatest_excess(a, b, correlation);
+    return excess <= FIGURE_NOISE * size + REACH_NOISE * (a.down + a.up) ? 0 : excess;
+}
+
 /* For two symmetric intervals this is the paired Student interval of the linearised values. Built
  * from the ends, it also keeps a percentile's lopsided reach and the width of Wilson's interval. */
 struct interval estimate_difference(const struct estimate *a, const struct estimate *b,
                                     double factor) {
-    double value = a->value - estimate_round(factor * b->value);
+    double value = estimate_gap(a->value, estimate_round(factor * b->value));
     if (isnan(a->low) || isnan(b->low)) {
-        return (struct interval){estimate_round(value), NAN, NAN};
+        return (struct interval){value, NAN, NAN};
     }
     struct reach of_a = {a->value - a->low, a->high - a->value};
     struct reach of_b = {factor * (b->value - b->low), factor * (b->high - b->value)};
     double correlation = correlation_of(a, b);
-    return (struct interval){estimate_round(value),
-                             estimate_round(value - greatest_excess(of_b, of_a, correlation)),
-                             estimate_round(value + greatest_excess(of_a, of_b, correlation))};
+    double size = fabs(a->value) + fabs(factor * b->value);
+    return (struct interval){
+        value, estimate_round(value - excess_beyond_noise(of_b, of_a, correlation, size)),
+        estimate_round(value + excess_beyond_noise(of_a, of_b, correlation, size))};
 }

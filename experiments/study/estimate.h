@@ -20,6 +20,9 @@ struct estimate {
     double min, max;    /* the extreme replications */
     int replications;
     int sampled; /* replications that had a sample */
+    /* A percentile's samples, if they are too few to bound it: `high` is then only the slowest of
+     * them, and the truth may well lie beyond. Else 0. */
+    int scant_samples;
     /* How far each replication pulls the value: its own figure less `value` for a count, and the
      * linear term of the estimator for a ratio or a percentile. Null if none does. */
     const float *deviations;
@@ -80,5 +83,11 @@ struct interval estimate_difference(const struct estimate *a, const struct estim
 
 /* To the digits of an estimate. */
 double estimate_round(double number);
+
+/* `a` less `b`, rounded; 0 if only their own rounding tells them apart. */
+double estimate_gap(double a, double b);
+
+/* How many samples must all lie below a time to show that this percentile does too. */
+double samples_to_bound(double rank);
 
 #endif

@@ -1,5 +1,6 @@
 #include "experiments/study/figures.h"
 
+#include <glib.h>
 #include <string.h>
 
 const struct estimate *figures_find(const struct figures *figures, const char *metric) {
@@ -9,6 +10,16 @@ const struct estimate *figures_find(const struct figures *figures, const char *m
         }
     }
     return NULL;
+}
+
+const struct estimate *figures_answer(const struct figures *figures, const char *metric) {
+    const struct estimate *found = figures_find(figures, metric);
+    if (found || !g_str_has_suffix(metric, "@healthy")) {
+        return found;
+    }
+    const struct metric *row = metric_of_path(metric);
+    g_autofree char *bare = g_strndup(metric, strcspn(metric, "@"));
+    return row && !row->bare_only ? figures_find(figures, bare) : NULL;
 }
 
 void figures_note_faults(struct figures *figures, const struct scenario *scenario,

@@ -16,6 +16,9 @@ struct figures {
 /* Null if the scenario has no such metric. */
 const struct estimate *figures_find(const struct figures *figures, const char *metric);
 
+/* The same, but without faults the bare metric answers for `@healthy`. */
+const struct estimate *figures_answer(const struct figures *figures, const char *metric);
+
 /* Adds one to `touched` for each fault that touched the replication's counted time. */
 void figures_count_faults(int *touched, const struct measurements *measurements);
 

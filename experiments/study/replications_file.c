@@ -5,9 +5,15 @@
 
 const struct packed_kind replications_kind = {"halfopen replications\n", 1};
 
+enum { HAS_DEVIATIONS = 1, HAS_SCANT_SAMPLES = 2 };
+
 void pack_deviations(GString *bytes, const struct estimate *estimate) {
     pack_number(bytes, estimate->sampled);
-    pack_number(bytes, estimate->deviations != NULL);
+    pack_number(bytes, (estimate->deviations ? HAS_DEVIATIONS : 0) |
+                           (estimate->scant_samples ? HAS_SCANT_SAMPLES : 0));
+    if (estimate->scant_samples) {
+        pack_number(bytes, estimate->scant_samples);
+    }
     if (estimate->deviations) {
         pack_floats(bytes, estimate->deviations, estimate->replications);
     }
@@ -15,7 +21,11 @@ void pack_deviations(GString *bytes, const struct estimate *estimate) {
 
 void unpack_deviations(struct unpacker *unpacker, struct estimate *estimate, struct arena *arena) {
     estimate->sampled = (int)unpack_number(unpacker, estimate->replications);
-    if (unpack_number(unpacker, 1)) {
+    uint64_t parts = unpack_number(unpacker, HAS_DEVIATIONS | HAS_SCANT_SAMPLES);
+    if (parts & HAS_SCANT_SAMPLES) {
+        estimate->scant_samples = (int)unpack_number(unpacker, INT_MAX);
+    }
+    if (parts & HAS_DEVIATIONS) {
         estimate->deviations = unpack_floats(unpacker, estimate->replications, arena);
     }
 }

@@ -72,12 +72,12 @@ enum metric_unit results_objective_unit(const struct results *results) {
 
 const struct estimate *cell_estimate(const struct cell *cell, const char *metric) {
     static const struct estimate missing = {"", NAN, NAN, NAN, NAN, NAN, .sampled = 0};
-    const struct estimate *found = figures_find(&cell->figures, metric);
+    const struct estimate *found = figures_answer(&cell->figures, metric);
     return found ? found : &missing;
 }
 
 struct interval cell_difference(const struct cell *cell, const char *metric) {
-    const struct estimate *found = figures_find(&cell->figures, metric);
+    const struct estimate *found = figures_answer(&cell->figures, metric);
     if (!found || !cell->differences) {
         return (struct interval){NAN, NAN, NAN};
     }

@@ -154,7 +154,8 @@ bool runner_run(struct runner *runner, const struct work *work, struct run_failu
     return !dispatch.failed;
 }
 
-static const char *describe(const struct run_failure *failure, struct arena *arena) {
+static const char *describe(const struct run_failure *failure, const struct scenario *scenario,
+                            struct arena *arena) {
     sim_time at = failure->end.at - failure->end.at % TIME_MILLISECOND;
     const char *when = arena_printf(arena, "%s into replication %d", format_time(at, arena),
                                     failure->replication + 1);
@@ -162,8 +163,9 @@ static const char *describe(const struct run_failure *failure, struct arena *are
         return arena_printf(arena,
                             "the run outgrew the limit of %s live requests, jobs and calls %s, "
                             "most of them here; add a timeout, a `backlog` or workers, or lower "
-                            "the traffic or `duration`",
-                            notation_value(UNIT_COUNT, SIMULATOR_MAX_LIVE, arena), when);
+                            "the traffic or `%s`",
+                            notation_value(UNIT_COUNT, SIMULATOR_MAX_LIVE, arena), when,
+                            failure->end.at > scenario->duration ? "drain" : "duration");
     }
     return arena_printf(arena,
                         "the run stopped advancing %s, as work here repeats without taking time; "
@@ -175,8 +177,10 @@ void run_failure_explain(const struct run_failure *failure, const char *file,
                          const struct setup *setup, const char *where,
                          struct diagnostics *diagnostics) {
     struct arena arena = {0};
-    struct diagnostic diagnostic = {
-        .file = file, .line = 1, .message = describe(failure, &arena), .context = where};
+    struct diagnostic diagnostic = {.file = file,
+                                    .line = 1,
+                                    .message = describe(failure, setup->scenario, &arena),
+                                    .context = where};
     if (failure->end.culprit != NO_THING) {
         diagnostic.path = setup->scenario->things[failure->end.culprit].name;
         path_get(setup->written, diagnostic.path, &diagnostic.line);

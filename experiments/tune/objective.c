@@ -24,7 +24,8 @@ struct estimate objective_blend(const struct estimate *parts, const double *weig
     }
     int replications = parts[0].replications;
     float *pulls = ARENA_NEW(arena, float, replications);
-    struct estimate blend = {NULL, 0, 0, 0, NAN, NAN, replications, replications, pulls, NULL};
+    struct estimate blend = {
+        NULL, 0, 0, 0, NAN, NAN, replications, replications, .deviations = pulls};
     for (int part = 0; part < count; part++) {
         if (isnan(parts[part].value)) {
             return missing;

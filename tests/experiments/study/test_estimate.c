@@ -194,6 +194,33 @@ TEST(intervals_cover_the_closed_forms_95_times_in_100) {
     }
 }
 
+TEST(a_percentile_with_a_thin_tail_is_covered_too) {
+    const struct scenario *plain = yaml_scenario(
+        *state, "{duration: 10s, flows: {f: {rate: 1/s, steps: [work: {exponential: 1s}]}}}");
+    struct runner *runner = runner_create(1, (struct run_listener){0});
+    const int replications[] = {10, 18, 40};
+    int covered[3] = {0};
+    for (int seed = 1; seed <= SEEDS / 2; seed++) {
+        struct scenario scenario = *plain;
+        scenario.seed = seed;
+        struct trial *trial = trial_create(&scenario, (const char *[]){"f.p95"}, 1, 0);
+        for (int i = 0; i < 3; i++) {
+            assert_true(
+                trials_extend(runner, &trial, 1, replications[i], &(struct run_failure){0}));
+            covered[i] += covers(estimate_interval(trial_figures(trial)->estimates), log(20));
+        }
+        trial_free(trial);
+    }
+    runner_destroy(runner);
+    for (int i = 0; i < 3; i++) {
+        printf("p95 of %d samples: %.1f%% covered\n", 10 * replications[i],
+               200.0 * covered[i] / SEEDS);
+    }
+    for (int i = 0; i < 3; i++) {
+        assert_in_range(covered[i], 92 * SEEDS / 200, 98 * SEEDS / 200);
+    }
+}
+
 TEST(figures_read_as_people_write_them) {
     const struct {
         enum metric_unit unit;
@@ -227,6 +254,7 @@ int main(void) {
         cmocka_unit_test(a_difference_is_the_paired_student_interval),
         cmocka_unit_test(a_difference_keeps_a_lopsided_reach_but_cancels_a_shared_one),
         cmocka_unit_test(intervals_cover_the_closed_forms_95_times_in_100),
+        cmocka_unit_test(a_percentile_with_a_thin_tail_is_covered_too),
         cmocka_unit_test(figures_read_as_people_write_them),
     };
     return cmocka_run_group_tests(tests, setup, teardown);

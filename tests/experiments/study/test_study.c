@@ -110,7 +110,9 @@ TEST(runs_that_a_fault_missed_prove_nothing) {
         SHOP "conditions:\n"
              "  rare: {pay.faults: [{name: quake, at: 2h, lasts: 1m, hang: 100%%}]}\n"
              "  sure: {pay.faults: [{at: 10s, lasts: 1s, errors: 20%%}]}\n"
-             "checks: [buy.success > 50%%, worst(pay.timeouts) <= 0]"));
+             "checks: [buy.success > 50%%, worst(pay.timeouts) <= 0, worst(pay.errors) <= 0]"));
+    assert_verdict(results, 6, VERDICT_FAILED, "missed in 20 of 20");
+    assert_verdict(results, 7, VERDICT_UNDECIDED, "calm runs prove nothing");
     for (int check = 0; check < 6; check += 3) {
         assert_verdict(results, check, VERDICT_PASSED, "");
         assert_verdict(results, check + 1, VERDICT_UNDECIDED,
@@ -134,6 +136,81 @@ TEST(what_is_missing_leaves_a_check_undecided) {
     assert_verdict(results, 2, VERDICT_UNDECIDED, "has no pay.opens");
     assert_true(isnan(cell_estimate(&results->points->cells[1], "buy.on_time")->value));
     results_free(results);
+}
+
+TEST(a_percentile_proves_nothing_about_a_tail_that_it_has_hardly_seen) {
+    /* Its p99 is 4.605 s. */
+    const char *file = "duration: 4s\npools: {web: {workers: unlimited}}\n"
+                       "flows: {app: {rate: 1/s, steps: [work: {exponential: 1s}]},"
+                       " flat: {rate: 1/s, steps: [work: 1s]}}\n"
+                       "variants: {twin: {}}\n"
+                       "checks: [app.p99 < 4.6s, app.p99 < 1m, app.p99 > 1m, app.p99 > 1s,"
+                       " flat.p99 <= 1s, app.p99 <= twin, app.p99 > 0.1 * twin]";
+    int needed = 0;
+    for (int seed = 1; seed <= 10; seed++) {
+        struct results *results = study_of(yaml_experiment("seed: %d\n%s", seed, file));
+        assert_verdict(results, 0, VERDICT_UNDECIDED, "");
+        assert_verdict(results, 1, VERDICT_UNDECIDED, "samples cannot bound p99, which takes 381");
+        assert_verdict(results, 2, VERDICT_UNDECIDED, "samples cannot bound p99");
+        assert_verdict(results, 3, VERDICT_PASSED, "");
+        assert_verdict(results, 4, VERDICT_PASSED, "");
+        assert_verdict(results, 5, VERDICT_PASSED, "");
+        assert_verdict(results, 6, VERDICT_UNDECIDED, "samples cannot bound p99");
+        needed = MAX(needed, results->checks[1].replications_needed);
+        results_free(results);
+    }
+    struct results *enough = study_of(yaml_experiment("replications: %d\n%s", needed, file));
+    assert_verdict(enough, 1, VERDICT_PASSED, "");
+    assert_verdict(enough, 2, VERDICT_FAILED, "too low");
+    results_free(enough);
+}
+
+TEST(rounding_decides_no_check) {
+    struct results *results = study_of(yaml_experiment(
+        "duration: 7s\nreplications: 7\npools: {web: {workers: unlimited}}\n"
+        "providers: {dep: {latency: 0, errors: 100%%, retry: {attempts: 3}}}\n"
+        "flows: {app: {rate: 5/s, steps: [call: dep]}}\nvariants: {once: {dep.retry: none}}\n"
+        "checks: [dep.calls <= 3 * once, dep.calls >= 3 * once, dep.load <= 3 * once,"
+        " worst(dep.load) <= 3 * once, worst(dep.load) >= 3 * once, dep.calls < 3 * once]"));
+    for (int i = 0; i < 5; i++) {
+        assert_verdict(results, i, VERDICT_PASSED, "");
+    }
+    assert_verdict(results, 5, VERDICT_FAILED, "exactly at the bound");
+    results_free(results);
+}
+
+TEST(without_faults_the_whole_run_is_healthy) {
+    struct results *results = study_of(yaml_experiment(
+        SHOP "conditions: {rough: {pay.faults: [{at: 10s, lasts: 20s, errors: 100%%}]}}\n"
+             "checks: [buy.success@healthy > 85%%, worst(buy.success@healthy) > 75%%]\n"
+             "sweep: {pay.timeout: [1s]}\ntune: {maximize: buy.success@healthy}"));
+    assert_int_equal(results_verdict(results), VERDICT_PASSED);
+    assert_near(results->points->objective, 0.9, 0.02);
+    results_free(results);
+}
+
+TEST(an_idle_or_a_full_pool_is_known_to_be_so) {
+    struct results *results = study_of(
+        yaml_experiment("duration: 2s\nwarmup: 1s\nreplications: 3\n"
+                        "pools: {idle: {workers: 1}, full: {workers: 1}}\n"
+                        "flows: {app: {pool: full, users: 3, think: 1ms, steps: [work: 100ms]}}\n"
+                        "checks: [idle.busy < 10%%, full.busy >= 100%%]"));
+    assert_int_equal(results_verdict(results), VERDICT_PASSED);
+    results_free(results);
+}
+
+TEST(a_run_that_outgrows_its_limit_while_draining_names_the_drain) {
+    struct experiment *experiment = yaml_experiment(SHOP);
+    const char *const hints[] = {"`duration`", "`drain`"};
+    for (int late = 0; late < 2; late++) {
+        struct run_failure failure = {
+            .end = {RUN_OUTGREW_LIMIT, (30 + 60 * late) * TIME_SECOND, NO_THING}};
+        struct diagnostics diagnostics = {0};
+        run_failure_explain(&failure, "shop.yaml", &experiment->base, NULL, &diagnostics);
+        assert_contains(diagnostics_text(&diagnostics), hints[late]);
+        diagnostics_release(&diagnostics);
+    }
+    experiment_free(experiment);
 }
 
 static const char *best_of(const struct results *results, int place) {
@@ -214,6 +291,11 @@ int main(void) {
         cmocka_unit_test(worst_holds_in_every_replication_or_fails),
         cmocka_unit_test(runs_that_a_fault_missed_prove_nothing),
         cmocka_unit_test(what_is_missing_leaves_a_check_undecided),
+        cmocka_unit_test(a_percentile_proves_nothing_about_a_tail_that_it_has_hardly_seen),
+        cmocka_unit_test(rounding_decides_no_check),
+        cmocka_unit_test(without_faults_the_whole_run_is_healthy),
+        cmocka_unit_test(an_idle_or_a_full_pool_is_known_to_be_so),
+        cmocka_unit_test(a_run_that_outgrows_its_limit_while_draining_names_the_drain),
         cmocka_unit_test(the_best_point_passes_the_checks_and_is_not_the_one_that_fails_fastest),
         cmocka_unit_test(one_more_variant_can_stand_in_for_the_sweep),
         cmocka_unit_test(a_trial_grown_in_steps_has_the_figures_of_a_study),
