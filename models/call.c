@@ -47,6 +47,7 @@ static inline struct call *open_call(struct run *run, struct task *task) {
     call->outcome = OUTCOME_UNFINISHED;
     call->setback = (struct setback){.breaker = breaker_of(task)};
     task->call = call;
+    task->event.companion = call;
     return call;
 }
 

@@ -18,6 +18,7 @@ __attribute__((flatten, noinline)) void job_dispatch(struct run *run, struct tas
                                                      const struct op *op) {
     struct queued_job *job = slab_take(&run->workspace.jobs);
     job->timer.place = EVENT_IDLE;
+    job->timer.companion = NULL;
     job->holder = NULL;
     job->attempts = job->exceptions = job->running = 0;
     job->ended = job->deleted = job->expired = false;

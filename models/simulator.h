@@ -6,8 +6,8 @@
 #include "models/observer.h"
 #include "models/scenario.h"
 
-/* Requests, users, jobs and calls at providers that one run may hold at a time. */
-enum { SIMULATOR_MAX_LIVE = 3000000 };
+/* Requests, users, jobs and calls in progress that one run may hold at a time. */
+enum { SIMULATOR_MAX_LIVE = 3500000 };
 
 enum run_verdict { RUN_COMPLETE, RUN_OUTGREW_LIMIT, RUN_STOPPED_ADVANCING };
 

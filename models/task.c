@@ -8,6 +8,7 @@ struct task *task_create(struct run *run, enum role role, struct actor *actor, u
     /* Field by field: clearing the whole struct takes as long as the rest of a simple request. */
     struct task *task = slab_take(&run->workspace.tasks);
     task->event.place = EVENT_IDLE;
+    task->event.companion = NULL;
     task->kill_at = TIME_NEVER;
     task->visit = NULL;
     task->worker = NULL;

@@ -14,7 +14,8 @@ enum {
 
 enum run_verdict watchdog_judge(struct watchdog *watchdog, const struct run *run, int events) {
     sim_time now = run_now(run);
-    int64_t live = (int64_t)(run->workspace.tasks.live + run->workspace.jobs.live);
+    const struct workspace *workspace = &run->workspace;
+    int64_t live = (int64_t)(workspace->tasks.live + workspace->calls.live + workspace->jobs.live);
     if (live > SIMULATOR_MAX_LIVE) {
         return RUN_OUTGREW_LIMIT;
     }

@@ -19,8 +19,9 @@ struct event {
     struct event *next;
     event_handler *fire;
     sim_time at;
-    uint64_t order; /* breaks ties in time */
-    int32_t place;  /* EVENT_IDLE, EVENT_ON_WHEEL, or its position in the heap, from 1 */
+    uint64_t order;        /* breaks ties in time */
+    const void *companion; /* other memory that `fire` will need, worth prefetching; or null */
+    int32_t place;         /* EVENT_IDLE, EVENT_ON_WHEEL, or its position in the heap, from 1 */
 };
 
 static inline bool event_is_pending(const struct event *event) {

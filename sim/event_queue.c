@@ -13,6 +13,9 @@ enum {
     SLOTS_PER_EVENT = 32,  /* so that the wheel reaches a few times the usual delay */
     WIDEST_SHIFT = 40,     /* so that the reach cannot overflow */
     CROWDED = 6,
+    CACHED_SLOTS = 1 << 17, /* up to this size, the wheel's events stay in the cache */
+    CACHE_LINE = 64,
+    PREFETCHED_LINES = 4,
     RANK_SHIFT = 62,
 };
 
@@ -30,6 +33,7 @@ static inline void turn_wheel_to(struct event_queue *queue, uint64_t tick) {
 
 static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
     queue->slots = memory_alloc(slot_count, sizeof(struct event *));
+    memory_prefer_huge_pages(queue->slots, slot_count * sizeof(struct event *));
     queue->occupied = memory_alloc(slot_count / 64, sizeof *queue->occupied);
     queue->slot_mask = slot_count - 1;
     queue->slot_shift = slot_shift;
@@ -85,7 +89,7 @@ static inline void put(struct event_queue *queue, struct event *event) {
     uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
     if (event->at >= queue->reach) {
         put_in_heap(queue, event);
-    } else if (queue->slots[slot]) {
+    } else if (queue->occupied[slot / 64] >> (slot % 64) & 1) {
         share_slot(queue, &queue->slots[slot], event);
     } else {
         event->next = NULL;
@@ -146,6 +150,23 @@ static inline struct event *take_first(struct event_queue *queue) {
     return event;
 }
 
+__attribute__((always_inline)) static inline void prefetch(const char *start) {
+    for (int line = 0; start && line < PREFETCHED_LINES; line++) {
+        __builtin_prefetch(start + line * CACHE_LINE);
+    }
+}
+
+/* With very many events pending, each has left the cache by the time that it is due. Asking for a
+ * whole group's at once, with what embeds them, lets the misses overlap. */
+__attribute__((always_inline)) static inline void prefetch_group(const struct event_queue *queue) {
+    for (uint64_t left = *queue->group_occupied; left; left &= left - 1) {
+        prefetch((const char *)queue->group[__builtin_ctzll(left)]);
+    }
+    for (uint64_t left = *queue->group_occupied; left; left &= left - 1) {
+        prefetch(queue->group[__builtin_ctzll(left)]->companion);
+    }
+}
+
 /* Turns the wheel to its next event, but not past the heap's earliest. */
 __attribute__((noinline)) static struct event *search_next(struct event_queue *queue) {
     uint64_t tick = tick_of(queue, queue->now) / 64 * 64;
@@ -154,6 +175,9 @@ __attribute__((noinline)) static struct event *search_next(struct event_queue *q
         tick += 64;
     }
     turn_wheel_to(queue, tick);
+    if (queue->slot_mask >= CACHED_SLOTS) {
+        prefetch_group(queue);
+    }
     struct event *rival = queue->heap.count ? queue->heap.entries[0].event : NULL;
     if (*queue->group_occupied && (!rival || event_precedes(*first_slot(queue), rival))) {
         return take_first(queue);

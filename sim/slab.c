@@ -6,7 +6,8 @@
 
 #include "sim/memory.h"
 
-enum { CHUNK_OBJECTS = 512 };
+/* Pages that are never touched cost nothing, so a chunk can be large. */
+enum { CHUNK_OBJECTS = 1 << 15 };
 
 void slab_reset(struct slab *slab, size_t object_size) {
     assert(object_size >= sizeof(void *));
@@ -32,7 +33,11 @@ void *slab_at(const struct slab *slab, size_t place) {
 __attribute__((noinline)) static void *take_new_place(struct slab *slab) {
     if (slab->used == slab->chunk_count * CHUNK_OBJECTS) {
         slab->chunks = memory_resize(slab->chunks, slab->chunk_count + 1, sizeof *slab->chunks);
-        slab->chunks[slab->chunk_count++] = memory_resize(NULL, CHUNK_OBJECTS, slab->object_size);
+        char *chunk = memory_resize(NULL, CHUNK_OBJECTS, slab->object_size);
+        if (slab->chunk_count > 0) {
+            memory_prefer_huge_pages(chunk, CHUNK_OBJECTS * slab->object_size);
+        }
+        slab->chunks[slab->chunk_count++] = chunk;
     }
     return slab_at(slab, slab->used++);
 }
