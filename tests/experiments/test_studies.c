@@ -21,10 +21,13 @@ static void for_each_study(struct shell *shell, void (*check)(struct shell *, co
 }
 
 static void check_question(struct shell *shell __attribute__((unused)), const char *path) {
-    struct experiment *study = experiment_load(path, (struct override_list){0}, NULL);
+    struct diagnostics diagnostics = {0};
+    struct experiment *study = experiment_load(path, (struct override_list){0}, &diagnostics);
+    assert_string_equal(diagnostics_text(&diagnostics), "");
+    diagnostics_release(&diagnostics);
     if (!study || !study->variant_count || !study->check_count ||
         !g_regex_match_simple("^# [^\n]+\\?\n", study->source.text, 0, 0)) {
-        fail_msg("%s must be valid, open with a question, and have variants and checks", path);
+        fail_msg("%s must open with a question, and have variants and checks", path);
     }
     experiment_free(study);
 }
