@@ -257,10 +257,10 @@ $(BUILD)/tests/bench/tune-bench: $(BUILD)/tests/bench/tune.o $(BUILD)/support.a 
 
 # The chart that docs/studies.md shows of each study. pngquant reduces it to a palette.
 STUDY_CHARTS := timeouts/comparison breaker-and-timeout/comparison scope/comparison-default \
-	threshold/comparison-default cooldown/plot-1-default retries/comparison-default \
+	threshold/conditions cooldown/plot-1-default retries/comparison-default \
 	bulkheads/incident payment-fallback/comparison-default sms-fallback/outcomes \
 	release/comparison idempotency/comparison stock-lock/incident-flash-sale \
-	redis-down/comparison-both-down libraries/comparison-default
+	redis-down/conditions libraries/comparison-default
 
 .PHONY: docs-images
 docs-images: $(BUILD)/halfopen
