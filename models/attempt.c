@@ -7,6 +7,13 @@
 #include "models/request.h"
 #include "models/visit.h"
 
+static unsigned attempt_failure(const struct attempt *attempt) {
+    if (attempt->outcome <= OUTCOME_DEGRADED) {
+        return 0;
+    }
+    return attempt->outcome == OUTCOME_TIMED_OUT ? FAILURE_TIMEOUT : FAILURE_ERROR;
+}
+
 void attempt_record_sent(struct run *run, struct actor *target, struct meter *meter) {
     meter->totals[TOTAL_CALLS]++;
     load_count(run, target);
@@ -19,8 +26,8 @@ void attempt_record_waste(struct meter *meter, unsigned failure, sim_time length
     meter->totals[TOTAL_WASTED_TIME] += (double)length;
 }
 
-__attribute__((cold)) static void announce(const struct run *run, const struct task *task,
-                                           enum notice_kind kind, bool wasted) {
+__attribute__((cold, noinline)) static void announce(const struct run *run, const struct task *task,
+                                                     enum notice_kind kind, bool wasted) {
     const struct call *call = task->call;
     const struct attempt *attempt = &call->attempt;
     const struct circuit *circuit = attempt->to_store ? NULL : call->circuit;
@@ -31,8 +38,7 @@ __attribute__((cold)) static void announce(const struct run *run, const struct t
            .length = run_now(run) - attempt->sent_at);
 }
 
-static void attempt_ended(struct run *run, struct event *event) {
-    struct task *task = task_of(event);
+unsigned attempt_settle(struct run *run, struct task *task) {
     struct attempt *attempt = &task->call->attempt;
     attempt->in_flight = false;
     if (attempt->callee) {
@@ -46,10 +52,10 @@ static void attempt_ended(struct run *run, struct event *event) {
     if (run->observer) {
         announce(run, task, NOTICE_ATTEMPT_ENDED, wasted);
     }
-    attempt->then(run, task);
+    return failure;
 }
 
-__attribute__((flatten, noinline)) void attempt_send(struct run *run, struct task *task) {
+EVENT_HOT void attempt_send(struct run *run, struct task *task, event_handler *ended) {
     struct attempt *attempt = &task->call->attempt;
     struct actor *target = attempt->target;
     attempt->in_flight = true;
@@ -76,7 +82,7 @@ __attribute__((flatten, noinline)) void attempt_send(struct run *run, struct tas
             attempt->outcome = answer.outcome;
         }
     }
-    task->event.fire = attempt_ended;
+    task->event.fire = ended;
     if (wait != TIME_NEVER) {
         event_queue_set(&run->queue, &task->event, run_now(run) + wait);
     }

@@ -9,7 +9,6 @@ struct attempt {
     struct actor *target;
     uint64_t key;
     sim_time timeout;
-    void (*then)(struct run *run, struct task *task);
     bool keyed;
     bool to_store;
 
@@ -20,15 +19,12 @@ struct attempt {
     struct task *callee; /* or null */
 };
 
-static inline unsigned attempt_failure(const struct attempt *attempt) {
-    if (attempt->outcome <= OUTCOME_DEGRADED) {
-        return 0;
-    }
-    return attempt->outcome == OUTCOME_TIMED_OUT ? FAILURE_TIMEOUT : FAILURE_ERROR;
-}
+/* Sends task->call->attempt. At its answer or timeout the task's event fires `ended`, which must
+ * begin with attempt_settle. */
+void attempt_send(struct run *run, struct task *task, event_handler *ended);
 
-/* Sends task->call->attempt. Its `then` is called later, never from within. */
-void attempt_send(struct run *run, struct task *task);
+/* Records the attempt, and returns why it failed; 0 if it did not. */
+unsigned attempt_settle(struct run *run, struct task *task);
 
 /* From the callee, which must not touch `caller` again. */
 void attempt_answer(struct run *run, struct task *caller, enum outcome outcome);

@@ -71,7 +71,7 @@ static void finish(struct run *run, struct task *task) {
     if (!call->setback.failure) {
         close_call(run, task);
         task->op = task->op->next;
-        steps_run(run, task);
+        steps_resume(run, &task->event);
         return;
     }
     struct setback setback = call->setback;
@@ -91,18 +91,16 @@ static void go_on_when_ready(struct run *run, struct task *task, event_handler *
     event_queue_ready(&run->queue, &task->event);
 }
 
-static void call_store(struct run *run, struct task *task, enum draw draw,
-                       void (*then)(struct run *, struct task *)) {
+static void call_store(struct run *run, struct task *task, enum draw draw, event_handler *then) {
     struct actor *store = &run->actors[breaker_of(task)->store];
     struct attempt *attempt = &task->call->attempt;
     attempt->target = store;
     attempt->key = draw_key(task, draw);
     attempt->timeout = store->thing->policy.options.timeout;
-    attempt->then = then;
     attempt->keyed = false;
     attempt->to_store = true;
     run_meter(run, store, task->counted)->totals[TOTAL_CALLS_BEGUN]++;
-    attempt_send(run, task);
+    attempt_send(run, task, then);
 }
 
 /* ---- After an attempt: reporting and retrying ---- */
@@ -157,8 +155,9 @@ static void deliver_report(struct run *run, struct task *task, bool arrives) {
     }
 }
 
-static void store_took_report(struct run *run, struct task *task) {
-    deliver_report(run, task, !attempt_failure(&task->call->attempt));
+EVENT_HOT static void store_took_report(struct run *run, struct event *event) {
+    struct task *task = task_of(event);
+    deliver_report(run, task, !attempt_settle(run, task));
 }
 
 static void report(struct run *run, struct task *task) {
@@ -203,8 +202,8 @@ static inline void free_slot(struct run *run, struct call *call) {
     }
 }
 
-static void refuse(struct run *run, struct task *task, enum refusal refusal,
-                   const struct circuit *circuit) {
+__attribute__((noinline)) static void refuse(struct run *run, struct task *task,
+                                             enum refusal refusal, const struct circuit *circuit) {
     struct call *call = task->call;
     struct actor *target = task->op->target;
     bool is_call = task->op->kind == OP_CALL;
@@ -274,12 +273,14 @@ static void ask_circuit(struct run *run, struct task *task, struct circuit *circ
            circuit);
 }
 
-static void store_answered_ask(struct run *run, struct task *task) {
+EVENT_HOT static void store_answered_ask(struct run *run, struct event *event) {
+    struct task *task = task_of(event);
+    bool answered = !attempt_settle(run, task);
     if (killed(run, task)) {
         return;
     }
     enum store_down store_down = task->op->options.store_down;
-    if (!attempt_failure(&task->call->attempt)) {
+    if (answered) {
         ask_circuit(run, task, circuit_of(run, task));
     } else if (store_down == STORE_DOWN_LOCAL) {
         ask_circuit(run, task, circuit_stand_in(run, task));
@@ -300,10 +301,11 @@ static void ask_breaker(struct run *run, struct task *task) {
 
 /* ---- The attempt itself ---- */
 
-static void target_answered(struct run *run, struct task *task) {
+EVENT_HOT static void target_answered(struct run *run, struct event *event) {
+    struct task *task = task_of(event);
     struct call *call = task->call;
     struct actor *target = task->op->target;
-    unsigned failure = attempt_failure(&call->attempt);
+    unsigned failure = attempt_settle(run, task);
     free_slot(run, call);
     call->outcome = call->attempt.outcome;
     call->ended = run_now(run);
@@ -339,13 +341,12 @@ static void send(struct run *run, struct task *task) {
     attempt->target = op->target;
     attempt->key = first_of_user ? task->key : draw_key(task, DRAW_ATTEMPT);
     attempt->timeout = call->circuit ? call->permit.timeout : op->options.timeout;
-    attempt->then = target_answered;
     attempt->keyed = task->keyed || op->options.idempotency_key;
     attempt->to_store = false;
-    attempt_send(run, task);
+    attempt_send(run, task, target_answered);
 }
 
-void call_begin(struct run *run, struct task *task) {
+EVENT_HOT void call_begin(struct run *run, struct task *task) {
     struct call *call = open_call(run, task);
     const struct actor *target = task->op->target;
     call->meter->totals[TOTAL_CALLS_BEGUN]++;

@@ -14,8 +14,7 @@ static const struct job *settings_of(const struct queued_job *job) {
     return &job->actor->thing->job;
 }
 
-__attribute__((flatten, noinline)) void job_dispatch(struct run *run, struct task *parent,
-                                                     const struct op *op) {
+EVENT_HOT void job_dispatch(struct run *run, struct task *parent, const struct op *op) {
     struct queued_job *job = slab_take(&run->workspace.jobs);
     job->timer.place = EVENT_IDLE;
     job->timer.companion = NULL;
@@ -109,7 +108,7 @@ static void picked_up(struct run *run, struct event *event) {
         return;
     }
     task->kill_at = time_after(run_now(run), settings_of(job)->timeout);
-    steps_run(run, task);
+    steps_resume(run, event);
 }
 
 void job_pick_up(struct run *run, struct queued_job *job, struct server *server,
@@ -189,8 +188,7 @@ static void suffer(struct run *run, struct task *task, const struct setback *set
     }
 }
 
-__attribute__((flatten, noinline)) void job_finish(struct run *run, struct task *task,
-                                                   const struct setback *setback) {
+EVENT_HOT void job_finish(struct run *run, struct task *task, const struct setback *setback) {
     if (setback) {
         suffer(run, task, setback);
     } else {
@@ -199,7 +197,7 @@ __attribute__((flatten, noinline)) void job_finish(struct run *run, struct task 
     end_attempt(run, task);
 }
 
-void job_kill(struct run *run, struct event *event) {
+__attribute__((noinline)) void job_kill(struct run *run, struct event *event) {
     struct task *task = task_of(event);
     NOTIFY(run, task, NOTICE_JOB_KILLED, .thing = task->actor->index);
     task_leave_line(task);

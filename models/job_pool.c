@@ -26,7 +26,7 @@ static bool may_work(const struct job_worker *worker) {
     return worker->worker.caller.worker < worker->server->workers;
 }
 
-__attribute__((flatten, noinline)) void job_pool_look(struct run *run, struct worker *worker) {
+EVENT_HOT void job_pool_look(struct run *run, struct worker *worker) {
     struct job_worker *self = CONTAINER_OF(worker, struct job_worker, worker);
     struct job_pool *pool = self->pool;
     struct job_queue *queue = first_with_work(pool);

@@ -121,7 +121,7 @@ static void begin(struct run *run) {
     }
 }
 
-static enum run_verdict play(struct run *run) {
+EVENT_HOT static enum run_verdict play(struct run *run) {
     struct watchdog watchdog = {0};
     for (;;) {
         for (int i = 0; i < EVENTS_PER_ROUND; i++) {

@@ -43,7 +43,8 @@ static bool fall_back(struct run *run, struct task *task, const struct setback *
     return true;
 }
 
-void steps_fail(struct run *run, struct task *task, const struct setback *setback) {
+__attribute__((noinline)) void steps_fail(struct run *run, struct task *task,
+                                          const struct setback *setback) {
     if (fall_back(run, task, setback)) {
         steps_run(run, task);
     }
@@ -146,6 +147,6 @@ void steps_run(struct run *run, struct task *task) {
     } while (perform(run, task, task->op));
 }
 
-__attribute__((flatten)) void steps_resume(struct run *run, struct event *event) {
+EVENT_HOT void steps_resume(struct run *run, struct event *event) {
     steps_run(run, task_of(event));
 }

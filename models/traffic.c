@@ -64,7 +64,7 @@ static inline void set_arrival(struct run *run, struct source *source, uint64_t 
     }
 }
 
-__attribute__((flatten)) static void arrive(struct run *run, struct event *event) {
+EVENT_HOT static void arrive(struct run *run, struct event *event) {
     struct source *source = CONTAINER_OF(event, struct source, arrival);
     uint64_t key = random_bits(source->flow->key, (uint64_t)++source->requests);
     set_arrival(run, source, key);

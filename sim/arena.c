@@ -28,7 +28,7 @@ static void add_block(struct arena *arena, size_t needed) {
     arena->used = 0;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size) {
+__attribute__((noinline)) void *arena_alloc(struct arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
         memory_exhausted();

@@ -12,6 +12,10 @@ struct event;
 
 typedef void event_handler(struct run *run, struct event *event);
 
+/* Marks a function that many events pass through. It is compiled as one piece with all that it
+ * calls, up to the next such function or one that is marked noinline. */
+#define EVENT_HOT __attribute__((flatten, noinline))
+
 enum { EVENT_IDLE = 0, EVENT_ON_WHEEL = -1 };
 
 /* Embedded in whatever it concerns, and pending at most once. A zeroed struct is idle. */

@@ -234,7 +234,7 @@ static size_t fitting_slot_count(const struct event_queue *queue) {
     return slot_count;
 }
 
-void event_queue_tune(struct event_queue *queue) {
+__attribute__((noinline)) void event_queue_tune(struct event_queue *queue) {
     /* Waiting for events in proportion to the wheel's size keeps the cost per event small. */
     uint64_t events = queue->sequence - queue->tuned_sequence;
     if (events <= queue->slot_mask / 8) {
