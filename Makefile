@@ -215,6 +215,10 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 SANITIZED := BUILD=$(BUILD)/sanitize CC=clang CXX=clang++ COVERAGE=-fsanitize=fuzzer-no-link \
 	CFLAGS='-O1 -gline-tables-only $(SANITIZERS)'
 $(call objects,$(call sources,experiments tests/fuzz)): OBJECT_FLAGS := $(COVERAGE)
+# Their usual exit status, 1, would pass for a missed check. clang 14's leak check misreads the
+# thread-local storage of a newer glibc, and then crashes now and again, unless told not to track it.
+export ASAN_OPTIONS ?= exitcode=99:intercept_tls_get_addr=0
+export UBSAN_OPTIONS ?= exitcode=99:print_stacktrace=1
 
 .PHONY: sanitize fuzz run-fuzzers
 $(BUILD)/sanitize/halfopen: FORCE

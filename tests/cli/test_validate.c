@@ -45,8 +45,8 @@ static void a_breaker_file_may_be_bare_or_wrapped(void **state) {
     struct shell *shell = *state;
     static const char *const files[] = {
         "library: cockatiel\nbreaker: ConsecutiveBreaker\nthreshold: 3\nhalfOpenAfter: 1000\n",
-        "breaker: {library: cockatiel, breaker: ConsecutiveBreaker, threshold: 3,\n"
-        "          half-open-after: 1s, scope: shared, store: redis}\n",
+        ("breaker: {library: cockatiel, breaker: ConsecutiveBreaker, threshold: 3,\n"
+         "          half-open-after: 1s, scope: shared, store: redis}\n"),
         "\nconsecutive: 3\ncooldwn: 1s\n",
     };
     for (int i = 0; i < 3; i++) {
