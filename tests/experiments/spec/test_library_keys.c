@@ -123,9 +123,8 @@ static void what_a_library_would_refuse_is_refused_with_a_hint(void **state) {
 
 static const char *in_force(struct shell *shell, const char *keys, const char *options) {
     shell_write(shell, "a.yaml", arena_printf(&shell->arena, SYSTEM, keys));
-    struct shell_result result =
-        shell_run(shell, "halfopen validate a.yaml --print %s; rm a.yaml", options);
-    assert_string_equal(result.err, "");
+    struct shell_result result = shell_run(shell, "halfopen validate a.yaml --print %s", options);
+    assert_int_equal(result.status, 0);
     return result.out;
 }
 
