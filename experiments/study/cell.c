@@ -1,7 +1,10 @@
 #include "experiments/study/cell.h"
 
+#include <glib.h>
 #include <math.h>
-#include <string.h>
+
+/* GCC's OpenMP runs a loop on one thread if it would make over 64 tasks for each. */
+enum { MOST_TASKS = 48 };
 
 /* One thing under one suffix: what one thread estimates at a time. */
 struct group {
@@ -17,6 +20,7 @@ struct survey {
     const struct measurements *measurements;
     struct suffix_list suffixes;
     bool with_grids;
+    struct estimator estimator; /* to copy: it knows the usual Student quantile, and owns nothing */
     int checked_count;
     struct metric_address *checked;
 };
@@ -50,9 +54,10 @@ static bool has_metric(const struct survey *survey, const struct group *group,
 
 /* "checkout.p95@payment", or without a metric "checkout@payment". */
 static const char *name_in(const struct survey *survey, struct group *group, const char *metric) {
-    return arena_printf(&group->arena, "%s%s%s%s%s", survey->scenario->things[group->thing].name,
-                        metric ? "." : "", metric ? metric : "", group->suffix ? "@" : "",
-                        survey->suffixes.suffixes[group->suffix].name);
+    g_autofree char *name = g_strconcat(
+        survey->scenario->things[group->thing].name, metric ? "." : "", metric ? metric : "",
+        group->suffix ? "@" : "", survey->suffixes.suffixes[group->suffix].name, NULL);
+    return arena_string(&group->arena, name);
 }
 
 static void lay_grid(const struct survey *survey, struct group *group,
@@ -72,7 +77,7 @@ static void lay_grid(const struct survey *survey, struct group *group,
 static void estimate_group(const struct survey *survey, struct group *group) {
     int replications = survey->scenario->replications;
     struct arena scratch = {0};
-    struct estimator estimator = {0};
+    struct estimator estimator = survey->estimator;
     struct observation *observations = ARENA_NEW(&scratch, struct observation, replications);
     struct frozen_histogram pooled[SAMPLES_COUNT] = {0};
     for (int row = 0, next = 0; row < metric_table_count; row++) {
@@ -152,10 +157,11 @@ void cell_measure(struct cell *cell, const struct experiment *experiment, enum p
     struct survey survey = {scenario, measurements, suffixes_of(scenario, &scratch),
                             .with_grids = kind != POINT_SWEEP};
     locate_checks(&survey, experiment, &scratch);
+    estimator_student(&survey.estimator, scenario->replications);
     int group_count = scenario->thing_count * survey.suffixes.count;
     struct group *groups = ARENA_NEW(&scratch, struct group, group_count);
     plan_groups(&survey, groups, group_count, cell);
-#pragma omp taskloop grainsize(1) shared(survey)
+#pragma omp taskloop num_tasks(MOST_TASKS) shared(survey)
     for (size_t i = 0; i < (size_t)group_count; i++) {
         if (groups[i].count > 0) {
             estimate_group(&survey, &groups[i]);

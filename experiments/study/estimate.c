@@ -3,6 +3,8 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "experiments/study/decimal.h"
+
 #define NORMAL_975 1.959963984540054
 
 /* The most that rounding moves a figure, and a reach made from deviations, as shares of them. */
@@ -26,12 +28,7 @@ double estimator_student(struct estimator *estimator, int replications) {
 }
 
 double estimate_round(double number) {
-    /* Powers of ten are exact up to 1e22, so the quotient is what strtod makes of those digits. */
-    double scale = 1;
-    for (int power = 0; power < 22 && fabs(number) * scale < 1e11; power++) {
-        scale *= 10;
-    }
-    return number == 0 ? 0 : round(number * scale) / scale + 0.0;
+    return decimal_round(number);
 }
 
 double estimate_gap(double a, double b) {

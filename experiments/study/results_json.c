@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "experiments/study/decimal.h"
 #include "experiments/study/results_write.h"
 #include "sim/memory.h"
 
@@ -23,7 +24,6 @@ json_t *real_or_null(double number) {
     if (!isfinite(number)) {
         return json_null();
     }
-    /* Whole numbers are most of the file, and much faster to print as such. */
     bool whole = fabs(number) < 1e15 && number == floor(number);
     return whole ? json_integer((json_int_t)number) : json_real(number);
 }
@@ -51,18 +51,35 @@ json_t *interval_json(struct interval interval) {
     return json;
 }
 
-static json_t *metrics_json(const struct figures *figures) {
-    json_t *metrics = json_object();
+/* Nearly all of the file, so not built as a tree. */
+static void append_metrics(GString *text, const struct figures *figures) {
+    static const char *const openings[] = {
+        "{\"value\": ", ", \"low\": ", ", \"high\": ", ", \"min\": ", ", \"max\": "};
+    g_string_append(text, ", \"metrics\": {");
     for (int i = 0; i < figures->count; i++) {
-        const struct estimate *estimate = &figures->estimates[i];
-        json_t *json = interval_json(estimate_interval(estimate));
-        if (json_is_object(json)) {
-            json_object_set_new_nocheck(json, "min", real_or_null(estimate->min));
-            json_object_set_new_nocheck(json, "max", real_or_null(estimate->max));
+        const struct estimate *own = &figures->estimates[i];
+        g_string_append(text, i ? ", " : "");
+        append_json(text, json_string(own->metric), JSON_ENCODE_ANY);
+        g_string_append(text, ": ");
+        if (isnan(own->value)) {
+            g_string_append(text, "null");
+            continue;
         }
-        json_object_set_new(metrics, estimate->metric, json);
+        const double numbers[] = {own->value, own->low, own->high, own->min, own->max};
+        for (size_t which = 0; which < G_N_ELEMENTS(numbers); which++) {
+            g_string_append(text, openings[which]);
+            decimal_append(text, numbers[which], "null");
+        }
+        g_string_append_c(text, '}');
     }
-    return metrics;
+    g_string_append_c(text, '}');
+}
+
+static void append_if_present(GString *text, const char *key, json_t *json) {
+    if (json) {
+        g_string_append_printf(text, ", \"%s\": ", key);
+        append_json(text, json, 0);
+    }
 }
 
 static json_t *differences_json(const struct cell *cell) {
@@ -114,11 +131,12 @@ void results_json_cell(GString *text, const struct results *results, int number)
         json, json_pack("{s:o*, s:{s:o, s:s, s:s?}}", "choices", choices_json(results, point),
                         "overall", "objective", real_or_null(result->objective), "verdict",
                         verdict_names[result->verdict], "stopped_by", result->stopped_by));
-    json_object_update_new(
-        json, json_pack("{s:o, s:o*, s:o*}", "metrics", metrics_json(&cell->figures), "differences",
-                        differences_json(cell), "latencies", latencies_json(cell)));
-    g_string_append(text, number ? ",\n  " : "\n  ");
-    append_json(text, json, 0);
+    g_string_append(text, number ? ",\n  {" : "\n  {");
+    append_json(text, json, JSON_EMBED);
+    append_metrics(text, &cell->figures);
+    append_if_present(text, "differences", differences_json(cell));
+    append_if_present(text, "latencies", latencies_json(cell));
+    g_string_append_c(text, '}');
 }
 
 void results_json_head(GString *text, const struct results *results) {

@@ -2,10 +2,10 @@
 
 #include <csv.h>
 #include <errno.h>
-#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 
+#include "experiments/study/decimal.h"
 #include "experiments/study/output.h"
 #include "experiments/study/replications_file.h"
 #include "experiments/study/results_json.h"
@@ -28,13 +28,8 @@ static void append_text_field(GString *row, const char *text) {
 }
 
 static void append_number_field(GString *row, double number) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE] = ",";
-    if (fabs(number) < INT_MAX && number == floor(number)) {
-        snprintf(text, sizeof text, ",%d", (int)number);
-    } else if (isfinite(number)) {
-        snprintf(text, sizeof text, ",%.12g", number);
-    }
-    g_string_append(row, text);
+    g_string_append_c(row, ',');
+    decimal_append(row, number, "");
 }
 
 static void append_rows(GString *rows, const struct results *results, int number) {

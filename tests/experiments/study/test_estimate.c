@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "experiments/study/decimal.h"
 #include "experiments/study/notation.h"
 #include "experiments/study/trial.h"
 #include "tests/support/yaml.h"
@@ -243,6 +244,23 @@ TEST(figures_read_as_people_write_them) {
                         "385 ms ±6");
 }
 
+TEST(a_stored_number_reads_back_as_it_was) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    const double samples[] = {0,      -0.0, 120,  -0.25, 2.0 / 3, 0.9999999999999,
+                              1.5e-7, 3e9,  1e20, NAN};
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
+        decimal_append(text, samples[i], "null");
+        g_string_append_c(text, ' ');
+    }
+    assert_string_equal(text->str,
+                        "0 0 120 -0.25 0.666666666667 1 0.00000015 3000000000 1e+20 null ");
+    for (int i = 1; i < 20000; i++) {
+        double number = estimate_round(sin(i) * pow(10, i % 50 - 28));
+        decimal_append(g_string_truncate(text, 0), number, "");
+        assert_near(strtod(text->str, NULL), number, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_count_is_the_mean_with_students_interval),
@@ -256,6 +274,7 @@ int main(void) {
         cmocka_unit_test(intervals_cover_the_closed_forms_95_times_in_100),
         cmocka_unit_test(a_percentile_with_a_thin_tail_is_covered_too),
         cmocka_unit_test(figures_read_as_people_write_them),
+        cmocka_unit_test(a_stored_number_reads_back_as_it_was),
     };
     return cmocka_run_group_tests(tests, setup, teardown);
 }
