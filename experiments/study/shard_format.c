@@ -1,5 +1,6 @@
 #include "experiments/study/shard_format.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "experiments/study/replications_file.h"
@@ -208,13 +209,17 @@ bool shard_unpack_measurements(struct unpacker part, const struct scenario *scen
     measurements->thing_count = scenario->thing_count;
     measurements->suffix_count = suffixes_of(scenario, arena).count;
     int tally_count = unpack_count(&part);
-    if (tally_count != measurements->thing_count * measurements->suffix_count ||
-        unpack_number(&part, INT_MAX) != TOTAL_COUNT) {
+    int stored_totals = (int)unpack_number(&part, TOTAL_COUNT);
+    if (tally_count != measurements->thing_count * measurements->suffix_count) {
         return false;
     }
     measurements->tallies = ARENA_NEW(arena, struct tally, tally_count);
     for (int i = 0; i < tally_count; i++) {
-        unpack_reals(&part, measurements->tallies[i].totals, TOTAL_COUNT);
+        /* An earlier release stored fewer, and the metrics of the rest are missing. */
+        for (int total = 0; total < TOTAL_COUNT; total++) {
+            measurements->tallies[i].totals[total] =
+                total < stored_totals ? unpack_real(&part) : NAN;
+        }
         for (int which = 0; which < SAMPLES_COUNT; which++) {
             measurements->tallies[i].samples[which] = unpack_histogram(&part, arena);
         }

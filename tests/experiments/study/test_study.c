@@ -283,6 +283,28 @@ TEST(shards_get_equal_shares_of_each_condition) {
     }
 }
 
+TEST(a_total_that_an_earlier_shard_lacks_is_missing_and_not_zero) {
+    struct experiment *experiment =
+        yaml_experiment("{duration: 1s, replications: 1, flows: {f: {rate: 1/s, steps: []}}}");
+    const struct scenario *scenario = experiment->base.scenario;
+    /* One tally with two totals and two empty histograms. */
+    g_autoptr(GString) bytes = g_string_new("\1\2");
+    pack_real(bytes, 8);
+    pack_real(bytes, 6);
+    g_string_append_len(bytes, "\0\0", 2);
+    const uint8_t *start = (const uint8_t *)bytes->str;
+    struct measurements measurements = {0};
+    assert_true(shard_unpack_measurements((struct unpacker){start, start + bytes->len, false},
+                                          scenario, &measurements));
+    struct results *results = study_plan(experiment);
+    study_measure(results, 0, scenario, &measurements);
+    assert_near(cell_estimate(results->points->cells, "f.success")->value, 0.75, 0);
+    assert_true(isnan(cell_estimate(results->points->cells, "f.failed")->value));
+    arena_release(&measurements.arena);
+    results_free(results);
+    experiment_free(experiment);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixty_clean_requests_prove_little),
@@ -300,6 +322,7 @@ int main(void) {
         cmocka_unit_test(one_more_variant_can_stand_in_for_the_sweep),
         cmocka_unit_test(a_trial_grown_in_steps_has_the_figures_of_a_study),
         cmocka_unit_test(shards_get_equal_shares_of_each_condition),
+        cmocka_unit_test(a_total_that_an_earlier_shard_lacks_is_missing_and_not_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
