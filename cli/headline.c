@@ -28,7 +28,7 @@ static double base_value(const struct results *results, const struct thing *thin
     return isnan(value) ? 0 : value;
 }
 
-/* What the questions name first; then by how much of its work goes wrong. */
+/* What the questions name first; then by how much of its work goes wrong. Negative without work. */
 static double interest_in(const struct results *results, const struct thing *thing) {
     const struct experiment *experiment = results->experiment;
     for (int i = 0; i <= experiment->check_count; i++) {
@@ -52,7 +52,7 @@ static const struct thing *most_interesting(const struct results *results, enum 
     const struct thing *best = NULL;
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
-        if (thing->kind == kind && thing != except &&
+        if (thing->kind == kind && thing != except && interest_in(results, thing) >= 0 &&
             (!best || interest_in(results, thing) > interest_in(results, best))) {
             best = thing;
         }

@@ -1,10 +1,8 @@
 #include "cli/publish.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "cli/document.h"
 #include "cli/summary.h"
 #include "experiments/study/input.h"
 #include "experiments/study/output.h"
@@ -21,15 +19,31 @@ static bool take_path(const char **path, const char *command, const char *option
     return *optarg;
 }
 
+/* `--junit *.yaml`, with the option's own file forgotten, must not overwrite an experiment. */
+static bool take_document(const char **path, const char *other, const char *command,
+                          const char *option) {
+    g_autofree char *lower = g_ascii_strdown(optarg, -1);
+    if (g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml")) {
+        command_misused(command, "%s takes the file to write, and %s is named like an experiment",
+                        option, optarg);
+        return false;
+    }
+    if (other && strcmp(other, optarg) == 0 && !g_str_has_prefix(other, "/dev/")) {
+        command_misused(command, "--junit and --markdown would both write to %s", other);
+        return false;
+    }
+    return take_path(path, command, option);
+}
+
 bool publish_take_option(struct publish_options *options, int found, char **argv) {
     int64_t jobs = 0;
     switch (found) {
     case OPTION_OUT:
         return take_path(&options->out, argv[0], "--out");
     case OPTION_JUNIT:
-        return take_path(&options->junit, argv[0], "--junit");
+        return take_document(&options->junit, options->markdown, argv[0], "--junit");
     case OPTION_MARKDOWN:
-        return take_path(&options->markdown, argv[0], "--markdown");
+        return take_document(&options->markdown, options->junit, argv[0], "--markdown");
     case OPTION_JOBS:
         command_number(argv[0], "--jobs", optarg, 1, RUNNER_MAX_JOBS, &jobs);
         options->jobs = (int)jobs;
@@ -63,24 +77,10 @@ enum exit_status publish_failed(const char *folder, const GError *error) {
     return EXIT_SYSTEM_FAILED;
 }
 
-static bool check_document(const char *file, GError **error) {
-    if (!file) {
-        return true;
-    }
-    if (g_file_test(file, G_FILE_TEST_IS_DIR)) {
-        return output_fail(error, file, EISDIR);
-    }
-    if (g_file_test(file, G_FILE_TEST_EXISTS)) {
-        return access(file, W_OK) == 0 || output_fail(error, file, errno);
-    }
-    g_autofree char *folder = g_path_get_dirname(file);
-    return staging_check(folder, error);
-}
-
 bool publish_check(const struct publish_options *options, const char *const *folders, int count) {
     g_autoptr(GError) error = NULL;
     bool writable =
-        check_document(options->junit, &error) && check_document(options->markdown, &error);
+        document_check(options->junit, &error) && document_check(options->markdown, &error);
     for (int i = 0; writable && i < count; i++) {
         writable = staging_check(folders[i], &error);
     }
@@ -88,21 +88,6 @@ bool publish_check(const struct publish_options *options, const char *const *fol
         publish_failed(NULL, error);
     }
     return writable;
-}
-
-/* A link, a pipe or a device, such as /dev/stdout, must be written to and not replaced. */
-static bool write_document(const char *file, const GString *text, GError **error) {
-    g_autofree char *folder = g_path_get_dirname(file);
-    if (g_mkdir_with_parents(folder, 0777) != 0) {
-        return output_fail(error, file, errno);
-    }
-    struct stat status;
-    if (lstat(file, &status) != 0 || (S_ISREG(status.st_mode) && access(folder, W_OK) == 0)) {
-        return g_file_set_contents(file, text->str, (gssize)text->len, error);
-    }
-    struct output output = output_open("", file);
-    output_bytes(&output, text->str, text->len);
-    return output_close(&output, error);
 }
 
 static bool write_documents(const struct publish_options *options,
@@ -115,8 +100,8 @@ static bool write_documents(const struct publish_options *options,
     if (options->markdown) {
         summary_append_markdown(markdown, results, count);
     }
-    return (!options->junit || write_document(options->junit, junit, error)) &&
-           (!options->markdown || write_document(options->markdown, markdown, error));
+    return (!options->junit || document_write(options->junit, junit, error)) &&
+           (!options->markdown || document_write(options->markdown, markdown, error));
 }
 
 static bool stage(const struct publish_options *options, const struct results *results,
@@ -192,13 +177,16 @@ static void print_whereabouts(const struct publish_options *options, const char 
 enum exit_status publish_run(const struct publish_options *options,
                              const struct results *const *results, const char *const *folders,
                              int count) {
-    if (!publish_files(options, results, folders, count) ||
-        (options->json && !print_json(folders[0]))) {
+    if (!publish_files(options, results, folders, count)) {
         return EXIT_SYSTEM_FAILED;
     }
     struct terminal terminal = terminal_of(options->json ? stderr : stdout);
     if (options->json) {
         summary_print_trouble(results[0], &terminal);
+        /* Last, so that errno still has the cause if the standard output fails. */
+        if (!print_json(folders[0])) {
+            return EXIT_SYSTEM_FAILED;
+        }
     } else {
         if (count == 1) {
             summary_print(results[0], &terminal);

@@ -12,15 +12,16 @@ static void print_and_free(struct table *table, const struct terminal *terminal)
 static void print_warnings(const struct results *results, const struct terminal *terminal) {
     struct arena arena = {0};
     const char *file = results->experiment->source.file;
-    for (int i = 0; i < MIN(results->warning_count, WARNINGS_SHOWN); i++) {
-        const struct warning *warning = &results->warnings[i];
+    struct warning_list warnings = summary_fold_warnings(results, &arena);
+    for (int i = 0; i < MIN(warnings.count, WARNINGS_SHOWN); i++) {
+        const struct warning *warning = &warnings.items[i];
         terminal_wrap(terminal, TONE_DOUBTFUL, 0,
                       arena_printf(&arena, "%s:%d: warning: %s", file, MAX(warning->line, 1),
                                    summary_warning(warning, &arena)));
     }
-    if (results->warning_count > WARNINGS_SHOWN) {
+    if (warnings.count > WARNINGS_SHOWN) {
         terminal_say(terminal, TONE_DOUBTFUL, "%s in results.json\n",
-                     text_counted(results->warning_count - WARNINGS_SHOWN, "more warning", &arena));
+                     text_counted(warnings.count - WARNINGS_SHOWN, "more warning", &arena));
     }
     arena_release(&arena);
 }

@@ -51,9 +51,10 @@ static void append_experiment(GString *markdown, const struct results *results,
         append_line(markdown, "\n", summary_best_title(results, arena), ".\n");
         append_and_free(markdown, summary_best(results));
     }
-    for (int i = 0; i < results->warning_count; i++) {
+    struct warning_list warnings = summary_fold_warnings(results, arena);
+    for (int i = 0; i < warnings.count; i++) {
         append_line(markdown, i ? "- **warning** " : "\n- **warning** ",
-                    summary_warning(&results->warnings[i], arena), "\n");
+                    summary_warning(&warnings.items[i], arena), "\n");
     }
 }
 

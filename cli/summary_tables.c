@@ -217,6 +217,29 @@ struct table *summary_checks(const struct results *results, bool with_passed) {
     return table;
 }
 
+static bool says_the_same(const struct warning *a, const struct warning *b) {
+    return strcmp(a->message, b->message) == 0 && strcmp(a->path, b->path) == 0 &&
+           strcmp(a->condition, b->condition) == 0 && a->line == b->line;
+}
+
+struct warning_list summary_fold_warnings(const struct results *results, struct arena *arena) {
+    struct warning *folded = ARENA_NEW(arena, struct warning, results->warning_count);
+    int count = 0;
+    for (int i = 0; i < results->warning_count; i++) {
+        const struct warning *warning = &results->warnings[i];
+        int same = 0;
+        while (same < count && !says_the_same(&folded[same], warning)) {
+            same++;
+        }
+        if (same == count) {
+            folded[count++] = *warning;
+        } else {
+            folded[same].point = arena_printf(arena, "%s, %s", folded[same].point, warning->point);
+        }
+    }
+    return (struct warning_list){count, folded};
+}
+
 const char *summary_warning(const struct warning *warning, struct arena *arena) {
     bool usual = strcmp(warning->condition, "default") == 0;
     return arena_printf(arena, "%s: %s (at %s%s%s) [%s]", warning->path, warning->message,

@@ -109,7 +109,8 @@ static char *nearest_folder(const char *folder, GError **error) {
         int cause = errno;
         g_autofree char *child = path;
         path = g_path_get_dirname(child);
-        if (cause != ENOENT || !*folder || strcmp(path, child) == 0) {
+        bool dangles = lstat(child, &status) == 0;
+        if (cause != ENOENT || dangles || !*folder || strcmp(path, child) == 0) {
             output_fail(error, folder, cause);
             return NULL;
         }

@@ -60,6 +60,17 @@ TEST(the_summary_has_variants_best_points_and_checks) {
     assert_string_equal(result.err, "");
 }
 
+TEST(the_summary_repeats_no_warning_and_shows_no_flow_without_work) {
+    shell_write(*state, "idle.yaml",
+                "duration: 10s\nphases: {late: 1m..2m}\nvariants: {twin: {}}\n"
+                "flows: {page: {rate: 5/s, steps: [work: 1ms]}, spare: {steps: [work: 1ms]}}\n");
+    struct shell_result result =
+        shell_run(*state, "halfopen run idle.yaml --no-plots --markdown /dev/stdout");
+    expect(result, 0, "(at base, twin)");
+    assert_lacks(result.out, "(at twin)");
+    assert_lacks(result.out, "spare");
+}
+
 TEST(a_terminal_gets_colour_unless_it_says_no) {
     struct shell *shell = with_files(state);
     const char *command = "script -qec 'halfopen run page.yaml --no-plots' /dev/null </dev/null";
@@ -109,10 +120,16 @@ TEST(several_files_give_one_summary_and_none_runs_if_one_is_bad) {
 TEST(misuse_is_named) {
     struct shell *shell = with_files(state);
     const char *const cases[][2] = {
-        {"--jobs 0", "--jobs takes"},        {"--shard 4/3", "--shard takes I/N"},
-        {"--set workers", "PATH=VALUE"},     {"--out ''", "--out needs a path"},
-        {"./shop.yaml", "would both write"}, {"page.yaml --json", "one file"},
-        {"--shard 1/2 --json", "`merge`"},   {"--replications 0", "replications"},
+        {"--jobs 0", "--jobs takes"},
+        {"--shard 4/3", "--shard takes I/N"},
+        {"--set workers", "PATH=VALUE"},
+        {"--out ''", "--out needs a path"},
+        {"./shop.yaml", "would both write"},
+        {"page.yaml --json", "one file"},
+        {"--shard 1/2 --json", "`merge`"},
+        {"--replications 0", "replications"},
+        {"--junit page.yaml", "named like an experiment"},
+        {"--junit x --markdown x", "would both write to x"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         expect(shell_run(shell, RUN " %s", cases[i][0]), 2, cases[i][1]);
@@ -126,6 +143,9 @@ TEST(a_failure_leaves_earlier_results_as_they_were) {
            "cannot write results.json: File too large; out/shop is as it was");
     expect(shell_run(shell, RUN " --seed 2 --junit /dev/full"), 3, "No space left on device");
     expect(shell_run(shell, RUN " --out page.yaml/x"), 3, "Not a directory");
+    expect(shell_run(shell, "ln -s gone link; " RUN " --out link/x"), 3,
+           "link/x: No such file or directory\n");
+    expect(shell_run(shell, RUN " --json >/dev/full"), 3, "output: No space left on device");
     /* The pipe holds the run up once its files are staged. */
     expect(shell_run(shell,
                      "mkfifo pipe; " RUN " --seed 2 --junit pipe &\n"
@@ -209,6 +229,7 @@ TEST(a_bad_shard_is_named_and_only_it_is_computed_again) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         shell_test(the_summary_has_variants_best_points_and_checks),
+        shell_test(the_summary_repeats_no_warning_and_shows_no_flow_without_work),
         shell_test(a_terminal_gets_colour_unless_it_says_no),
         shell_test(the_bytes_depend_on_neither_threads_nor_path_nor_layout),
         shell_test(names_stay_text_in_junit_markdown_and_csv),

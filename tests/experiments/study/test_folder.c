@@ -36,6 +36,7 @@ static void assert_same_cell(const struct cell *run, const struct cell *read) {
         assert_same(a->min, b->min);
         assert_same(a->max, b->max);
         assert_int_equal(a->sampled, b->sampled);
+        assert_int_equal(a->scant_samples, b->scant_samples);
         for (int replication = 0; replication < a->replications; replication++) {
             assert_same(estimate_linearised(a, replication), estimate_linearised(b, replication));
         }
