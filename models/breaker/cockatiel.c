@@ -93,8 +93,7 @@ static bool cockatiel_ask(struct halfopen_breaker *breaker, struct halfopen_perm
     return machine_admit(breaker, places, permit, changes);
 }
 
-/* Only a new bucket pushes an old one out. CountBreaker's have no length, so each holds a result.
- */
+/* Only a new bucket pushes an old one out. CountBreaker's hold one result each. */
 static void count(struct cockatiel *self, bool failed) {
     struct window *window = &self->window;
     if (self->breaker.config.cockatiel.breaker == HALFOPEN_CONSECUTIVE_BREAKER) {
@@ -104,7 +103,7 @@ static void count(struct cockatiel *self, bool failed) {
     if (!window_filling(window, self->breaker.now, self->bucket_length)) {
         window_start_bucket(window, self->breaker.now);
     }
-    window_add(window, tally_of(failed));
+    window_add(window, counts_of(failed));
 }
 
 static void trip(struct halfopen_breaker *breaker, struct halfopen_reason reason,
@@ -118,7 +117,7 @@ static void trip(struct halfopen_breaker *breaker, struct halfopen_reason reason
 static void judge_failure(struct cockatiel *self, struct halfopen_changes *changes) {
     struct halfopen_breaker *breaker = &self->breaker;
     const struct halfopen_cockatiel_config *config = &breaker->config.cockatiel;
-    struct tally total = self->window.total;
+    struct counts total = self->window.total;
     if (config->breaker == HALFOPEN_CONSECUTIVE_BREAKER) {
         if ((double)total.failures >= config->threshold) {
             struct halfopen_reason reason = {HALFOPEN_CAUSE_CONSECUTIVE, total.failures, 0, 0};
@@ -135,8 +134,8 @@ static void judge_failure(struct cockatiel *self, struct halfopen_changes *chang
 static void judge_probe(struct cockatiel *self, bool failed, struct halfopen_changes *changes) {
     struct halfopen_breaker *breaker = &self->breaker;
     struct halfopen_cockatiel_sampling sampling = breaker->config.cockatiel.half_open_sampling;
-    tally_add(&breaker->trials, tally_of(failed));
-    struct tally trials = breaker->trials;
+    counts_add(&breaker->trials, counts_of(failed));
+    struct counts trials = breaker->trials;
     if ((double)trials.failures > sampling.threshold * sampling.calls) {
         struct halfopen_reason reason = {HALFOPEN_CAUSE_PROBE_FAILED, trials.failures, trials.calls,
                                          0};

@@ -104,7 +104,7 @@ void halfopen_machine_move(struct halfopen_breaker *breaker, enum halfopen_state
     breaker->entered_at = breaker->now;
     breaker->next_change = HALFOPEN_NEVER;
     breaker->probes = 0;
-    breaker->trials = (struct tally){0};
+    breaker->trials = (struct counts){0};
 }
 
 /* Brings the breaker up to `now`, and returns its machine. */

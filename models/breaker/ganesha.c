@@ -89,8 +89,8 @@ static void count_event(struct ganesha *self, enum event event) {
     } else {
         window_roll(window, now, 0, config->time_window);
     }
-    window_add(window, (struct tally){event != EVENT_REJECTION, event == EVENT_FAILURE,
-                                      event == EVENT_REJECTION});
+    window_add(window, (struct counts){event != EVENT_REJECTION, event == EVENT_FAILURE,
+                                       event == EVENT_REJECTION});
 }
 
 /* The order of operations is the library's, and decides ties. */
@@ -98,10 +98,10 @@ static bool reaches(const struct halfopen_ganesha_config *config, int64_t failur
     return failures > 0 && (double)failures / (double)calls * 100 >= config->failure_rate_threshold;
 }
 
-static bool tally_blocks(const struct halfopen_ganesha_config *config, struct tally tally) {
-    return reaches(config, tally.failures, config->minimum_requests) &&
-           tally.calls + tally.extra >= config->minimum_requests &&
-           reaches(config, tally.failures, tally.calls);
+static bool counts_block(const struct halfopen_ganesha_config *config, struct counts counts) {
+    return reaches(config, counts.failures, config->minimum_requests) &&
+           counts.calls + counts.extra >= config->minimum_requests &&
+           reaches(config, counts.failures, counts.calls);
 }
 
 /* True if the counters block calls, and then why. */
@@ -112,13 +112,13 @@ static bool blocks(struct ganesha *self, struct halfopen_reason *reason) {
         *reason = (struct halfopen_reason){HALFOPEN_CAUSE_FAILURES, self->count, 0, 0};
         return self->count >= config->failure_count_threshold;
     }
-    struct tally tally = window->total;
+    struct counts counts = window->total;
     if (!on_redis(config) && window->count == 2) {
-        tally = window_newest(window)->tally;
-        tally = tally_blocks(config, tally) ? tally : window_oldest(window)->tally;
+        counts = window_newest(window)->counts;
+        counts = counts_block(config, counts) ? counts : window_oldest(window)->counts;
     }
-    *reason = machine_failure_rate(tally, config->time_window);
-    return tally_blocks(config, tally);
+    *reason = machine_failure_rate(counts, config->time_window);
+    return counts_block(config, counts);
 }
 
 /* Ageing can unblock. On Redis it can block too, when successes leave before the failures. */
@@ -196,10 +196,10 @@ static void ganesha_report(struct halfopen_breaker *breaker, const struct result
         restart_wait(breaker);
     }
     struct halfopen_reason verdict = machine_verdict(breaker, result, failed);
-    struct halfopen_reason counts;
+    struct halfopen_reason blocking;
     if (breaker->state == HALFOPEN_HALF_OPEN && breaker->now < breaker->cooled_at &&
-        blocks(self, &counts)) {
-        halfopen_machine_move(breaker, HALFOPEN_OPEN, failed ? verdict : counts, changes);
+        blocks(self, &blocking)) {
+        halfopen_machine_move(breaker, HALFOPEN_OPEN, failed ? verdict : blocking, changes);
     }
     follow_counters(self, verdict, changes);
 }

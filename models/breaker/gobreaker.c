@@ -1,5 +1,4 @@
-/* gobreaker v2: calls are counted on admission, and a result goes to the bucket that admitted it.
- */
+/* gobreaker v2: a call is counted on admission, and its result goes to that same bucket. */
 #include "machine.h"
 #include "rules.h"
 
@@ -66,7 +65,7 @@ static void roll(struct gobreaker *self, halfopen_time period) {
         return;
     }
     while (window_oldest(window)->start <= limit) {
-        struct tally oldest = window_oldest(window)->tally;
+        struct counts oldest = window_oldest(window)->counts;
         window_drop_oldest(window);
         /* The library takes this equality to mean that the streak reaches back into the bucket. */
         if (self->streak == oldest.extra + window->total.failures) {
@@ -95,7 +94,7 @@ static void count_request(struct halfopen_breaker *breaker, struct halfopen_perm
     if (breaker->state == HALFOPEN_CLOSED) {
         struct window *window = &self_of(breaker)->window;
         age_counts(breaker);
-        window_add(window, (struct tally){.calls = 1});
+        window_add(window, (struct counts){.calls = 1});
         permit->slot = window->newest;
     }
 }
@@ -119,7 +118,7 @@ static void trip(struct halfopen_breaker *breaker, struct halfopen_reason reason
 
 static void judge_failure(struct gobreaker *self, struct halfopen_changes *changes) {
     const struct halfopen_gobreaker_config *config = &self->breaker.config.gobreaker;
-    struct tally total = self->window.total;
+    struct counts total = self->window.total;
     halfopen_time time = gobreaker_window_time(&self->breaker.config);
     if (config->trip == HALFOPEN_TRIP_CONSECUTIVE && self->streak >= config->failures) {
         struct halfopen_reason reason = {HALFOPEN_CAUSE_CONSECUTIVE, self->streak, 0, 0};
@@ -144,7 +143,7 @@ static void count_result(struct gobreaker *self, const struct result *result,
         }
         return;
     }
-    struct tally *bucket = &window_buckets(window)[result->permit->slot].tally;
+    struct counts *bucket = &window_buckets(window)[result->permit->slot].counts;
     if (result->outcome == HALFOPEN_SUCCESS) {
         self->streak = bucket->extra = 0;
     } else if (result->outcome == HALFOPEN_FAILURE) {

@@ -16,7 +16,7 @@ struct halfopen_breaker {
     halfopen_time cooldown;    /* of the latest opening */
     halfopen_time cooled_at;   /* the first instant at which an open circuit admits a call */
     int64_t probes;            /* admitted since the latest transition */
-    struct tally trials;       /* results that count towards this half-open period's verdict */
+    struct counts trials;      /* results that count towards this half-open period's verdict */
     struct halfopen_config config;
 };
 
@@ -136,18 +136,20 @@ static inline struct halfopen_reason machine_verdict(const struct halfopen_break
 }
 
 static inline struct halfopen_reason machine_probes_passed(const struct halfopen_breaker *breaker) {
-    struct tally trials = breaker->trials;
+    struct counts trials = breaker->trials;
     return (struct halfopen_reason){HALFOPEN_CAUSE_PROBES_PASSED, trials.calls - trials.failures,
                                     trials.calls, 0};
 }
 
-static inline struct halfopen_reason machine_failure_rate(struct tally tally, halfopen_time time) {
-    return (struct halfopen_reason){HALFOPEN_CAUSE_FAILURE_RATE, tally.failures, tally.calls, time};
+static inline struct halfopen_reason machine_failure_rate(struct counts counts,
+                                                          halfopen_time time) {
+    return (struct halfopen_reason){HALFOPEN_CAUSE_FAILURE_RATE, counts.failures, counts.calls,
+                                    time};
 }
 
 /* Dividing, unlike multiplying the share, keeps an exact tie such as 3 of 10 at 0.3 a tie. */
-static inline double machine_failure_share(struct tally tally) {
-    return (double)tally.failures / (double)tally.calls;
+static inline double machine_failure_share(struct counts counts) {
+    return (double)counts.failures / (double)counts.calls;
 }
 
 #endif

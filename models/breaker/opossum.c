@@ -51,9 +51,9 @@ static void opossum_init(struct halfopen_breaker *breaker) {
     window_init(&self->window, config->rolling_count_buckets);
 }
 
-static void count(struct opossum *self, struct tally tally) {
+static void count(struct opossum *self, struct counts counts) {
     window_roll(&self->window, self->breaker.now, self->created_at, self->bucket_length);
-    window_add(&self->window, tally);
+    window_add(&self->window, counts);
 }
 
 static halfopen_time own_timeout(const struct halfopen_opossum_config *config) {
@@ -74,8 +74,8 @@ static void fail(struct opossum *self, struct halfopen_reason verdict,
                  struct halfopen_changes *changes) {
     struct halfopen_breaker *breaker = &self->breaker;
     const struct halfopen_opossum_config *config = &breaker->config.opossum;
-    count(self, (struct tally){.failures = 1});
-    struct tally total = self->window.total;
+    count(self, (struct counts){.failures = 1});
+    struct counts total = self->window.total;
     bool warming =
         config->allow_warm_up && breaker->now - self->created_at < config->rolling_count_timeout;
     /* A slow call's fire may have left the window. With none left, the library gets infinity. */
@@ -95,7 +95,7 @@ static void fail(struct opossum *self, struct halfopen_reason verdict,
 }
 
 static void opossum_bypass(struct halfopen_breaker *breaker, struct halfopen_permit *permit) {
-    count(self_of(breaker), (struct tally){.calls = 1});
+    count(self_of(breaker), (struct counts){.calls = 1});
     self_of(breaker)->in_flight++;
     permit->timeout = machine_shorter(permit->timeout, own_timeout(&breaker->config.opossum));
 }
@@ -104,7 +104,7 @@ static bool opossum_ask(struct halfopen_breaker *breaker, struct halfopen_permit
                         struct halfopen_changes *changes) {
     const struct halfopen_opossum_config *config = &breaker->config.opossum;
     struct opossum *self = self_of(breaker);
-    count(self, (struct tally){.calls = 1});
+    count(self, (struct counts){.calls = 1});
     if (!machine_admit(breaker, 1, permit, changes)) {
         return false;
     }
@@ -136,7 +136,7 @@ static void opossum_report(struct halfopen_breaker *breaker, const struct result
     if (timed_out && breaker->state == HALFOPEN_HALF_OPEN && breaker->entered_at == breaker->now) {
         /* This call's timer was set before the reset timer, so at a tie it fires first, while the
          * circuit is still open. */
-        count(self, (struct tally){.failures = 1});
+        count(self, (struct counts){.failures = 1});
     } else if (failed) {
         fail(self, machine_verdict(breaker, result, failed), changes);
     } else if (breaker->state == HALFOPEN_HALF_OPEN) {

@@ -126,21 +126,21 @@ static void count(struct halfopen_breaker *breaker, bool failed) {
     if (config->trip == HALFOPEN_TRIP_CONSECUTIVE) {
         window->total.failures = failed ? window->total.failures + 1 : 0;
     } else if (config->window_calls) {
-        window_push(window, breaker->now, tally_of(failed));
+        window_push(window, breaker->now, counts_of(failed));
     } else if (config->trip == HALFOPEN_TRIP_RATE) {
         window_roll(window, breaker->now, 0, (config->window + RATE_BUCKETS - 1) / RATE_BUCKETS);
-        window_add(window, tally_of(failed));
+        window_add(window, counts_of(failed));
     } else if (failed) {
         if (!window_filling(window, breaker->now, config->window)) {
             window_start_bucket(window, breaker->now);
         }
-        window_add(window, tally_of(failed));
+        window_add(window, counts_of(failed));
     }
 }
 
 static void judge_failure(struct halfopen_breaker *breaker, struct halfopen_changes *changes) {
     const struct halfopen_own_config *config = &breaker->config.own;
-    struct tally total = window_of(breaker)->total;
+    struct counts total = window_of(breaker)->total;
     halfopen_time time = own_window_time(&breaker->config);
     if (config->trip == HALFOPEN_TRIP_RATE) {
         bool enough = total.calls >= config->min_calls || total.calls == config->window_calls;

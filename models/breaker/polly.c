@@ -66,7 +66,7 @@ static void count(struct halfopen_breaker *breaker, bool failed, struct halfopen
     if (!window_filling(window, breaker->now, config->sampling_duration / BUCKETS / TICK * TICK)) {
         window_start_bucket(window, breaker->now);
     }
-    window_add(window, tally_of(failed));
+    window_add(window, counts_of(failed));
     if (failed && window->total.calls >= config->minimum_throughput &&
         machine_failure_share(window->total) >= config->failure_ratio) {
         trip(breaker, machine_failure_rate(window->total, config->sampling_duration), changes);

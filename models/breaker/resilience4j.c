@@ -158,17 +158,18 @@ static bool reaches(int64_t count, int64_t calls, double threshold) {
 }
 
 /* Judges the window while closed, and the trials while half-open. */
-static void judge(struct halfopen_breaker *breaker, struct tally tally,
+static void judge(struct halfopen_breaker *breaker, struct counts counts,
                   struct halfopen_changes *changes) {
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
     bool closed = breaker->state == HALFOPEN_CLOSED;
     halfopen_time time = closed ? resilience4j_window_time(&breaker->config) : 0;
-    if (reaches(tally.failures, tally.calls, config->failure_rate_threshold)) {
-        struct halfopen_reason reason = machine_failure_rate(tally, time);
+    if (reaches(counts.failures, counts.calls, config->failure_rate_threshold)) {
+        struct halfopen_reason reason = machine_failure_rate(counts, time);
         reason.cause = closed ? reason.cause : HALFOPEN_CAUSE_PROBE_FAILED;
         trip(breaker, reason, changes);
-    } else if (reaches(tally.extra, tally.calls, config->slow_call_rate_threshold)) {
-        struct halfopen_reason reason = {HALFOPEN_CAUSE_SLOW_RATE, tally.extra, tally.calls, time};
+    } else if (reaches(counts.extra, counts.calls, config->slow_call_rate_threshold)) {
+        struct halfopen_reason reason = {HALFOPEN_CAUSE_SLOW_RATE, counts.extra, counts.calls,
+                                         time};
         trip(breaker, reason, changes);
     } else if (!closed) {
         halfopen_machine_move(breaker, HALFOPEN_CLOSED, machine_probes_passed(breaker), changes);
@@ -179,12 +180,12 @@ static void resilience4j_report(struct halfopen_breaker *breaker, const struct r
                                 struct halfopen_changes *changes) {
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
     struct window *window = &self_of(breaker)->window;
-    struct tally one = tally_of(result->outcome == HALFOPEN_FAILURE);
+    struct counts one = counts_of(result->outcome == HALFOPEN_FAILURE);
     one.extra = result->duration > config->slow_call_duration_threshold;
     if (result->outcome == HALFOPEN_IGNORED) {
         breaker->probes -= breaker->state == HALFOPEN_HALF_OPEN;
     } else if (breaker->state == HALFOPEN_HALF_OPEN) {
-        tally_add(&breaker->trials, one);
+        counts_add(&breaker->trials, one);
         if (breaker->trials.calls >= config->minimum_number_of_calls ||
             breaker->trials.calls >= config->permitted_number_of_calls_in_half_open_state) {
             judge(breaker, breaker->trials, changes);

@@ -5,28 +5,28 @@
 
 #include "halfopen.h"
 
-struct tally {
+struct counts {
     int64_t calls, failures;
     int64_t extra; /* whatever else a library counts */
 };
 
 struct bucket {
     halfopen_time start;
-    struct tally tally;
+    struct counts counts;
 };
 
 /* The buckets follow it in memory, so it is the last member of its struct. */
 struct window {
-    struct tally total;
+    struct counts total;
     int capacity, count;
     int oldest, newest; /* positions among the buckets */
 };
 
-static inline struct tally tally_of(bool failed) {
-    return (struct tally){.calls = 1, .failures = failed};
+static inline struct counts counts_of(bool failed) {
+    return (struct counts){.calls = 1, .failures = failed};
 }
 
-static inline void tally_add(struct tally *sum, struct tally part) {
+static inline void counts_add(struct counts *sum, struct counts part) {
     sum->calls += part.calls;
     sum->failures += part.failures;
     sum->extra += part.extra;
@@ -62,8 +62,8 @@ static inline int window_next(const struct window *window, int position) {
 }
 
 static inline void window_drop_oldest(struct window *window) {
-    struct tally gone = window_oldest(window)->tally;
-    tally_add(&window->total, (struct tally){-gone.calls, -gone.failures, -gone.extra});
+    struct counts gone = window_oldest(window)->counts;
+    counts_add(&window->total, (struct counts){-gone.calls, -gone.failures, -gone.extra});
     window->oldest = window_next(window, window->oldest);
     window->count--;
 }
@@ -91,13 +91,13 @@ static inline bool window_filling(struct window *window, halfopen_time now, half
 }
 
 /* Counts in the newest bucket. */
-static inline void window_add(struct window *window, struct tally part) {
-    tally_add(&window_newest(window)->tally, part);
-    tally_add(&window->total, part);
+static inline void window_add(struct window *window, struct counts part) {
+    counts_add(&window_newest(window)->counts, part);
+    counts_add(&window->total, part);
 }
 
 /* For a window of the last `capacity` results. */
-static inline void window_push(struct window *window, halfopen_time now, struct tally result) {
+static inline void window_push(struct window *window, halfopen_time now, struct counts result) {
     window_start_bucket(window, now);
     window_add(window, result);
 }
