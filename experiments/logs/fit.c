@@ -221,7 +221,7 @@ static const char *fit_stretches(struct fitter *fitter, const GArray *stretches,
             fit_fault(fitter, &g_array_index(stretches, struct stretch, i));
         }
     }
-    rate_fit(fitter->calls, fit);
+    rate_fit(fitter->calls, fit, arena);
     predict(fitter);
     fit->workers = guess_workers(fit);
     durations_release(&fitter->healthy.answers);

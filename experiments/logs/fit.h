@@ -6,7 +6,7 @@
 #include "experiments/logs/timeout_fit.h"
 #include "models/scenario.h"
 
-enum { FIT_FEWEST_SUCCESSES = 10, FIT_MAX_RATES = 24 };
+enum { FIT_FEWEST_SUCCESSES = 10 };
 
 /* The figures by which a model can be held against its log. */
 struct symptoms {
@@ -32,7 +32,7 @@ struct fit {
     int fault_count;
     struct regime *faults; /* in order of time, never overlapping */
     int rate_count;
-    struct rate_change rates[FIT_MAX_RATES];
+    struct rate_change *rates;
     int workers; /* enough that no call has to wait for one */
 };
 

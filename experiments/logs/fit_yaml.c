@@ -125,7 +125,7 @@ static void add_rate(struct writer *writer) {
     const struct fit *fit = writer->fit;
     if (fit->rate_count == 1) {
         add_line(writer, "    rate", quantity_text(writer, QUANTITY_RATE, fit->rates[0].rate),
-                 "the log's mean, retries included");
+                 "the demand in the log, retries included");
         return;
     }
     add_line(writer, "    rate", "", "as it changed in the log, retries included");

@@ -5,6 +5,7 @@
 
 #include "experiments/logs/change_points.h"
 #include "experiments/logs/durations.h"
+#include "experiments/logs/wander.h"
 #include "sim/memory.h"
 
 /* A share of failures must also rise by this much to matter. */
@@ -116,7 +117,29 @@ static struct stretch find_norm(const struct stretch *stretches, int count, doub
     return norm;
 }
 
-static void mark_faults(struct stretch *stretches, int count, double needed) {
+/* Clears each run of faulty stretches that are only slow, and no slower than drift explains. */
+static void excuse_drift(struct stretch *stretches, int count, const struct stretch *norm,
+                         const struct wander *wander, double needed) {
+    int successes = 0;
+    for (int first = 0, past = 0; first < count; first = past) {
+        int from = successes;
+        bool fails = false;
+        sim_time slowest = 0;
+        for (; past < count && stretches[past].faulty == stretches[first].faulty; past++) {
+            successes += sums_successes(stretches[past].sums);
+            fails |= fails_more(stretches[past].sums, norm->sums, needed);
+            slowest = time_max(slowest, stretches[past].p50);
+        }
+        double factor = (double)slowest / (double)time_max(1, norm->p50);
+        bool excused = !fails && wander_explains(wander, from, successes, factor);
+        for (int i = first; i < past; i++) {
+            stretches[i].faulty &= !excused;
+        }
+    }
+}
+
+static void mark_faults(struct stretch *stretches, int count, const struct wander *wander,
+                        double needed) {
     struct stretch norm = find_norm(stretches, count, needed);
     int healthy_successes = 0;
     for (int i = 0; i < count; i++) {
@@ -126,6 +149,7 @@ static void mark_faults(struct stretch *stretches, int count, double needed) {
     for (int i = 0; i < count && healthy_successes == 0; i++) {
         stretches[i].faulty = false;
     }
+    excuse_drift(stretches, count, &norm, wander, needed);
 }
 
 /* A fault that worsens or eases stays two. What is joined keeps the longer part's percentiles. */
@@ -164,7 +188,9 @@ GArray *stretches_find(const struct logged_call *calls, int count) {
     free(running);
     /* The cuts have been paid for; what is left to show is in which respect a stretch differs. */
     double needed = fmax(EVIDENCE_CLEAR, change_penalty(count) / 2);
-    mark_faults(&g_array_index(stretches, struct stretch, 0), (int)stretches->len, needed);
+    struct wander wander = wander_measure(calls, count);
+    mark_faults(&g_array_index(stretches, struct stretch, 0), (int)stretches->len, &wander, needed);
+    wander_release(&wander);
     join_alike(stretches, needed);
     return stretches;
 }

@@ -66,8 +66,7 @@ static double long_run_deviation(const double *scores, int count) {
     }
     double median = gsl_stats_median(differences, 1, (size_t)pairs);
     free(differences);
-    const double normal_quartile = 0.6745;
-    return fmax(1, median / normal_quartile / sqrt(2.0 * length));
+    return fmax(1, median / NORMAL_QUARTILE / sqrt(2.0 * length));
 }
 
 struct sums *running_sums(const struct logged_call *calls, int count) {

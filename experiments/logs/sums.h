@@ -7,6 +7,9 @@
 /* Evidence is the logarithm of a likelihood ratio. This much is three standard errors. */
 #define EVIDENCE_CLEAR 4.5
 
+/* Half of all normal samples lie within this many standard deviations. */
+#define NORMAL_QUARTILE 0.6745
+
 struct sums {
     int calls;
     int hangs; /* timed out or lost */

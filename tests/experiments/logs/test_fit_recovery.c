@@ -1,5 +1,7 @@
 /* Simulates known providers, logs the calls, and asks that a fit finds the providers again. */
 
+#include <gsl/gsl_randist.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +51,20 @@ static struct trial trial_of(const char *duration, const char *rate, const char 
     return trial;
 }
 
+/* Frees the text. */
+static struct fit fit_text(GString *text, struct arena *arena) {
+    struct diagnostics diagnostics = {0};
+    struct call_log log;
+    assert_true(call_log_parse("log.csv", text->str, text->len, &(struct log_format){0}, &log,
+                               &diagnostics));
+    struct fit fit;
+    assert_null(fit_log(&log, &fit, arena));
+    call_log_release(&log);
+    diagnostics_release(&diagnostics);
+    g_string_free(text, true);
+    return fit;
+}
+
 /* Fits the log of another seed, or cleans up and returns false. */
 static bool next_fit(struct trial *trial) {
     if (trial->seeds_left-- == 0) {
@@ -64,14 +80,7 @@ static bool next_fit(struct trial *trial) {
                       &(struct observer){log_attempt, text}, &measurements);
     assert_int_equal(end.verdict, RUN_COMPLETE);
     arena_release(&measurements.arena);
-    struct diagnostics diagnostics = {0};
-    struct call_log log;
-    assert_true(call_log_parse("log.csv", text->str, text->len, &(struct log_format){0}, &log,
-                               &diagnostics));
-    assert_null(fit_log(&log, &trial->fit, &trial->arena));
-    call_log_release(&log);
-    diagnostics_release(&diagnostics);
-    g_string_free(text, true);
+    trial->fit = fit_text(text, &trial->arena);
     return true;
 }
 
@@ -226,6 +235,67 @@ TEST(traffic_that_changes_becomes_a_schedule) {
     }
 }
 
+#define OUTAGE USUAL ", faults: [{at: 60s, lasts: 60s, errors: 80%}]"
+
+TEST(calls_that_a_fault_held_back_are_still_demand) {
+    static const char *const rates[] = {
+        "{0s: 10/s, 60s: 1/s, 120s: 10/s}",             /* refused by a breaker */
+        "{0s: 10/s, 60s: 2/s, 120s: 26/s, 150s: 10/s}", /* made up for afterwards */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+        struct trial trial = trial_of("4m", rates[i], OUTAGE, SEEDS);
+        while (next_fit(&trial)) {
+            assert_int_equal(trial.fit.rate_count, 1);
+            assert_near(trial.fit.rates[0].rate, 10, 1);
+        }
+    }
+}
+
+TEST(a_surge_during_a_fault_is_copied) {
+    struct trial trial = trial_of("4m", "{0s: 10/s, 60s: 30/s, 120s: 10/s}", OUTAGE, SEEDS);
+    while (next_fit(&trial)) {
+        assert_int_equal(trial.fit.rate_count, 3);
+        assert_near(time_seconds(trial.fit.rates[1].from), 60, 2);
+        assert_near(trial.fit.rates[1].rate, 30, 3);
+        assert_near(trial.fit.rates[2].rate, 10, 1);
+    }
+}
+
+/* Of 40 logs, those in which a fault is found. Their latency drifts with a memory of 100 calls and
+ * a deviation of `drift` in its logarithm. From call 400 to 800 it is `factor` times as long, and
+ * gets there in `ramp` calls. */
+static int count_slowdowns(double drift, double factor, double ramp) {
+    struct arena arena = {0};
+    gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
+    int found = 0;
+    for (int i = 0; i < 40; i++) {
+        GString *text = g_string_new("start_ms,duration_ms,outcome\n");
+        double level = gsl_ran_gaussian(random, drift);
+        for (int call = 0; call < 1200; call++) {
+            level = 0.99 * level + gsl_ran_gaussian(random, drift * sqrt(1 - 0.99 * 0.99));
+            double depth = CLAMP((200 - abs(call - 600)) / ramp + 0.5, 0, 1);
+            double duration = 200 * exp(level + gsl_ran_gaussian(random, 0.3)) * pow(factor, depth);
+            g_string_append_printf(text, "%d,%.0f,ok\n", call * 125, duration);
+        }
+        found += fit_text(text, &arena).fault_count > 0;
+    }
+    gsl_rng_free(random);
+    arena_release(&arena);
+    return found;
+}
+
+TEST(latency_that_drifts_is_seldom_a_slowdown) {
+    assert_in_range(count_slowdowns(0.15, 1, 1), 0, 8);
+    assert_in_range(count_slowdowns(0.3, 1, 1), 0, 8);
+}
+
+TEST(drift_hides_few_real_slowdowns) {
+    assert_in_range(count_slowdowns(0.3, 2, 1), 21, 40);
+    assert_int_equal(count_slowdowns(0.3, 4, 1), 40);
+    assert_int_equal(count_slowdowns(0, 3, 400), 40);
+    assert_in_range(count_slowdowns(0, 2, 400), 36, 40);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(several_flaps),
@@ -238,6 +308,10 @@ int main(void) {
         cmocka_unit_test(a_healthy_log_yields_no_fault),
         cmocka_unit_test(a_brief_outage_is_found_in_a_long_log),
         cmocka_unit_test(traffic_that_changes_becomes_a_schedule),
+        cmocka_unit_test(calls_that_a_fault_held_back_are_still_demand),
+        cmocka_unit_test(a_surge_during_a_fault_is_copied),
+        cmocka_unit_test(latency_that_drifts_is_seldom_a_slowdown),
+        cmocka_unit_test(drift_hides_few_real_slowdowns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
