@@ -40,7 +40,7 @@ static bool read_request(int argc, char **argv, struct request *request, struct 
     bool plots = true;
     for (int found; (found = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
         if (found == 'c') {
-            request->csv = true;
+            request->csv = request->format.keep_others = true;
         } else if (found == 'o') {
             request->folder = optarg;
         } else if (found == 'n') {

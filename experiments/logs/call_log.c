@@ -67,7 +67,8 @@ static int compare_calls(const void *left, const void *right) {
 
 static void put_in_order(struct call_log *log) {
     qsort(log->calls, (size_t)log->count, sizeof *log->calls, compare_calls);
-    log->zero = log->dated ? log->calls[0].start / TIME_SECOND * TIME_SECOND : 0;
+    log->zero = log->dated ? time_whole_second(log->calls[0].start) : 0;
+    log->dated = log->zero > 0; /* else it counts from 0, and dates in 1970 would only distract */
     for (int i = 0; i < log->count; i++) {
         log->calls[i].start -= log->zero;
     }
@@ -84,11 +85,12 @@ bool call_log_parse(const char *file, const char *text, size_t length,
                                          &header, &arena, diagnostics);
     if (read) {
         log->calls = memory_alloc((size_t)lines, sizeof *log->calls);
+        log->others = format->keep_others ? g_string_new(NULL) : NULL;
         read = rows_read(file, &header, text + length, format, log, diagnostics);
     }
     arena_release(&arena);
     if (read && log->count == 0) {
-        diagnostics_say(diagnostics, file, header.body.line - 1, NULL,
+        diagnostics_say(diagnostics, file, header.place.line, NULL,
                         "there are no calls below the header; a log has a row for each call");
         read = false;
     }
@@ -140,5 +142,8 @@ bool call_log_read(const char *file, const struct log_format *format, struct cal
 
 void call_log_release(struct call_log *log) {
     free(log->calls);
+    if (log->others) {
+        g_string_free(log->others, true);
+    }
     *log = (struct call_log){0};
 }

@@ -12,7 +12,7 @@
 
 enum {
     LOG_MAX_MEBIBYTES = 512,
-    LOG_MAX_LINES = 10000000,
+    LOG_MAX_LINES = 5000000,
     LOG_MAX_SPAN_DAYS = 400,
     LOG_MAX_CALL_DAYS = 7,
     LOG_DATE_SIZE = 40,
@@ -33,6 +33,10 @@ struct call_log {
     struct logged_call *calls; /* by start, then by row */
     bool dated;                /* whether the file gave dates rather than times from 0 */
     sim_time zero;             /* if so: the second of the first call, since the epoch */
+    /* If the format keeps them: the cells of the `other_count` remaining columns, each ended by a
+     * NUL. The header's come first, then each call's in file order. */
+    GString *others;
+    int other_count;
 };
 
 /* What the user has said about a log. A zeroed struct says nothing. */
@@ -40,10 +44,12 @@ struct log_format {
     struct column_names columns;
     bool utc;          /* times without a zone are UTC */
     char decimal_mark; /* '.' or ',' */
+    bool keep_others;  /* the columns that have no role */
 };
 
-/* Both return false, with one diagnostic and nothing to release, if the log is bad. `text` has a
- * NUL after its `length` bytes; the file "-" is the standard input. */
+/* Both return false, with one diagnostic and nothing to release, if the log is bad. A good one may
+ * leave a note there. `text` has a NUL after its `length` bytes; the file "-" is the standard
+ * input. */
 bool call_log_read(const char *file, const struct log_format *format, struct call_log *log,
                    struct diagnostics *diagnostics);
 bool call_log_parse(const char *file, const char *text, size_t length,

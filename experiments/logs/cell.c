@@ -1,9 +1,8 @@
 #include "experiments/logs/cell.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
-
-#define DIGITS "0123456789"
 
 enum { MAX_GROUPS = 10, MAX_EXPONENT = 9999 };
 
@@ -14,6 +13,14 @@ struct spelling {
     int lengths[MAX_GROUPS];
     char marks[MAX_GROUPS]; /* after each run but the last; ' ' for any that can only group */
 };
+
+static int count_digits(const char *text) {
+    int count = 0;
+    while (text[count] >= '0' && text[count] <= '9') {
+        count++;
+    }
+    return count;
+}
 
 static const char *skip_mark(const char *text, char *mark) {
     static const char *const grouping[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
@@ -33,10 +40,10 @@ static const char *skip_mark(const char *text, char *mark) {
 /* Returns what follows the last run, or null if there are too many. */
 static const char *split_runs(const char *text, struct spelling *spelling) {
     for (int run = 0; run < MAX_GROUPS; run++) {
-        size_t length = strspn(text, DIGITS);
+        int length = count_digits(text);
         spelling->count = run + 1;
         spelling->runs[run] = text;
-        spelling->lengths[run] = (int)length;
+        spelling->lengths[run] = length;
         const char *next = skip_mark(text + length, &spelling->marks[run]);
         if (!next) {
             return text + length;
@@ -81,8 +88,25 @@ static int count_whole_runs(const struct spelling *spelling, char mark, struct d
     return count - 1;
 }
 
+/* `whole` says whether they stand before the decimal mark. */
+static void add_digits(struct decimal *number, const char *digits, int length, bool whole) {
+    for (int i = 0; i < length; i++) {
+        char digit = (char)(digits[i] - '0');
+        bool significant = digit || number->count;
+        number->magnitude += whole - !significant;
+        if (significant && number->count < CELL_MAX_DIGITS) {
+            number->digits[number->count++] = digit;
+        }
+    }
+}
+
 bool cell_decimal(const char *text, char mark, struct decimal *number) {
     *number = (struct decimal){0};
+    int digits = count_digits(text);
+    if (digits > 0 && !text[digits]) { /* most cells, and much the quickest */
+        add_digits(number, text, digits, true);
+        return true;
+    }
     struct spelling spelling = {0};
     const char *rest = split_runs(text + (*text == '+'), &spelling);
     int whole_runs = rest ? count_whole_runs(&spelling, mark, number) : 0;
@@ -95,6 +119,7 @@ bool cell_decimal(const char *text, char mark, struct decimal *number) {
             !g_ascii_string_to_signed(rest + 1, 10, -MAX_EXPONENT, MAX_EXPONENT, &exponent, NULL)) {
             return false;
         }
+        number->has_exponent = true;
         if (number->ambiguous) { /* nobody groups the digits before an exponent */
             whole_runs = 1;
             number->mark = number->ambiguous;
@@ -102,14 +127,7 @@ bool cell_decimal(const char *text, char mark, struct decimal *number) {
         }
     }
     for (int run = 0; run < spelling.count; run++) {
-        for (int i = 0; i < spelling.lengths[run]; i++) {
-            char digit = (char)(spelling.runs[run][i] - '0');
-            bool significant = digit || number->count;
-            number->magnitude += (run < whole_runs) - !significant;
-            if (significant && number->count < CELL_MAX_DIGITS) {
-                number->digits[number->count++] = digit;
-            }
-        }
+        add_digits(number, spelling.runs[run], spelling.lengths[run], run < whole_runs);
     }
     number->magnitude = number->count ? number->magnitude + (int)exponent : 0;
     return true;
@@ -133,35 +151,46 @@ bool decimal_scale(const struct decimal *number, int shift, int64_t highest, int
 }
 
 /* GLib knows the calendar and the zones, but keeps only microseconds. So it is asked about the
- * minute, and the seconds are read here. */
-static bool look_up_minute(const char *text, int length, const char *zone,
-                           struct minute_cache *cache) {
-    char minute[sizeof cache->text];
-    if ((size_t)length + strlen(zone) + sizeof "00" > sizeof minute) {
+ * day, which is the first `length` bytes of the text, and the time of day is read here. */
+static bool look_up_day(const char *text, size_t length, const char *zone,
+                        struct day_cache *cache) {
+    if (length == 0 || length >= sizeof cache->day || strlen(zone) >= sizeof cache->zone) {
         return false;
     }
-    memcpy(minute, text, (size_t)length);
-    g_stpcpy(g_stpcpy(minute + length, "00"), zone);
-    if (strcmp(minute, cache->text) == 0) {
+    if (memcmp(text, cache->day, length) == 0 && !cache->day[length] &&
+        strcmp(zone, cache->zone) == 0) {
         return true;
     }
-    GDateTime *date = g_date_time_new_from_iso8601(minute, NULL);
-    if (!date) {
-        return false;
+    bool is_utc =
+        !*zone || strcmp(zone, "z") == 0 || strcmp(zone, "UTC") == 0 || strcmp(zone, "GMT") == 0;
+    /* Java and Go follow an offset with the zone's name, which adds nothing. */
+    g_autofree char *offset = is_utc ? g_strdup("Z") : g_strndup(zone, strcspn(zone, " ["));
+    g_autofree char *whole = g_strdup_printf("%.*sT00:00:00%s", (int)length, text, offset);
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(whole, NULL);
+    if (date) {
+        g_strlcpy(cache->day, text, length + 1);
+        g_strlcpy(cache->zone, zone, sizeof cache->zone);
+        cache->epoch_second = g_date_time_to_unix(date);
     }
-    g_stpcpy(cache->text, minute);
-    cache->epoch_second = g_date_time_to_unix(date);
-    g_date_time_unref(date);
-    return true;
+    return date != NULL;
 }
 
-/* Reads 23 or 23.165, and returns what follows; null if it is neither. */
-static const char *read_seconds(const char *text, sim_time *time) {
-    if (strspn(text, DIGITS) != 2) {
-        return NULL;
+/* Reads 07:11:23.165 or 071123, and returns what follows; null if it is neither. */
+static const char *read_clock(const char *text, sim_time *time) {
+    static const int limits[] = {24, 60, 61};
+    bool has_colons = count_digits(text) == 2;
+    *time = 0;
+    for (int i = 0; i < 3; i++) {
+        if ((i > 0 && has_colons && *text++ != ':') || count_digits(text) < 2) {
+            return NULL;
+        }
+        int value = (text[0] - '0') * 10 + (text[1] - '0');
+        if (value >= limits[i]) {
+            return NULL;
+        }
+        *time = *time * 60 + value * TIME_SECOND;
+        text += 2;
     }
-    *time = ((text[0] - '0') * 10 + (text[1] - '0')) * TIME_SECOND;
-    text += 2;
     if ((*text == '.' || *text == ',') && g_ascii_isdigit(text[1])) {
         sim_time unit = TIME_SECOND;
         for (text++; g_ascii_isdigit(*text); text++) {
@@ -169,26 +198,24 @@ static const char *read_seconds(const char *text, sim_time *time) {
             unit /= 10;
         }
     }
-    return *time < 61 * TIME_SECOND ? text : NULL;
+    return g_ascii_isdigit(*text) ? NULL : text;
 }
 
-enum instant_verdict cell_instant(const char *text, struct minute_cache *cache, sim_time *instant) {
+enum instant_verdict cell_instant(const char *text, struct day_cache *cache, sim_time *instant) {
     const char *clock = strpbrk(text, "Tt ");
-    if (!clock || strspn(clock + 1, DIGITS ":") < 6) {
-        return INSTANT_INVALID;
-    }
-    const char *seconds = clock + (clock[3] == ':' ? strlen("T07:11:") : strlen("T0711"));
-    sim_time in_minute = 0;
-    const char *zone = read_seconds(seconds, &in_minute);
+    sim_time in_day = 0;
+    const char *zone = clock ? read_clock(clock + 1, &in_day) : NULL;
     if (!zone) {
         return INSTANT_INVALID;
     }
     zone += *zone == ' ';
-    bool is_utc = !*zone || strcmp(zone, "z") == 0 || strcmp(zone, "UTC") == 0;
-    if (!look_up_minute(text, (int)(seconds - text), is_utc ? "Z" : zone, cache) ||
-        cache->epoch_second < 0 || cache->epoch_second > CELL_LAST_INSTANT / TIME_SECOND) {
+    if (!look_up_day(text, (size_t)(clock - text), zone, cache) ||
+        imaxabs(cache->epoch_second) > CELL_LAST_INSTANT / TIME_SECOND) {
         return INSTANT_INVALID;
     }
-    *instant = cache->epoch_second * TIME_SECOND + in_minute;
+    *instant = cache->epoch_second * TIME_SECOND + in_day;
+    if (*instant < 0) {
+        return INSTANT_INVALID;
+    }
     return *zone ? INSTANT_READ : INSTANT_LACKS_ZONE;
 }

@@ -17,6 +17,7 @@ struct decimal {
     char digits[CELL_MAX_DIGITS]; /* as numbers; the first is not 0 */
     int count;
     int magnitude;
+    bool has_exponent;
     char mark;      /* the decimal mark, ',' or '.', that the spelling proves; else 0 */
     char ambiguous; /* the mark in 1,234 or 1.234, which may also group thousands; else 0 */
 };
@@ -28,10 +29,10 @@ bool cell_decimal(const char *text, char mark, struct decimal *number);
 /* The number times 10^shift, to the nearest whole. False if that is above `highest`. */
 bool decimal_scale(const struct decimal *number, int shift, int64_t highest, int64_t *scaled);
 
-/* The last minute that was looked up in the calendar. Neighbouring rows mostly share theirs.
+/* The last day that was looked up in the calendar. Neighbouring rows mostly share theirs.
  * Starts zeroed. */
-struct minute_cache {
-    char text[48];
+struct day_cache {
+    char day[32], zone[64];
     int64_t epoch_second;
 };
 
@@ -39,6 +40,6 @@ enum instant_verdict { INSTANT_READ, INSTANT_LACKS_ZONE, INSTANT_INVALID };
 
 /* Reads ISO 8601, as nanoseconds since the epoch. A time that lacks a zone is
  * read as UTC. */
-enum instant_verdict cell_instant(const char *text, struct minute_cache *cache, sim_time *instant);
+enum instant_verdict cell_instant(const char *text, struct day_cache *cache, sim_time *instant);
 
 #endif

@@ -27,7 +27,6 @@ static const struct {
 /* One row, split at one separator, seen as a header. */
 struct candidate {
     struct header header;
-    int line;
     int roles_found;
     const char *rivals[ROLE_COUNT]; /* a second column for the role, or null */
     const char *names;              /* all that it has, for a message */
@@ -61,6 +60,15 @@ static bool names_match(const char *a, const char *b) {
             return !*a && !*b;
         }
     }
+}
+
+bool column_name_is_usual(const char *name) {
+    for (int kind = 0; kind < COLUMN_KIND_COUNT; kind++) {
+        if (names_match(name, kinds[kind].name)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static const char *name_given(const struct column_names *names, enum column_role role) {
@@ -97,12 +105,11 @@ static void match_cell(struct candidate *candidate, const struct column_names *n
 
 static struct candidate read_candidate(struct text_place place, const char *end, char separator,
                                        const struct column_names *names, struct arena *arena) {
-    struct candidate candidate = {.header.separator = separator, .line = place.line, .names = ""};
+    struct candidate candidate = {.header = {.separator = separator, .place = place}, .names = ""};
     struct records records;
     records_open(&records, place, end, separator, HEADER_MAX_BYTES);
     if (records_next(&records) == RECORD_READ && records_width(&records) > 0) {
         candidate.header.width = (int)records.offsets->len;
-        candidate.header.body = records.next;
         for (int i = 0; i < records_width(&records); i++) {
             const char *cell = records_cell(&records, i);
             match_cell(&candidate, names, i, cell, arena);
@@ -132,14 +139,14 @@ static void explain(const char *file, const struct candidate *best,
     for (enum column_role role = 0; role < ROLE_COUNT; role++) {
         const char *given = name_given(names, role);
         if (!best->header.columns[role].name) {
-            diagnostics_say(diagnostics, file, best->line, NULL,
+            diagnostics_say(diagnostics, file, best->header.place.line, NULL,
                             "no header has a column named %s; name yours with %s. Split at commas, "
                             "semicolons or tabs, this row has: %s",
                             given ? given : roles[role].usual_names, roles[role].options,
                             best->names);
         } else if (best->rivals[role]) {
             const char *first = best->header.columns[role].name;
-            diagnostics_say(diagnostics, file, best->line, first,
+            diagnostics_say(diagnostics, file, best->header.place.line, first,
                             "the column %s could be meant as well; %s %s", best->rivals[role],
                             names_match(first, best->rivals[role])
                                 ? "rename one of them, or name another with"

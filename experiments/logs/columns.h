@@ -19,8 +19,7 @@ enum column_kind {
     COLUMN_KIND_COUNT,
 };
 
-/* The file's own name for a kind of column, or null. A role that has one ignores the usual names.
- */
+/* The file's own name for a kind of column, or null. One replaces its role's usual names. */
 struct column_names {
     const char *of[COLUMN_KIND_COUNT];
 };
@@ -35,10 +34,13 @@ struct header {
     char separator;
     int width; /* its cells, empty ones too */
     struct column columns[ROLE_COUNT];
-    struct text_place body;
+    struct text_place place;
 };
 
 enum column_role column_role(enum column_kind kind);
+
+/* Whether a column of this name is found without being named. */
+bool column_name_is_usual(const char *name);
 
 /* The header is the first row that has a column for each role. Names go into the arena. */
 bool header_find(const char *file, const char *text, const char *end,

@@ -6,7 +6,7 @@
 
 #include "experiments/logs/replay.h"
 
-/* The result is itself a log, in one spelling. No cell begins with text from a user's file. */
+/* The result is itself a log, in one spelling. The log must have kept its other columns. */
 void replay_write_csv(const struct call_log *log, const struct replay *replays, int count,
                       FILE *stream);
 

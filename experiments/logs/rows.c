@@ -1,5 +1,6 @@
 #include "experiments/logs/rows.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "experiments/logs/cell.h"
@@ -8,6 +9,9 @@
 
 /* Powers of ten from a unit to nanoseconds. */
 enum { SHIFT_SECONDS = 9, SHIFT_MILLISECONDS = 6 };
+
+/* All that a spreadsheet saves of a number that is too wide for its column. */
+enum { SPREADSHEET_DIGITS = 6 };
 
 /* A cell such as 1,234, which the rest of the file may or may not settle. */
 struct doubt {
@@ -23,10 +27,11 @@ struct reader {
     struct diagnostics *diagnostics;
     struct call_log *log;
     struct records records;
-    struct minute_cache minute;
+    struct day_cache day;
     char mark; /* the decimal mark that ambiguous cells are read with */
     bool saw_point, saw_comma, saw_ambiguous;
-    struct doubt doubt; /* the first */
+    int whole_starts, rounded_starts; /* numbers without decimals, and those like 1.77236E+12 */
+    struct doubt doubt;               /* the first */
     sim_time earliest, latest;
 };
 
@@ -57,6 +62,10 @@ static bool read_number(struct reader *reader, enum column_role role, struct dec
     if (!cell_decimal(cell, reader->mark, number)) {
         return false;
     }
+    if (role == ROLE_START) {
+        reader->whole_starts += number->count <= number->magnitude;
+        reader->rounded_starts += number->has_exponent && number->count <= SPREADSHEET_DIGITS;
+    }
     reader->saw_point |= number->mark == '.';
     reader->saw_comma |= number->mark == ',';
     reader->saw_ambiguous |= number->ambiguous != 0;
@@ -67,23 +76,23 @@ static bool read_number(struct reader *reader, enum column_role role, struct dec
     return true;
 }
 
-/* Since 2001, the epoch has had 10 digits in seconds, 13 in milliseconds, and so on. */
+/* The unit is the largest that gives a time before 2255: seconds, milliseconds and so on. */
 static bool read_epoch(const struct decimal *number, sim_time *start) {
-    int shift = 19 - number->magnitude;
-    return shift >= 0 && shift <= SHIFT_SECONDS && shift % 3 == 0 &&
-           decimal_scale(number, shift, CELL_LAST_INSTANT, start);
+    for (int shift = SHIFT_SECONDS; shift >= 0; shift -= 3) {
+        if (decimal_scale(number, shift, CELL_LAST_INSTANT, start)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_date(struct reader *reader, sim_time *start) {
     struct decimal number;
-    if (read_number(reader, ROLE_START, &number)) {
+    if (!strchr(cell_of(reader, ROLE_START), ':') && read_number(reader, ROLE_START, &number)) {
         return read_epoch(&number, start) ||
-               refuse(reader, ROLE_START,
-                      "is not an epoch time from 2001 to 2254; if the column counts from 0, name "
-                      "it with --start-ms or --start-s");
+               refuse(reader, ROLE_START, "is too large; write epoch seconds or milliseconds");
     }
-    enum instant_verdict verdict =
-        cell_instant(cell_of(reader, ROLE_START), &reader->minute, start);
+    enum instant_verdict verdict = cell_instant(cell_of(reader, ROLE_START), &reader->day, start);
     if (verdict == INSTANT_INVALID) {
         return refuse(reader, ROLE_START,
                       "is not a time; write epoch seconds or milliseconds, or ISO 8601 as in "
@@ -127,11 +136,17 @@ static bool read_start(struct reader *reader, sim_time *start) {
 
 static bool read_outcome(struct reader *reader, struct logged_call *call) {
     const char *cell = cell_of(reader, ROLE_OUTCOME);
-    for (enum call_outcome outcome = CALL_OK; outcome <= CALL_LOST; outcome++) {
+    for (enum call_outcome outcome = CALL_OK; outcome <= CALL_LOST && !g_ascii_isdigit(*cell);
+         outcome++) {
         if (g_ascii_strcasecmp(cell, call_outcome_name(outcome)) == 0) {
             call->outcome = (uint8_t)outcome;
             return true;
         }
+    }
+    char status[sizeof "200"];
+    if (strlen(cell) > 4 && cell[3] == ' ' && g_ascii_isalpha(cell[4])) {
+        g_strlcpy(status, cell, sizeof status); /* of "503 Service Unavailable" */
+        cell = status;
     }
     struct decimal number;
     int64_t billionths = 0;
@@ -165,6 +180,20 @@ static bool read_duration(struct reader *reader, struct logged_call *call) {
                                LOG_MAX_CALL_DAYS, in_seconds ? "seconds" : "milliseconds"));
 }
 
+static void keep_others(struct reader *reader) {
+    const struct column *columns = reader->header->columns;
+    struct call_log *log = reader->log;
+    log->other_count = 0;
+    for (int i = 0; log->others && i < reader->header->width; i++) {
+        if (i != columns[ROLE_START].index && i != columns[ROLE_DURATION].index &&
+            i != columns[ROLE_OUTCOME].index) {
+            const char *cell = records_cell(&reader->records, i);
+            g_string_append_len(log->others, cell, (gssize)strlen(cell) + 1);
+            log->other_count++;
+        }
+    }
+}
+
 static bool read_row(struct reader *reader) {
     int width = records_width(&reader->records);
     if (width == 0 || header_repeated(reader->header, &reader->records)) {
@@ -183,17 +212,23 @@ static bool read_row(struct reader *reader) {
         return false;
     }
     reader->log->calls[reader->log->count++] = call;
+    keep_others(reader);
     return true;
 }
 
 static bool read_pass(struct reader *reader, const char *end, char mark) {
     reader->mark = mark;
-    reader->log->count = 0;
+    reader->log->count = reader->whole_starts = reader->rounded_starts = 0;
     reader->earliest = TIME_NEVER;
     reader->latest = 0;
-    records_open(&reader->records, reader->header->body, end, reader->header->separator,
+    records_open(&reader->records, reader->header->place, end, reader->header->separator,
                  ROW_MAX_BYTES);
-    enum record_verdict verdict;
+    enum record_verdict verdict = records_next(&reader->records);
+    assert(verdict == RECORD_READ);
+    if (reader->log->others) {
+        g_string_truncate(reader->log->others, 0);
+    }
+    keep_others(reader);
     do {
         verdict = records_next(&reader->records);
     } while (verdict == RECORD_READ && read_row(reader));
@@ -209,27 +244,51 @@ static bool read_pass(struct reader *reader, const char *end, char mark) {
     return verdict == RECORD_NONE_LEFT;
 }
 
+/* Reads again if the numbers turn out to have decimal commas. */
+static bool read_with_any_mark(struct reader *reader, const char *end) {
+    if (!read_pass(reader, end, '.')) {
+        return false;
+    }
+    if (reader->saw_ambiguous && reader->saw_comma && !reader->saw_point) {
+        return read_pass(reader, end, ',');
+    }
+    if (reader->doubt.line && reader->saw_comma == reader->saw_point) {
+        diagnostics_say(reader->diagnostics, reader->file, reader->doubt.line,
+                        reader->header->columns[reader->doubt.role].name,
+                        "'%s' may have decimals or thousands, and the other numbers do not settle "
+                        "it; name the decimal mark with --decimal point or --decimal comma",
+                        reader->doubt.text);
+        return false;
+    }
+    return true;
+}
+
+/* What only the whole column of starts can show. */
+static bool judge_starts(const struct reader *reader) {
+    const struct column *start = &reader->header->columns[ROLE_START];
+    int line = reader->header->place.line;
+    int count = reader->log->count;
+    bool small = reader->latest < TIME_LONGEST;
+    if (!small && reader->rounded_starts == count) {
+        diagnostics_say(reader->diagnostics, reader->file, line, start->name,
+                        "these times are rounded to a few digits, as a spreadsheet saves wide "
+                        "numbers; export them with all their digits");
+        return false;
+    }
+    if (small && start->kind == COLUMN_START && count > 0 && reader->whole_starts == count) {
+        diagnostics_say(reader->diagnostics, reader->file, line, start->name,
+                        "note: read as seconds; if these are milliseconds, name the column with "
+                        "--start-ms");
+    }
+    return true;
+}
+
 bool rows_read(const char *file, const struct header *header, const char *end,
                const struct log_format *format, struct call_log *log,
                struct diagnostics *diagnostics) {
     struct reader reader = {
         .file = file, .header = header, .format = format, .diagnostics = diagnostics, .log = log};
-    if (format->decimal_mark) {
-        return read_pass(&reader, end, format->decimal_mark);
-    }
-    if (!read_pass(&reader, end, '.')) {
-        return false;
-    }
-    if (reader.saw_ambiguous && reader.saw_comma && !reader.saw_point) {
-        return read_pass(&reader, end, ',');
-    }
-    if (reader.doubt.line && reader.saw_comma == reader.saw_point) {
-        diagnostics_say(diagnostics, file, reader.doubt.line,
-                        header->columns[reader.doubt.role].name,
-                        "'%s' may have decimals or thousands, and the other numbers do not settle "
-                        "it; name the decimal mark with --decimal point or --decimal comma",
-                        reader.doubt.text);
-        return false;
-    }
-    return true;
+    bool read = format->decimal_mark ? read_pass(&reader, end, format->decimal_mark)
+                                     : read_with_any_mark(&reader, end);
+    return read && judge_starts(&reader);
 }

@@ -15,12 +15,12 @@ TEST(csv_is_the_calls_in_file_order_and_nothing_else) {
     struct shell_result result =
         shell_run(shell, "halfopen replay log.csv --breaker one.yaml --csv");
     assert_int_equal(result.status, 0);
-    assert_string_equal(result.out, "start_ms,duration_ms,outcome,decision\n"
-                                    "1100,50,200,allow\n"
-                                    "0,100,503,allow\n"
-                                    "200,2000,timeout,reject\n"
-                                    "300.5,,lost,reject\n"
-                                    "400,0.25,ok,reject\n");
+    assert_string_equal(result.out, "start_ms,duration_ms,outcome,note,decision\n"
+                                    "1100,50,200,'=1+1,allow\n"
+                                    "0,100,503,'@x,allow\n"
+                                    "200,2000,timeout,,reject\n"
+                                    "300.5,,lost,,reject\n"
+                                    "400,0.25,ok,,reject\n");
     assert_string_equal(result.err, "");
     assert_string_equal(shell_run(shell, "ls -A").out, "lax.yaml\nlog.csv\none.yaml\n");
 }
@@ -36,6 +36,29 @@ TEST(csv_has_a_column_for_each_breaker) {
                         "start,duration_ms,outcome,decision_one#1,decision_one#2,decision_=a_=b\n"
                         "2026-03-01T09:30:00.000Z,500,500,allow,allow,allow\n"
                         "2026-03-01T09:30:01.000Z,1000,200,reject,allow,allow\n");
+}
+
+TEST(csv_keeps_other_columns_as_harmless_text) {
+    struct shell *shell = with_files(state);
+    shell_write(shell, "log.csv",
+                "-id;t;start;duration_s;outcome;Decision\n"
+                "\"a,\"\"b\"\"\nc\";1,000;-1.5;0,5;ok;\033=2\n\né;5;-1+1;1;500\n");
+    struct shell_result result =
+        shell_run(shell, "halfopen replay log.csv --breaker lax.yaml --start-ms t --csv");
+    assert_string_equal(result.out,
+                        "start_ms,duration_ms,outcome,'-id,logged_start,logged_Decision,decision\n"
+                        "1,500,ok,\"a,\"\"b\"\" c\",-1.5,' =2,allow\n"
+                        "5,1000,500,é,'-1+1,,allow\n");
+}
+
+TEST(small_whole_starts_are_seconds_and_a_note_says_so) {
+    struct shell *shell = with_files(state);
+    shell_write(shell, "log.csv", "start,duration_ms,outcome\n0,1,error\n2,1,ok\n");
+    struct shell_result result =
+        shell_run(shell, "halfopen replay log.csv --breaker one.yaml --csv");
+    assert_int_equal(result.status, 0);
+    assert_contains(result.out, "\n2000,1,ok,allow\n");
+    assert_contains(result.err, "log.csv:1: start: note: read as seconds");
 }
 
 TEST(the_summary_has_transitions_and_totals) {
@@ -59,7 +82,7 @@ TEST(the_timeline_is_drawn) {
     assert_contains(shell_read(shell, "out/log/replay.png"), "PNG");
     struct shell_result result =
         shell_run(shell, "halfopen replay log.csv --breaker lax.yaml --csv --out here | tail -n 1");
-    assert_string_equal(result.out, "400,0.25,ok,allow\n");
+    assert_string_equal(result.out, "400,0.25,ok,,allow\n");
     assert_contains(shell_read(shell, "here/replay.svg"), "lax would never have opened");
     result = shell_run(shell, "halfopen replay log.csv --breaker lax.yaml --out one.yaml");
     assert_int_equal(result.status, 3);
@@ -104,6 +127,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         shell_test(csv_is_the_calls_in_file_order_and_nothing_else),
         shell_test(csv_has_a_column_for_each_breaker),
+        shell_test(csv_keeps_other_columns_as_harmless_text),
+        shell_test(small_whole_starts_are_seconds_and_a_note_says_so),
         shell_test(the_summary_has_transitions_and_totals),
         shell_test(the_timeline_is_drawn),
         shell_test(bad_input_exits_2_and_writes_nothing),

@@ -60,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(text, data, size);
     struct diagnostics diagnostics = {0};
     struct call_log log;
-    if (call_log_parse("log", text, size, &(struct log_format){.utc = size % 2}, &log,
+    if (call_log_parse("log", text, size,
+                       &(struct log_format){.utc = size % 2, .keep_others = true}, &log,
                        &diagnostics)) {
         check_replay(&log, HALFOPEN_OWN);
         check_replay(&log, HALFOPEN_OPOSSUM);

@@ -75,6 +75,7 @@ TEST(layouts_give_the_same_calls) {
 TEST(numbers_give_the_same_calls) {
     static const char *const texts[] = {
         "start_s,duration_s,outcome\n.25,0.1485,200\n1.307,1.002,503.0\n",
+        HEADER "250,148.5,200 OK\n1307,1002,503 Service Unavailable\n",
         HEADER "2.5e2,1.485E+02,402\n+1307.,10020e-1,429\n",
         HEADER "250,148.5,ok\n\"1,307\",\"1,002\",error\n",
         "start_ms;duration_ms;outcome\n250;148,5;ok\n1.307;1.002;error\n",
@@ -96,6 +97,8 @@ TEST(dates_give_the_same_calls) {
         {"2026-03-01T09:30:00.250Z", "2026-03-01t09:30:01.307z"},
         {"2026-03-01 09:30:00.25+00:00", "2026-03-01 09:30:01.307 UTC"},
         {"2026-03-01T15:00:00.250+05:30", "2026-02-28T23:30:01.307-10"},
+        {"2026-03-01T10:30:00.250+01:00[Europe/Paris]", "2026-03-01 10:30:01.307 +0100 CET"},
+        {"2026-03-01 09:30:00.250 GMT", "1.772357401307E+12"},
         {"2026-03-01 10:30:00.250 +0100", "20260301T093001.307Z"},
         {"\"2026-03-01T09:30:00,250Z\"", "2026-03-01T09:30:01.3069999996Z"},
     };
@@ -106,6 +109,22 @@ TEST(dates_give_the_same_calls) {
         g_free(text);
     }
     assert_two_calls(HEADER "1772357400250,148.5,ok\n1772357401307,1002,error\n", &plain);
+}
+
+TEST(an_epoch_time_may_be_small) {
+    assert_two_calls("start,duration_ms,outcome\n0.25,148.5,ok\n1.307,1002,error\n", &plain);
+    static const struct {
+        const char *start;
+        sim_time second;
+    } cases[] = {{"0", 0}, {"511.25", 511}, {"946684800", 946684800}, {"946684800250", 946684800}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        char *text = g_strdup_printf("start,duration_ms,outcome\n%s,1,ok\n", cases[i].start);
+        struct call_log log = parse(text, &plain);
+        assert_int_equal(log.zero, cases[i].second * TIME_SECOND);
+        assert_int_equal(log.calls[0].start, i % 2 * 250 * MS);
+        call_log_release(&log);
+        g_free(text);
+    }
 }
 
 TEST(options_settle_what_a_file_leaves_open) {
@@ -170,11 +189,19 @@ TEST(a_bad_cell_is_named_with_its_line_and_column) {
         {HEADER "0,1e99,ok\n", "'1e99' is longer than 7 days"},
         {HEADER "0,18446744073709551617,ok\n", "is longer than 7 days"},
         {HEADER "0,1,fine\n", "log.csv:2: outcome: 'fine' is not an outcome"},
+        {HEADER "1.77236E+12,1,ok\n1.7724E+12,1,ok\n",
+         "log.csv:1: start_ms: these times are round"},
+        {"start,duration_ms,outcome\n2026-03-01 09:30:00 CET,1,ok\n", "is not a time"},
+        {"start,duration_ms,outcome\n2026-03-01 09:30:00[CET],1,ok\n", "is not a time"},
+        {"start,duration_ms,outcome\n2026-03-01T09:60:00Z,1,ok\n", "is not a time"},
+        {"start,duration_ms,outcome\n2026-03-01T09:30:001Z,1,ok\n", "is not a time"},
+        {"start,duration_ms,outcome\nT09:30:00,1,ok\n", "is not a time"},
         {HEADER "0,1,0\n", "'0' is not an outcome"},
         {HEADER "0,1,200.5\n", "'200.5' is not an outcome"},
         {HEADER "0,1", "outcome: an empty cell"},
         {HEADER "0,1,ok\nTotal,1,\n", "log.csv:3: start_ms: 'Total' is not a number"},
         {HEADER "1e30,1,ok\n", "'1e30' is too large"},
+        {"start,duration_ms,outcome\n1e19,1,ok\n", "'1e19' is too large"},
         {HEADER "0,1,ok\n1772357400250,1,ok\n",
          "log.csv:3: start_ms: '1772357400250' is more than"},
         {"start,duration_ms,outcome\n2026-02-30T09:30:00Z,1,ok\n", "is not a time"},
@@ -190,7 +217,6 @@ TEST(a_bad_cell_is_named_with_its_line_and_column) {
 TEST(an_ambiguous_file_is_refused_with_the_fix) {
     static const char *const cases[][2] = {
         {"start,duration_ms,outcome\n2026-03-01 09:30:00,1,ok\n", "no time zone; add Z"},
-        {"start,duration_ms,outcome\n511,1,ok\n", "name it with --start-ms or --start-s"},
         {HEADER "0,148,ok\n1,\"1,002\",ok\n", "log.csv:3: duration_ms: '1,002' may have decimals"},
         {"start_ms;duration_ms;outcome\n0;1.002;ok\n", "--decimal point or --decimal comma"},
         {"start_ms;duration_ms;outcome\n0.5;0,5;ok\n1;1,002;ok\n", "'1,002' may have decimals"},
@@ -222,7 +248,7 @@ TEST(limits_are_refused) {
     g_free(text);
     g_free(padding);
     text = g_strnfill(LOG_MAX_LINES + 1, '\n');
-    assert_refused(text, "log.csv:10000001: a log may have 10000000 lines");
+    assert_refused(text, "log.csv:5000001: a log may have 5000000 lines");
     g_free(text);
 }
 
@@ -231,6 +257,7 @@ int main(void) {
         cmocka_unit_test(layouts_give_the_same_calls),
         cmocka_unit_test(numbers_give_the_same_calls),
         cmocka_unit_test(dates_give_the_same_calls),
+        cmocka_unit_test(an_epoch_time_may_be_small),
         cmocka_unit_test(options_settle_what_a_file_leaves_open),
         cmocka_unit_test(decimals_convert_exactly),
         cmocka_unit_test(outcomes_and_ties),
