@@ -60,6 +60,8 @@ $(BUILD)/%.o: %.c
 	@echo "cc $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
 
+$(call objects,$(shell grep -l HALFOPEN_VERSION $(C_FILES))): Makefile
+
 $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -70,7 +72,7 @@ TO_BYTES := od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'
 # ---- The program
 
 .PHONY: all demo clean
-all: $(BUILD)/halfopen $(BUILD)/libhalfopen.a $(BUILD)/libhalfopen.so
+all: $(BUILD)/halfopen $(BUILD)/halfopen.1 $(BUILD)/libhalfopen.a $(BUILD)/libhalfopen.so
 
 PROGRAM_OBJECTS := $(call objects,$(filter-out cli/main.c,$(call sources,$(PROGRAM_FOLDERS))))
 $(BUILD)/program.a: $(PROGRAM_OBJECTS)
@@ -95,6 +97,9 @@ $(BUILD)/cli/shipped.inc: $(EXPERIMENTS) experiments
 		<experiments/$$name.yaml $(TO_BYTES); \
 		echo '0}},'; \
 	done >$@
+
+$(BUILD)/halfopen.1: packaging/manual.sh $(BUILD)/halfopen
+	@$^ >$@
 
 demo: $(BUILD)/halfopen
 	$< run experiments/marketplace.yaml
@@ -137,15 +142,12 @@ PACKAGING := VERSION=$(VERSION) BUILD=$(BUILD) packaging
 WITH_REDIS := $(if $(filter redis,$(MAKECMDGOALS))$(wildcard $(BUILD)/libhalfopen-redis.so),redis)
 
 .PHONY: install uninstall deb
-install: all $(BUILD)/halfopen.1 $(WITH_REDIS)
+install: all $(WITH_REDIS)
 	@$(PACKAGING)/install.sh install $(WITH_REDIS)
 uninstall:
 	@$(PACKAGING)/install.sh uninstall redis
-deb: all $(BUILD)/halfopen.1
+deb: all
 	@$(PACKAGING)/deb.sh
-
-$(BUILD)/halfopen.1: packaging/manual.sh $(BUILD)/halfopen
-	@$< $(BUILD)/halfopen >$@
 
 # ---- Tests
 
@@ -160,7 +162,7 @@ test: $(addsuffix .run,$(or $(filter-out $(EXCEPT),$(filter $(BUILD)/$(ONLY)%,$(
 $(BUILD)/%.run: $(BUILD)/% $(BUILD)/halfopen
 	@HALFOPEN=$(abspath $(BUILD)/halfopen) $< 2>&1
 
-$(BUILD)/tests/cli/test_install.run: all redis $(BUILD)/halfopen.1
+$(BUILD)/tests/cli/test_install.run: all redis
 
 REDIS_TESTS := $(filter $(BUILD)/tests/redis/%,$(TESTS))
 $(REDIS_TESTS): TEST_LDLIBS := -lhiredis

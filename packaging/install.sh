@@ -61,7 +61,9 @@ for file in experiments/*.yaml; do
     put 644 "$prefix/share/halfopen/$file" cat "$file"
 done
 find ./*.md docs -type f | while IFS= read -r file; do
-    put 644 "$prefix/share/doc/halfopen/$file" cat "$file"
+    mode=644
+    [[ ! -x $file ]] || mode=755
+    put $mode "$prefix/share/doc/halfopen/$file" cat "$file"
 done
 
 if [[ $action == install ]]; then
