@@ -30,8 +30,8 @@ static void add_influences(struct sensitivity *sensitivity, GArray *influences, 
                 fact->label,
                 node_to_line(fact->value, arena),
                 experiment->conditions[condition].name,
-                .effects = {{fact_scaled(fact, 1 - sensitivity->by, arena)},
-                            {fact_scaled(fact, 1 + sensitivity->by, arena)}},
+                .effects = {{.value = fact_scaled(fact, 1 - sensitivity->by, arena)},
+                            {.value = fact_scaled(fact, 1 + sensitivity->by, arena)}},
             };
             g_array_append_val(influences, influence);
         }
