@@ -42,10 +42,10 @@ static const char *place_text(const struct page *page, const char *point, const 
 static void print_verdicts(const struct page *page) {
     const struct diff *diff = page->diff;
     struct table *table = table_create();
-    table_column(table, NULL, "old", ALIGN_LEFT);
-    table_column(table, NULL, "new", ALIGN_LEFT);
-    table_column(table, NULL, "check", ALIGN_LEFT);
-    table_column(table, NULL, "where", ALIGN_LEFT);
+    table_column(table, NULL, "old", FLUSH_LEFT);
+    table_column(table, NULL, "new", FLUSH_LEFT);
+    table_column(table, NULL, "check", FLUSH_LEFT);
+    table_column(table, NULL, "where", FLUSH_LEFT);
     for (unsigned i = 0; i < shown_of(page, diff->verdicts); i++) {
         struct verdict_change change = g_array_index(diff->verdicts, struct verdict_change, i);
         table_cell(table, summary_tone(change.old->verdict), verdict_names[change.old->verdict]);
@@ -82,11 +82,11 @@ static void print_metrics(const struct page *page) {
     static const enum tone tones[] = {TONE_BAD, TONE_PLAIN, TONE_GOOD};
     const GArray *changes = page->diff->metrics;
     struct table *table = table_create();
-    table_column(table, NULL, "metric", ALIGN_LEFT);
-    table_column(table, NULL, "old", ALIGN_LEFT);
-    table_column(table, NULL, "new", ALIGN_LEFT);
-    table_column(table, NULL, "change (95% interval)", ALIGN_LEFT);
-    table_column(table, NULL, "where", ALIGN_LEFT);
+    table_column(table, NULL, "metric", FLUSH_LEFT);
+    table_column(table, NULL, "old", FLUSH_LEFT);
+    table_column(table, NULL, "new", FLUSH_LEFT);
+    table_column(table, NULL, "change (95% interval)", FLUSH_LEFT);
+    table_column(table, NULL, "where", FLUSH_LEFT);
     for (unsigned i = 0; i < shown_of(page, changes); i++) {
         const struct metric_change *change = &g_array_index(changes, struct metric_change, i);
         table_cell(table, TONE_PLAIN, change->old->metric);
@@ -104,7 +104,7 @@ static void print_strays(const struct page *page) {
     const GArray *strays = page->diff->strays;
     struct table *table = table_create();
     for (int i = 0; i < 3; i++) {
-        table_column(table, NULL, "", ALIGN_LEFT);
+        table_column(table, NULL, "", FLUSH_LEFT);
     }
     for (unsigned i = 0; i < shown_of(page, strays); i++) {
         struct stray stray = g_array_index(strays, struct stray, i);

@@ -47,11 +47,11 @@ static bool is_among_longest(const struct fit *fit, int fault) {
 static void print_comparison(const struct fit *fit, const struct terminal *terminal,
                              struct arena *arena) {
     struct table *table = table_create();
-    table_column(table, NULL, "", ALIGN_LEFT);
-    table_column(table, NULL, "", ALIGN_LEFT);
+    table_column(table, NULL, "", FLUSH_LEFT);
+    table_column(table, NULL, "", FLUSH_LEFT);
     static const char *const headings[] = {"rate", "timeouts", "errors", "p50", "p95", "p99"};
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++) {
-        table_column(table, i < 3 ? "Calls" : "Answers", headings[i], ALIGN_RIGHT);
+        table_column(table, i < 3 ? "Calls" : "Answers", headings[i], FLUSH_RIGHT);
     }
     add_regime(table, "Healthy", &fit->healthy, arena);
     for (int i = 0; i < fit->fault_count; i++) {

@@ -45,16 +45,16 @@ static void print_totals(const struct replay *replays, int count, const struct t
                          struct arena *arena) {
     bool cut_short = replays_cut_short(replays, count);
     struct table *table = table_create();
-    table_column(table, NULL, "Breaker", ALIGN_LEFT);
-    table_column(table, "Failures", "spared", ALIGN_RIGHT);
-    table_column(table, "Failures", "waiting spared", ALIGN_RIGHT);
-    table_column(table, "Successes", "refused", ALIGN_RIGHT);
+    table_column(table, NULL, "Breaker", FLUSH_LEFT);
+    table_column(table, "Failures", "spared", FLUSH_RIGHT);
+    table_column(table, "Failures", "waiting spared", FLUSH_RIGHT);
+    table_column(table, "Successes", "refused", FLUSH_RIGHT);
     if (cut_short) {
-        table_column(table, "Successes", "cut short", ALIGN_RIGHT);
+        table_column(table, "Successes", "cut short", FLUSH_RIGHT);
     }
-    table_column(table, "Circuit", "opens", ALIGN_RIGHT);
-    table_column(table, "Circuit", "not closed", ALIGN_RIGHT);
-    table_column(table, "Circuit", "probes", ALIGN_RIGHT);
+    table_column(table, "Circuit", "opens", FLUSH_RIGHT);
+    table_column(table, "Circuit", "not closed", FLUSH_RIGHT);
+    table_column(table, "Circuit", "probes", FLUSH_RIGHT);
     for (const struct replay *replay = replays; replay < replays + count; replay++) {
         table_cell(table, TONE_PLAIN, replay->name);
         add_count(table, replay->totals[FATE_FAILURE_SPARED], replay_share_spared(replay), arena);

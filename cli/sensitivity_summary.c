@@ -37,9 +37,9 @@ static void add_effect(struct table *table, const struct sensitivity *sensitivit
 static void print_influences(const struct sensitivity *sensitivity, const struct terminal *terminal,
                              struct arena *arena) {
     struct table *table = table_create();
-    table_column(table, NULL, "fact", ALIGN_LEFT);
-    table_column(table, NULL, "moved to", ALIGN_LEFT);
-    table_column(table, NULL, "change (95% interval)", ALIGN_LEFT);
+    table_column(table, NULL, "fact", FLUSH_LEFT);
+    table_column(table, NULL, "moved to", FLUSH_LEFT);
+    table_column(table, NULL, "change (95% interval)", FLUSH_LEFT);
     g_autoptr(GString) idle = g_string_new(NULL);
     int shown = 0;
     for (int i = 0; i < sensitivity->count; i++) {

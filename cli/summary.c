@@ -65,7 +65,7 @@ void summary_print_several(const struct results *const *results, int count,
     struct arena arena = {0};
     struct table *table = table_create();
     for (int column = 0; column < 3; column++) {
-        table_column(table, NULL, "", ALIGN_LEFT);
+        table_column(table, NULL, "", FLUSH_LEFT);
     }
     enum verdict worst = VERDICT_PASSED;
     for (int i = 0; i < count; i++) {

@@ -62,13 +62,13 @@ static struct table *variants_with(const struct results *results, const struct h
                                    int count) {
     struct table *table = table_create();
     if (results->condition_count > 1) {
-        table_column(table, NULL, "under", ALIGN_LEFT);
+        table_column(table, NULL, "under", FLUSH_LEFT);
     }
-    table_column(table, NULL, "point", ALIGN_LEFT);
+    table_column(table, NULL, "point", FLUSH_LEFT);
     for (int i = 0; i < count; i++) {
         g_autofree char *group = g_strconcat(headlines[i].thing, headlines[i].suffix, NULL);
         for (int column = 0; column < headlines[i].count; column++) {
-            table_column(table, group, headlines[i].metrics[column], ALIGN_LEFT);
+            table_column(table, group, headlines[i].metrics[column], FLUSH_LEFT);
         }
     }
     for (int condition = 0; condition < results->condition_count; condition++) {
@@ -114,14 +114,14 @@ struct table *summary_best(const struct results *results) {
     struct arena arena = {0};
     const char *success = notation_success_beside(results->objective_metric, &arena);
     struct table *table = table_create();
-    table_column(table, NULL, "value", ALIGN_RIGHT);
+    table_column(table, NULL, "value", FLUSH_RIGHT);
     if (success) {
-        table_column(table, NULL, "success", ALIGN_RIGHT);
+        table_column(table, NULL, "success", FLUSH_RIGHT);
     }
     if (results->check_count > 0) {
-        table_column(table, NULL, "checks", ALIGN_LEFT);
+        table_column(table, NULL, "checks", FLUSH_LEFT);
     }
-    table_column(table, NULL, "point", ALIGN_LEFT);
+    table_column(table, NULL, "point", FLUSH_LEFT);
     for (int i = 0; i < MIN(results->best_count, BEST_SHOWN); i++) {
         add_best_row(table, results, results->best[i], success, &arena);
     }
@@ -184,16 +184,16 @@ const char *summary_trace_command(const struct results *results, const struct ch
 struct table *summary_checks(const struct results *results, bool with_passed) {
     struct arena arena = {0};
     struct table *table = table_create();
-    table_column(table, NULL, "verdict", ALIGN_LEFT);
-    table_column(table, NULL, "check", ALIGN_LEFT);
+    table_column(table, NULL, "verdict", FLUSH_LEFT);
+    table_column(table, NULL, "check", FLUSH_LEFT);
     bool with_places = false;
     for (int i = 0; i < results->check_count; i++) {
         with_places |= *summary_check_place(results, &results->checks[i], &arena) != '\0';
     }
     if (with_places) {
-        table_column(table, NULL, "where", ALIGN_LEFT);
+        table_column(table, NULL, "where", FLUSH_LEFT);
     }
-    table_column(table, NULL, "figure (95% interval)", ALIGN_LEFT);
+    table_column(table, NULL, "figure (95% interval)", FLUSH_LEFT);
     for (int i = 0; i < results->check_count; i++) {
         const struct check_result *check = &results->checks[i];
         if (check->verdict == VERDICT_PASSED && !with_passed) {

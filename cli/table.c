@@ -107,7 +107,7 @@ static int print_at(const struct terminal *terminal, int position, int start, st
 }
 
 static int aligned(const struct column *column, int start, const char *text) {
-    return column->alignment == ALIGN_RIGHT ? start + column->width - text_width(text) : start;
+    return column->alignment == FLUSH_RIGHT ? start + column->width - text_width(text) : start;
 }
 
 static void print_headings(const struct table *table, const struct terminal *terminal,
@@ -193,7 +193,7 @@ void table_append_markdown(const struct table *table, GString *markdown) {
         g_string_append(markdown, i + 1 < count ? " " : " |\n");
     }
     for (unsigned i = 0; i < count; i++) {
-        g_string_append(markdown, column_at(table, i)->alignment == ALIGN_RIGHT ? "|--:" : "|---");
+        g_string_append(markdown, column_at(table, i)->alignment == FLUSH_RIGHT ? "|--:" : "|---");
     }
     g_string_append(markdown, "|\n");
     for (unsigned i = 0; i < table->places->len; i++) {

@@ -6,7 +6,7 @@
 
 #include "cli/terminal.h"
 
-enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
+enum alignment { FLUSH_LEFT, FLUSH_RIGHT };
 
 struct table;
 

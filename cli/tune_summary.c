@@ -81,13 +81,13 @@ static const char *edge_text(enum edge edge, struct quantity value) {
 
 static void print_settings(const struct page *page) {
     struct table *table = table_create();
-    table_column(table, NULL, "setting", ALIGN_LEFT);
-    table_column(table, NULL, "base", ALIGN_LEFT);
-    table_column(table, NULL, page->tuning->finalist->point.name, ALIGN_LEFT);
+    table_column(table, NULL, "setting", FLUSH_LEFT);
+    table_column(table, NULL, "base", FLUSH_LEFT);
+    table_column(table, NULL, page->tuning->finalist->point.name, FLUSH_LEFT);
     table_column(table, NULL,
                  arena_printf(page->arena, "about as good (within %s)",
                               notation_gap(page->unit, page->tuning->tolerance, page->arena)),
-                 ALIGN_LEFT);
+                 FLUSH_LEFT);
     for (int i = 0; i < page->experiment->axis_count; i++) {
         const struct axis *axis = &page->experiment->axes[i];
         const struct leeway *leeway = &page->tuning->leeways[i];
@@ -132,7 +132,7 @@ static void print_objective(const struct page *page) {
                                results->replications, results->seed));
     struct table *table = table_create();
     for (int i = 0; i < 3; i++) {
-        table_column(table, NULL, "", ALIGN_LEFT);
+        table_column(table, NULL, "", FLUSH_LEFT);
     }
     add_objective_row(page, table, tuning->finalist, tuning->objective);
     add_objective_row(page, table, &results->points[BASE_POINT], tuning->base_objective);
@@ -150,7 +150,7 @@ static void print_checks(const struct page *page) {
     print_heading(page, TONE_STRONG, "Its checks, on the same replications");
     struct table *table = table_create();
     for (int i = 0; i < 3 + (page->results->condition_count > 1); i++) {
-        table_column(table, NULL, "", ALIGN_LEFT);
+        table_column(table, NULL, "", FLUSH_LEFT);
     }
     for (int i = 0; i < tuning->check_count; i++) {
         struct check_result check = tuning->checks[i];
