@@ -207,12 +207,13 @@ static void judge_interval(struct hearing *hearing) {
         return;
     }
     bool low_holds = holds(hearing->check, result->margin.low);
-    /* The verdict rests on the end that is nearer the bound. */
-    const struct estimate *scant = scant_at(hearing, low_holds == wants_less(hearing->check));
-    if (low_holds != holds(hearing->check, result->margin.high)) {
-        explain_straddle(hearing);
-    } else if (scant) {
+    /* A verdict would rest on the end that faces the bound. */
+    bool below_bound = holds(hearing->check, result->margin.value) == wants_less(hearing->check);
+    const struct estimate *scant = scant_at(hearing, below_bound);
+    if (scant) {
         explain_scant(hearing, scant);
+    } else if (low_holds != holds(hearing->check, result->margin.high)) {
+        explain_straddle(hearing);
     } else if (low_holds) {
         result->verdict = VERDICT_PASSED;
     } else {
