@@ -110,6 +110,23 @@ static double named_score(const struct chooser *chooser, const char *name) {
     return score;
 }
 
+/* Whether a variant or the sweep sets something of it. */
+static bool is_varied(const struct results *results, const char *name) {
+    for (int i = 1; i < results->point_count; i++) {
+        const struct point *point = &results->points[i].point;
+        for (int j = 0; j < point->set.count; j++) {
+            if (is_of(point->set.items[j].path, name) ||
+                strcmp(point->set.items[j].path, name) == 0) {
+                return true;
+            }
+        }
+        if (point->kind == POINT_SWEEP) {
+            break; /* the others set the same paths */
+        }
+    }
+    return false;
+}
+
 /* Below 1, and so only for ties. */
 static double volume_score(const struct chooser *chooser, const struct entrant *entrant,
                            const struct thing *thing, const char *metric) {
@@ -125,15 +142,18 @@ static double subject_score(const struct chooser *chooser, const struct entrant 
     }
     const struct scenario *scenario = entrant->setup.scenario;
     const bool *reached = things_reached(scenario, thing, chooser->arena);
-    bool meets_faults = false, meets_named = false;
+    bool meets_faults = false, meets_named = false, meets_varied = false;
     for (int i = 0; i < scenario->thing_count; i++) {
         meets_faults = meets_faults || (reached[i] && scenario->things[i].fault_count);
+        meets_varied =
+            meets_varied || (reached[i] && is_varied(chooser->results, scenario->things[i].name));
         meets_named =
             meets_named || (reached[i] && named_score(chooser, scenario->things[i].name) > 0);
     }
     bool is_flow = thing->kind == THING_FLOW;
     bool has_users = is_flow && (thing->flow.rate_count || thing->flow.users);
-    return named_score(chooser, thing->name) + 2 * meets_faults + meets_named + 0.5 * has_users +
+    return named_score(chooser, thing->name) + (meets_faults ? 2 : meets_varied) + meets_named +
+           0.5 * has_users +
            volume_score(chooser, entrant, thing, is_flow ? "requests" : "dispatched");
 }
 
