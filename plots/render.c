@@ -176,6 +176,9 @@ void render_png(const struct canvas *canvas, GString *out) {
     double scale = fmin(2, PNG_MAX_PIXELS / canvas->height);
     cairo_surface_t *surface = cairo_image_surface_create(
         CAIRO_FORMAT_ARGB32, (int)ceil(canvas->width * scale), (int)ceil(canvas->height * scale));
+    if (cairo_surface_status(surface) != CAIRO_STATUS_SUCCESS) {
+        memory_exhausted();
+    }
     cairo_t *cairo = cairo_create(surface);
     set_colour(cairo, COLOUR_PAPER, 1);
     cairo_paint(cairo);
