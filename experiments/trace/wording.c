@@ -22,7 +22,7 @@ static const char *const outcomes[OUTCOME_COUNT] = {"ok",       "degraded",  "fa
                                                     "rejected", "timed_out", "unfinished"};
 
 /* A notice on its way to a line. */
-struct draft {
+struct wording {
     const struct scenario *scenario;
     const struct notice *notice;
     const struct circuit_story *story;
@@ -78,35 +78,35 @@ struct trace_line word_subject(const struct scenario *scenario, sim_time at, int
                                .facts = json_object()};
 }
 
-__attribute__((format(printf, 3, 4))) static void say(struct draft *draft, const char *event,
+__attribute__((format(printf, 3, 4))) static void say(struct wording *wording, const char *event,
                                                       const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    draft->line.event = event;
-    draft->line.text = arena_string(draft->arena, text);
+    wording->line.event = event;
+    wording->line.text = arena_string(wording->arena, text);
 }
 
 /* Each of these notes a fact, and gives it back for the text. */
 
-static const char *word_fact(struct draft *draft, const char *key, const char *word) {
-    json_object_set_new(draft->line.facts, key, json_string(word));
+static const char *word_fact(struct wording *wording, const char *key, const char *word) {
+    json_object_set_new(wording->line.facts, key, json_string(word));
     return word;
 }
 
-static int number_fact(struct draft *draft, const char *key, int number) {
-    json_object_set_new(draft->line.facts, key, json_integer(number));
+static int number_fact(struct wording *wording, const char *key, int number) {
+    json_object_set_new(wording->line.facts, key, json_integer(number));
     return number;
 }
 
-static const char *length_fact(struct draft *draft, const char *key, sim_time length) {
-    json_object_set_new(draft->line.facts, key, json_real(time_seconds(length)));
-    return word_length(length, draft->arena);
+static const char *length_fact(struct wording *wording, const char *key, sim_time length) {
+    json_object_set_new(wording->line.facts, key, json_real(time_seconds(length)));
+    return word_length(length, wording->arena);
 }
 
-static const char *reason_text(struct draft *draft, const struct halfopen_reason *reason) {
-    return halfopen_reason_text(reason, ARENA_NEW(draft->arena, char, HALFOPEN_REASON_SIZE),
+static const char *reason_text(struct wording *wording, const struct halfopen_reason *reason) {
+    return halfopen_reason_text(reason, ARENA_NEW(wording->arena, char, HALFOPEN_REASON_SIZE),
                                 HALFOPEN_REASON_SIZE);
 }
 
@@ -141,44 +141,44 @@ static const char *fault_effects(const struct fault *fault, struct arena *arena)
     return arena_string(arena, text->len ? text->str + 2 : "no change");
 }
 
-static void word_fault(struct draft *draft) {
-    const struct notice *notice = draft->notice;
-    const struct fault *fault = &draft->scenario->things[notice->thing].faults[notice->number];
+static void word_fault(struct wording *wording) {
+    const struct notice *notice = wording->notice;
+    const struct fault *fault = &wording->scenario->things[notice->thing].faults[notice->number];
     const char *name =
-        word_fact(draft, "fault",
-                  fault->name ? fault->name : arena_printf(draft->arena, "%d", notice->number));
+        word_fact(wording, "fault",
+                  fault->name ? fault->name : arena_printf(wording->arena, "%d", notice->number));
     if (notice->kind == NOTICE_FAULT_ENDED) {
-        say(draft, "fault-ended", "fault %s ends", name);
+        say(wording, "fault-ended", "fault %s ends", name);
         return;
     }
-    const char *effects = word_fact(draft, "effects", fault_effects(fault, draft->arena));
-    say(draft, "fault-began", "fault %s begins, for %s: %s", name,
-        length_fact(draft, "lasts", notice->length), effects);
+    const char *effects = word_fact(wording, "effects", fault_effects(fault, wording->arena));
+    say(wording, "fault-began", "fault %s begins, for %s: %s", name,
+        length_fact(wording, "lasts", notice->length), effects);
 }
 
-static void word_transition(struct draft *draft) {
-    const struct halfopen_transition *transition = &draft->notice->transition;
-    const char *from = word_fact(draft, "from", halfopen_state_name(transition->from));
-    const char *to = word_fact(draft, "to", halfopen_state_name(transition->to));
-    const char *reason = word_fact(draft, "reason", reason_text(draft, &transition->reason));
+static void word_transition(struct wording *wording) {
+    const struct halfopen_transition *transition = &wording->notice->transition;
+    const char *from = word_fact(wording, "from", halfopen_state_name(transition->from));
+    const char *to = word_fact(wording, "to", halfopen_state_name(transition->to));
+    const char *reason = word_fact(wording, "reason", reason_text(wording, &transition->reason));
     if (transition->to == HALFOPEN_CLOSED) {
-        say(draft, "transition", "%s -> %s: %s, %s after it opened", from, to, reason,
-            length_fact(draft, "open_for", draft->notice->at - draft->story->opened_at));
+        say(wording, "transition", "%s -> %s: %s, %s after it opened", from, to, reason,
+            length_fact(wording, "open_for", wording->notice->at - wording->story->opened_at));
     } else {
-        say(draft, "transition", "%s -> %s: %s", from, to, reason);
+        say(wording, "transition", "%s -> %s: %s", from, to, reason);
     }
 }
 
 /* Since when the circuit has been as the call found it, and why. */
-static const char *since(struct draft *draft) {
-    const struct circuit_story *story = draft->story;
-    if (!story || !story->has_moved || story->latest.at == draft->notice->at) {
+static const char *since(struct wording *wording) {
+    const struct circuit_story *story = wording->story;
+    if (!story || !story->has_moved || story->latest.at == wording->notice->at) {
         return "";
     }
-    json_object_set_new(draft->line.facts, "since", json_real(time_seconds(story->latest.at)));
-    return arena_printf(draft->arena, " (since %s: %s)",
-                        word_instant(story->latest.at, draft->arena),
-                        word_fact(draft, "reason", reason_text(draft, &story->latest.reason)));
+    json_object_set_new(wording->line.facts, "since", json_real(time_seconds(story->latest.at)));
+    return arena_printf(wording->arena, " (since %s: %s)",
+                        word_instant(story->latest.at, wording->arena),
+                        word_fact(wording, "reason", reason_text(wording, &story->latest.reason)));
 }
 
 /* A user's first try at a flow without a breaker is the request itself. */
@@ -187,21 +187,22 @@ static bool is_the_request(const struct notice *notice) {
            notice->circuit.serial == 0;
 }
 
-static void word_sending(struct draft *draft) {
-    const struct notice *notice = draft->notice;
+static void word_sending(struct wording *wording) {
+    const struct notice *notice = wording->notice;
     if (notice->to_store || is_the_request(notice)) {
         return;
     }
-    int attempt = number_fact(draft, "attempt", notice->number);
+    int attempt = number_fact(wording, "attempt", notice->number);
     if (notice->probe) {
-        say(draft, "probe-sent", "attempt %d goes as a probe, as the circuit is half-open%s",
-            attempt, since(draft));
-    } else if (draft->story) {
-        const char *state = word_fact(draft, "state", halfopen_state_name(draft->story->latest.to));
-        say(draft, "attempt-sent", "attempt %d goes; the circuit is %s%s", attempt, state,
-            since(draft));
+        say(wording, "probe-sent", "attempt %d goes as a probe, as the circuit is half-open%s",
+            attempt, since(wording));
+    } else if (wording->story) {
+        const char *state =
+            word_fact(wording, "state", halfopen_state_name(wording->story->latest.to));
+        say(wording, "attempt-sent", "attempt %d goes; the circuit is %s%s", attempt, state,
+            since(wording));
     } else {
-        say(draft, "attempt-sent", "attempt %d goes", attempt);
+        say(wording, "attempt-sent", "attempt %d goes", attempt);
     }
 }
 
@@ -212,137 +213,138 @@ static const char *failure_word(unsigned failure) {
                                        : "error";
 }
 
-static void word_result(struct draft *draft) {
-    const struct notice *notice = draft->notice;
-    const struct thing *thing = &draft->scenario->things[notice->thing];
+static void word_result(struct wording *wording) {
+    const struct notice *notice = wording->notice;
+    const struct thing *thing = &wording->scenario->things[notice->thing];
     if (notice->to_store
             ? !notice->failure
             : is_the_request(notice) && !(notice->failure && thing->policy.options.retry)) {
         return;
     }
-    word_fact(draft, "result", failure_word(notice->failure));
+    word_fact(wording, "result", failure_word(notice->failure));
     const char *verb = !notice->failure                    ? "succeeds"
                        : notice->failure & FAILURE_TIMEOUT ? "times out"
                                                            : "gets an error";
-    const char *length = length_fact(draft, "took", notice->length);
+    const char *length = length_fact(wording, "took", notice->length);
     const char *late = notice->wasted && !notice->failure ? ", but the user has left" : "";
-    int attempt = number_fact(draft, "attempt", notice->number);
+    int attempt = number_fact(wording, "attempt", notice->number);
     if (notice->to_store) {
-        say(draft, "store-failed", "the call for a breaker's state %s after %s", verb, length);
+        say(wording, "store-failed", "the call for a breaker's state %s after %s", verb, length);
     } else if (notice->probe) {
-        say(draft, "probe-ended", "the probe %s after %s%s", verb, length, late);
+        say(wording, "probe-ended", "the probe %s after %s%s", verb, length, late);
     } else {
-        say(draft, "attempt-ended", "attempt %d %s after %s%s", attempt, verb, length, late);
+        say(wording, "attempt-ended", "attempt %d %s after %s%s", attempt, verb, length, late);
     }
 }
 
-static void word_refused(struct draft *draft) {
-    const struct notice *notice = draft->notice;
-    word_fact(draft, "by", word_refusal_code(notice->refusal));
+static void word_refused(struct wording *wording) {
+    const struct notice *notice = wording->notice;
+    word_fact(wording, "by", word_refusal_code(notice->refusal));
     const char *who = notice->kind == NOTICE_STEP_REFUSED
                           ? ""
-                          : arena_printf(draft->arena, "attempt %d is ",
-                                         number_fact(draft, "attempt", notice->number));
-    const char *history = since(draft);
+                          : arena_printf(wording->arena, "attempt %d is ",
+                                         number_fact(wording, "attempt", notice->number));
+    const char *history = since(wording);
     const char *left = notice->length > 0
-                           ? arena_printf(draft->arena, " for another %s",
-                                          length_fact(draft, "cooldown_left", notice->length))
+                           ? arena_printf(wording->arena, " for another %s",
+                                          length_fact(wording, "cooldown_left", notice->length))
                            : "";
-    say(draft, "refused", "%srefused: %s%s%s", who, word_refusal(notice->refusal), left, history);
+    say(wording, "refused", "%srefused: %s%s%s", who, word_refusal(notice->refusal), left, history);
 }
 
-static void word_job(struct draft *draft) {
-    const struct notice *notice = draft->notice;
+static void word_job(struct wording *wording) {
+    const struct notice *notice = wording->notice;
     bool released = notice->kind == NOTICE_JOB_RELEASED;
     if (notice->kind == NOTICE_JOB_PICKED_UP) {
-        int attempt = number_fact(draft, "attempt", notice->number);
-        say(draft, "job-picked-up", "picked up for try %d, after %s in the queue", attempt,
-            length_fact(draft, "waited", notice->length));
+        int attempt = number_fact(wording, "attempt", notice->number);
+        say(wording, "job-picked-up", "picked up for try %d, after %s in the queue", attempt,
+            length_fact(wording, "waited", notice->length));
     } else if (notice->kind == NOTICE_JOB_ENDED) {
         const char *outcome = word_fact(
-            draft, "outcome", notice->outcome == OUTCOME_OK ? "done" : outcomes[notice->outcome]);
-        say(draft, "job-ended", "%s, %s after its dispatch", outcome,
-            length_fact(draft, "took", notice->length));
+            wording, "outcome", notice->outcome == OUTCOME_OK ? "done" : outcomes[notice->outcome]);
+        say(wording, "job-ended", "%s, %s after its dispatch", outcome,
+            length_fact(wording, "took", notice->length));
     } else {
-        say(draft, released ? "job-released" : "job-threw", "%s, and %s",
+        say(wording, released ? "job-released" : "job-threw", "%s, and %s",
             released ? "released" : "throws",
             notice->length == TIME_NEVER
                 ? "is not put back"
-                : arena_printf(draft->arena, "is due in %s",
-                               length_fact(draft, "due_in", notice->length)));
+                : arena_printf(wording->arena, "is due in %s",
+                               length_fact(wording, "due_in", notice->length)));
     }
 }
 
-static void word_progress(struct draft *draft) {
-    const struct notice *notice = draft->notice;
+static void word_progress(struct wording *wording) {
+    const struct notice *notice = wording->notice;
     if (notice->kind == NOTICE_REQUEST_ENDED) {
-        const char *outcome = word_fact(draft, "outcome", outcomes[notice->outcome]);
-        say(draft, "request-ended", "ends %s after %s", outcome,
-            length_fact(draft, "took", notice->length));
+        const char *outcome = word_fact(wording, "outcome", outcomes[notice->outcome]);
+        say(wording, "request-ended", "ends %s after %s", outcome,
+            length_fact(wording, "took", notice->length));
     } else if (notice->kind == NOTICE_RETRY_WAITS) {
-        int attempt = number_fact(draft, "attempt", notice->number);
-        say(draft, "retry-waits", "attempt %d follows in %s", attempt,
-            length_fact(draft, "wait", notice->length));
-    } else if (notice->length > 0 && draft->scenario->things[notice->thing].pool.queue_count == 0) {
-        int server = number_fact(draft, "server", notice->number + 1);
-        say(draft, "worker-taken", "gets a worker on server %d after %s in the backlog", server,
-            length_fact(draft, "waited", notice->length));
+        int attempt = number_fact(wording, "attempt", notice->number);
+        say(wording, "retry-waits", "attempt %d follows in %s", attempt,
+            length_fact(wording, "wait", notice->length));
+    } else if (notice->length > 0 &&
+               wording->scenario->things[notice->thing].pool.queue_count == 0) {
+        int server = number_fact(wording, "server", notice->number + 1);
+        say(wording, "worker-taken", "gets a worker on server %d after %s in the backlog", server,
+            length_fact(wording, "waited", notice->length));
     }
 }
 
-static void word_kind(struct draft *draft) {
-    const struct notice *notice = draft->notice;
+static void word_kind(struct wording *wording) {
+    const struct notice *notice = wording->notice;
     switch (notice->kind) {
     case NOTICE_FAULT_BEGAN:
     case NOTICE_FAULT_ENDED:
-        word_fault(draft);
+        word_fault(wording);
         break;
     case NOTICE_TRANSITION:
-        word_transition(draft);
+        word_transition(wording);
         break;
     case NOTICE_REQUEST_BEGAN:
-        say(draft, "request-began", "arrives%s",
+        say(wording, "request-began", "arrives%s",
             notice->counted ? "" : ", outside the counted time");
-        json_object_set_new(draft->line.facts, "counted", json_boolean(notice->counted));
+        json_object_set_new(wording->line.facts, "counted", json_boolean(notice->counted));
         break;
     case NOTICE_REQUEST_ENDED:
     case NOTICE_WORKER_TAKEN:
     case NOTICE_RETRY_WAITS:
-        word_progress(draft);
+        word_progress(wording);
         break;
     case NOTICE_ATTEMPT_SENT:
-        word_sending(draft);
+        word_sending(wording);
         break;
     case NOTICE_ATTEMPT_ENDED:
-        word_result(draft);
+        word_result(wording);
         break;
     case NOTICE_ATTEMPT_REFUSED:
     case NOTICE_STEP_REFUSED:
-        word_refused(draft);
+        word_refused(wording);
         break;
     case NOTICE_FALLBACK:
-        say(draft, "fallback", "falls back (%s)",
-            word_fact(draft, "after", failure_word(notice->failure)));
+        say(wording, "fallback", "falls back (%s)",
+            word_fact(wording, "after", failure_word(notice->failure)));
         break;
     case NOTICE_COMMIT:
-        say(draft, "commit", "commit %d for this request%s",
-            number_fact(draft, "commit", notice->number),
+        say(wording, "commit", "commit %d for this request%s",
+            number_fact(wording, "commit", notice->number),
             notice->number > 1 ? ": a duplicate" : "");
         break;
     case NOTICE_JOB_DISPATCHED:
-        say(draft, "job-dispatched", "dispatched");
+        say(wording, "job-dispatched", "dispatched");
         break;
     case NOTICE_JOB_KILLED:
-        say(draft, "job-killed", "killed by its timeout");
+        say(wording, "job-killed", "killed by its timeout");
         break;
     case NOTICE_JOB_PICKED_UP:
     case NOTICE_JOB_RELEASED:
     case NOTICE_JOB_THREW:
     case NOTICE_JOB_ENDED:
-        word_job(draft);
+        word_job(wording);
         break;
     case NOTICE_RUN_ENDED:
-        say(draft, "run-ended", "the run ends");
+        say(wording, "run-ended", "the run ends");
         break;
     case NOTICE_POOL_CHANGED:
         break;
@@ -351,10 +353,10 @@ static void word_kind(struct draft *draft) {
 
 struct trace_line word_notice(const struct scenario *scenario, const struct notice *notice,
                               const struct circuit_story *story, struct arena *arena) {
-    struct draft draft = {
+    struct wording wording = {
         scenario, notice, story, arena,
         word_subject(scenario, notice->at, notice->thing, notice->circuit, arena)};
-    draft.line.request = word_request(scenario, notice->request, arena);
-    word_kind(&draft);
-    return draft.line;
+    wording.line.request = word_request(scenario, notice->request, arena);
+    word_kind(&wording);
+    return wording.line;
 }
