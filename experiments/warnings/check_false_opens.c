@@ -163,6 +163,26 @@ static const char *say_rule(struct review *review, const struct trip_rule *rule,
                : arena_printf(&review->arena, "%s, which never age,", failures);
 }
 
+/* A rate without a minimum, on a window that is often empty. The file need declare no failure. */
+static void check_lone_failure(struct review *review, const struct guarded *guarded) {
+    const struct trip_rule *rule = &guarded->rule;
+    const struct circuit_group *group =
+        circuit_groups_of(review, guarded, &review->healthy).busiest;
+    if (!group || rule->kind != TRIP_RATE || rule->needed > 1 || rule->window == 0 ||
+        failures_needed(rule, 1) > 1 || seconds_are_endless(group->failure_length)) {
+        return;
+    }
+    double empty = (float)exp(-group->rate * rule->window);
+    if (empty >= HAIR_TRIGGER_CHANCE) {
+        review_warn(review, "one-failure-opens", guarded_path(review, guarded, rule->needed_key),
+                    "%s sees %s, so its window of %s is empty %s of the time, and one failure is "
+                    "then 100%%; raise %s, and lengthen %s to hold that many calls",
+                    say_circuits(review, group), say_rate(review, group->rate),
+                    say_seconds(review, rule->window), say_share(review, empty), rule->needed_key,
+                    rule->window_key);
+    }
+}
+
 void check_false_opens(struct review *review, const struct guarded *guarded) {
     const struct trip_rule *rule = &guarded->rule;
     struct forecast forecast = {0};
@@ -179,6 +199,7 @@ void check_false_opens(struct review *review, const struct guarded *guarded) {
     bool refuted = review_figure(review, guarded->thing, "false_opens") == 0 &&
                    forecast.opens * review->scenario->replications >= 2;
     if (refuted || forecast.opens < (hair_trigger ? RARE_OPENS_THAT_MATTER : OPENS_THAT_MATTER)) {
+        check_lone_failure(review, guarded);
         return;
     }
     const struct circuit_group *group = &forecast.group;

@@ -4,8 +4,10 @@
 #include "experiments/warnings/checks.h"
 #include "experiments/warnings/troubles.h"
 
-/* Of every worker's time. */
+/* Of every worker's time; and the same if calls came without pause. Where they are rare, workers
+ * have time to spare, but most calls are then probes. */
 #define COSTLY_SHARE 0.125
+#define COSTLY_SHARE_WHEN_BUSY 0.18
 
 enum { MOST_ROUNDS = 100 };
 
@@ -21,8 +23,11 @@ static const char *unblocking_hint(const struct guarded *guarded) {
 }
 
 static void check_lost_probes(struct review *review, const struct guarded *guarded,
-                              const struct workload *load) {
+                              const struct trouble *trouble) {
+    const struct workload *load = &trouble->load;
     const struct thing *target = &review->scenario->things[guarded->thing];
+    /* A file that declares no failure does not say that there are no hangs. */
+    bool may_hang = trouble->outage.share == 0 && target->kind == THING_PROVIDER;
     for (int i = 0; i < review->graph.site_count; i++) {
         const struct site *site = &review->graph.sites[i];
         if (!site_calls(site, guarded->thing) || review->healthy.sites[i].rate <= 0) {
@@ -32,7 +37,8 @@ static void check_lost_probes(struct review *review, const struct guarded *guard
         const char *path =
             arena_printf(&review->arena, "%s.timeout", inherited ? target->name : site->path);
         double length = site_attempt_length(&load->sites[i]);
-        if (seconds_are_endless(length)) {
+        if (seconds_are_endless(length) ||
+            (may_hang && site_timeout(review->scenario, site) == TIME_NEVER)) {
             review_warn(review, "probe-never-ends", path,
                         "a probe that hangs has no timeout, and the circuit waits for it: it then "
                         "stays half-open and refuses calls for ever, not for %s; set a timeout%s",
@@ -84,7 +90,8 @@ static void check_cost(struct review *review, const struct guarded *guarded,
     double share = probing / (probing + cooldown + 1 / arrival_rate);
     const char *path = guarded_path(review, guarded, rule->cooldown_key);
     const char *cure = say_seconds(review, ceilf((float)(20 * probing)));
-    if (per_worker && share >= COSTLY_SHARE) {
+    if (per_worker &&
+        (share >= COSTLY_SHARE || probing / (probing + cooldown) >= COSTLY_SHARE_WHEN_BUSY)) {
         review_warn(review, "costly-probes", path,
                     "every worker of %s has its own circuit, and probes for %s after each %s of "
                     "cool-down, so an outage takes %s of their time; raise %s to %s, shorten the "
@@ -101,6 +108,22 @@ static void check_cost(struct review *review, const struct guarded *guarded,
     }
 }
 
+/* Whoever writes a timeout expects calls to reach it, though the file's faults may be quick. */
+static void check_written_timeout(struct review *review, const struct guarded *guarded) {
+    const struct trip_rule *rule = &guarded->rule;
+    sim_time timeout = time_min(review_patience(review, guarded->thing), rule->probe_limit);
+    if (timeout != TIME_NEVER && rule->cooldown < time_seconds(timeout) &&
+        rule->cooldown_multiplier == 1 &&
+        review_written(review, review_path(review, guarded->thing, "timeout"))) {
+        review_warn(review, "costly-probes", guarded_path(review, guarded, rule->cooldown_key),
+                    "the cool-down of %s is shorter than the timeout of %s, so once calls hang, a "
+                    "probe is out for most of the time; raise %s well above the timeout, or "
+                    "shorten that",
+                    say_seconds(review, rule->cooldown), say_time(review, timeout),
+                    rule->cooldown_key);
+    }
+}
+
 /* An open circuit frees the workers, so calls arrive as they do in health. */
 static double arrival_rate_at(struct circuit_groups healthy, const struct circuit_group *group) {
     for (int i = 0; i < healthy.count; i++) {
@@ -112,12 +135,15 @@ static double arrival_rate_at(struct circuit_groups healthy, const struct circui
 }
 
 void check_probes(struct review *review, const struct guarded *guarded) {
+    if (guarded->rule.probes_to_reopen == 0) {
+        return;
+    }
     struct trouble_list troubles = review_troubles(review, guarded->thing);
     struct circuit_groups healthy = circuit_groups_of(review, guarded, &review->healthy);
-    for (int i = 0; i < troubles.count && guarded->rule.probes_to_reopen > 0; i++) {
+    for (int i = 0; i < troubles.count; i++) {
         const struct trouble *trouble = &troubles.items[i];
         if (guarded->rule.probe_can_block) {
-            check_lost_probes(review, guarded, &trouble->load);
+            check_lost_probes(review, guarded, trouble);
         }
         /* A probe does not meet what is rare in health. */
         const struct outage *outage = &trouble->outage;
@@ -128,4 +154,5 @@ void check_probes(struct review *review, const struct guarded *guarded) {
             check_cost(review, guarded, outage, group, arrival_rate_at(healthy, group));
         }
     }
+    check_written_timeout(review, guarded);
 }

@@ -184,7 +184,7 @@ static void check_delay(struct review *review, const struct guarded *guarded,
                                                    say_share(review, rule->share))
                                     : "never reaches 100%",
                     rule->window_key);
-    } else if (rule->share >= NEARLY_ALL && delay > 2 * counting && delay > counting + 2) {
+    } else if (rule->share >= NEARLY_ALL && delay > 1.1 * counting + 1) {
         review_warn(review, "waits-for-last-success",
                     guarded_path(review, guarded, rule->share_key),
                     "%s of the window is not %s in a row: the circuit opens about %s into an "
@@ -219,15 +219,25 @@ static bool calls_for_opening(const struct outage *outage, const struct outage *
            time_seconds(outage->from - opener->from) > opener->lasts;
 }
 
+/* Calls that hang for ever leave few others a worker, but they too are calls. */
+static bool is_called(const struct review *review, int thing) {
+    const struct workload *load = &review->healthy;
+    for (int i = 0; i < review->graph.site_count; i++) {
+        if (site_calls(&review->graph.sites[i], thing) && load->sites[i].rate > 0 &&
+            seconds_are_endless(portion_length(load->sites[i].timeouts))) {
+            return true;
+        }
+    }
+    return load->things[thing].rate * time_seconds(review->scenario->duration) >= 1;
+}
+
 bool check_tripping(struct review *review, const struct guarded *guarded) {
-    if (warn_of_unreachable_count(review, guarded)) {
+    if (warn_of_unreachable_count(review, guarded) || !is_called(review, guarded->thing)) {
         return false;
     }
     struct trouble_list troubles = review_troubles(review, guarded->thing);
     const struct outage *opener = NULL;
-    bool is_called =
-        review->healthy.things[guarded->thing].rate * time_seconds(review->scenario->duration) >= 1;
-    for (int i = 0; is_called && i < troubles.count; i++) {
+    for (int i = 0; i < troubles.count; i++) {
         const struct trouble *trouble = &troubles.items[i];
         const struct circuit_group *group =
             circuit_groups_of(review, guarded, &trouble->load).busiest;

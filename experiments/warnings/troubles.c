@@ -48,8 +48,7 @@ static bool during_fault(struct review *review, const struct fault *fault, struc
     return outage->lasts > 0;
 }
 
-/* The least time after which some caller, or the breaker, takes a call as failed. */
-static sim_time patience_with(const struct review *review, int thing) {
+sim_time review_patience(const struct review *review, int thing) {
     const struct breaker *breaker = review->scenario->things[thing].policy.breaker;
     sim_time patience = breaker ? trip_rule_of(&breaker->config).slow : TIME_NEVER;
     for (int i = 0; i < review->graph.site_count; i++) {
@@ -73,17 +72,18 @@ static void add_behaviour(struct review *review, struct outage outage,
     const struct random_time *latency =
         effects & FAULT_LATENCY ? &behaviour->latency : &provider->behaviour.latency;
     double length = answer_length(review, provider, latency);
+    double answered = 1 - (effects & FAULT_HANG ? behaviour : &provider->behaviour)->hang;
     if (effects & FAULT_ERRORS) {
-        add_if_any(review, outage, behaviour->errors, length);
+        add_if_any(review, outage, answered * behaviour->errors, length);
     }
     if (effects & FAULT_HANG) {
         add_if_any(review, outage, behaviour->hang, ENDLESS_SECONDS);
     }
     if (effects & FAULT_LATENCY) {
-        sim_time patience = patience_with(review, outage.thing);
+        sim_time patience = review_patience(review, outage.thing);
         double late = timing_of(review->timings, latency, patience).share_cut;
         /* It may be too slow only for someone further up, and is then no failure here. */
-        add_if_any(review, outage, late >= NOTICEABLE_SHARE ? late : 0,
+        add_if_any(review, outage, late >= NOTICEABLE_SHARE ? answered * late : 0,
                    fmax(length, limit_seconds(patience)));
     }
 }
@@ -106,7 +106,7 @@ static void add_provider(struct review *review, int index) {
 static void add_from_below(struct review *review, int flow, const struct trouble *below) {
     const struct thing_load *load = &below->load.things[flow];
     struct portion bad = load->failed;
-    if (portion_length(load->served) >= limit_seconds(patience_with(review, flow))) {
+    if (portion_length(load->served) >= limit_seconds(review_patience(review, flow))) {
         bad = (struct portion){1, thing_run_length(load)};
     }
     struct outage outage = below->outage;
@@ -126,7 +126,7 @@ static void add_from_pool(struct review *review, int flow, const struct thing *p
             bool frozen = (fault->effects & FAULT_WORKERS) && fault->workers == 0;
             double length =
                 frozen ? outage.lasts : usual * (fault->effects & FAULT_SLOW ? fault->slow : 1);
-            bool too_long = length >= limit_seconds(patience_with(review, flow));
+            bool too_long = length >= limit_seconds(review_patience(review, flow));
             add_if_any(review, outage,
                        too_long ? fmin(1.0 * fault->servers / pool->pool.servers, 1) : 0, length);
         }

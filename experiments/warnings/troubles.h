@@ -8,4 +8,7 @@
  * and to hang too if it is a provider whose timeout the file spells out. */
 struct trouble_list review_troubles(struct review *review, int index);
 
+/* The least time after which some caller, or the breaker, takes a call as failed. */
+sim_time review_patience(const struct review *review, int thing);
+
 #endif

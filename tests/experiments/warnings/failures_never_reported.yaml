@@ -2,6 +2,8 @@
 # warns: base cannot-trip api.timeout
 # reveals: base unfinished-work app
 # warns: killed cannot-trip api.timeout
+# warns: clogged cannot-trip api.timeout
+# reveals: clogged unfinished-work app
 duration: 3m
 drain: 1m
 replications: 3
@@ -22,8 +24,10 @@ variants:
   mended: {api.timeout: 2s}
   killed: {api.timeout: 10s, app.steps: [enqueue: sync]}
   job_outlasts_call: {api.timeout: 2s, app.steps: [enqueue: sync]}
+  clogged: {web.workers: 4, api.faults: none, api.hang: 100%}
 checks:
   - worst(api.detected) <= 0
   - {check: worst(api.detected) <= 0, point: killed}
   - {check: worst(api.detected) >= 1, point: mended}
   - {check: worst(api.detected) >= 1, point: job_outlasts_call}
+  - {check: worst(api.opens) <= 0, point: clogged}

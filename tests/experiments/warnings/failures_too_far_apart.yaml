@@ -8,6 +8,7 @@
 # warns: semian cannot-trip api.breaker.error_threshold
 # warns: gobreaker cannot-trip api.breaker.Interval
 # warns: small_count_window cannot-trip api.breaker.failures
+# warns: errors_hang_too cannot-trip api.breaker.failures
 duration: 10m
 replications: 3
 pools:
@@ -42,6 +43,7 @@ variants:
   # It drops the result of a call that began in an earlier interval.
   gobreaker: {web.workers: 100, api.breaker: {library: gobreaker, Interval: 10s}}
   small_count_window: {api.breaker.window: 4 calls}
+  errors_hang_too: {api.faults.0.errors: 100%}
 checks:
   - worst(api.detected) <= 0
   - {check: worst(api.detected) <= 0, point: per_worker}
@@ -57,3 +59,4 @@ checks:
   - {check: worst(api.detected) >= 1, point: quick_errors}
   - {check: worst(api.detected) >= 1, point: workers_in_step}
   - {check: worst(api.detected) >= 1, point: successes_fill_the_minimum}
+  - {check: worst(api.detected) <= 0, point: errors_hang_too}

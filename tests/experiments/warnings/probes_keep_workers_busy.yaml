@@ -2,6 +2,7 @@
 # warns: base costly-probes api.breaker.cooldown
 # warns: semian costly-probes api.breaker.error_timeout
 # warns: below_timeout costly-probes api.breaker.cooldown
+# warns: rare_calls costly-probes api.breaker.cooldown
 duration: 6m
 warmup: 1m
 replications: 2
@@ -24,6 +25,7 @@ variants:
   semian_mended:
     api.breaker: {library: semian, error_threshold: 3, error_timeout: 4, success_threshold: 1, half_open_resource_timeout: 50ms}
   below_timeout: {api.timeout: 10s, api.breaker: {consecutive: 3, cooldown: 2s}}
+  rare_calls: {app.rate: 1/s}
 checks:
   - worst(web.busy) > 18%
   - worst(api.wasted_time) > 400s
@@ -34,3 +36,4 @@ checks:
   - {check: worst(web.busy) < 4%, point: growing}
   - {check: worst(web.busy) < 4%, point: quick_errors}
   - {check: worst(web.busy) < 4%, point: semian_mended}
+  - {check: api.amplification > 0.6, point: rare_calls}

@@ -2,6 +2,7 @@
 # warns: base waits-for-last-success api.breaker.FailureRatio
 # warns: own waits-for-last-success api.breaker.failure_rate
 # warns: count_window waits-for-last-success api.breaker.failureRateThreshold
+# warns: defaults waits-for-last-success api.breaker.FailureRatio
 duration: 4m
 replications: 3
 pools:
@@ -19,9 +20,11 @@ variants:
   count_window:
     api.breaker: {library: resilience4j, failureRateThreshold: 100, slidingWindowSize: 300, minimumNumberOfCalls: 10}
   really_in_a_row: {api.breaker: {failure_rate: 100%, window: 5 calls}}
+  defaults: {api.breaker: {library: polly, FailureRatio: 1}}
 checks:
   - worst(api.detect_time) > 50s
   - {check: worst(api.detect_time) > 50s, point: own}
   - {check: worst(api.detect_time) > 50s, point: count_window}
   - {check: worst(api.detect_time) < 8s, point: mended}
   - {check: worst(api.detect_time) < 3s, point: really_in_a_row}
+  - {check: worst(api.detect_time) > 26s, point: defaults}

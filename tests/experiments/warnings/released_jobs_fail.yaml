@@ -3,6 +3,8 @@
 # warns: three_tries too-few-tries otp.tries
 # warns: looks_first too-few-tries otp.tries
 # warns: middleware too-few-tries otp.tries
+# warns: one_cooldown too-few-tries otp.tries
+# warns: just_the_cooldown too-few-tries otp.tries
 duration: 4m
 replications: 2
 pools:
@@ -25,6 +27,9 @@ variants:
   three_tries: {otp.tries: 3}
   looks_first: {otp.tries: 3, otp.steps: [require_closed: sms, {call: sms, else: []}]}
   middleware: {otp.release: none, sms.breaker: {library: laravel, maxAttempts: 3, decaySeconds: 60}}
+  one_cooldown: {otp.tries: 2, otp.release: cooldown, sms.faults.0.lasts: 100s}
+  one_is_enough: {otp.tries: 2, otp.release: cooldown}
+  just_the_cooldown: {otp.tries: 3, otp.release: 30s}
 checks:
   - worst(otp.failed_unrun) > 30
   - {check: worst(otp.failed_unrun) > 30, point: three_tries}
@@ -34,3 +39,6 @@ checks:
   - {check: worst(otp.failed_unrun) <= 0, point: enough_tries}
   - {check: worst(otp.failed_unrun) <= 0, point: waits_out_the_cooldown}
   - {check: worst(otp.failed_unrun) <= 0, point: fallback}
+  - {check: worst(otp.failed_unrun) > 30, point: one_cooldown}
+  - {check: worst(otp.failed_unrun) <= 0, point: one_is_enough}
+  - {check: otp.failed_unrun > 0, point: just_the_cooldown}

@@ -70,6 +70,38 @@ TEST(a_provider_that_never_fails_is_held_only_to_a_timeout_that_is_written) {
     arena_release(&arena);
 }
 
+TEST(a_written_timeout_is_held_against_the_cooldown_though_faults_are_quick) {
+    static const char erring[] = "duration: 1m\n"
+                                 "flows: {app: {rate: 5/s, steps: [call: api]}}\n"
+                                 "providers:\n"
+                                 "  api:\n"
+                                 "    latency: 10ms\n"
+                                 "    faults: [{at: 10s, lasts: 30s, errors: 100%}]\n"
+                                 "    breaker: {consecutive: 5, cooldown: 5s}\n";
+    struct arena arena = {0};
+    assert_int_equal(survey(&arena, erring, "").count, 0);
+    assert_int_equal(survey(&arena, erring, "    timeout: 2s\n").count, 0);
+    struct warning_list found = survey(&arena, erring, "    timeout: 20s\n");
+    assert_int_equal(found.count, 1);
+    assert_string_equal(found.items[0].code, "costly-probes");
+    arena_release(&arena);
+}
+
+TEST(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails) {
+    static const char patient[] = "duration: 1m\n"
+                                  "flows: {app: {rate: 5/s, steps: [call: api]}}\n"
+                                  "providers:\n"
+                                  "  api:\n"
+                                  "    latency: 10ms\n"
+                                  "    timeout: none\n";
+    struct arena arena = {0};
+    assert_int_equal(survey(&arena, patient, "    breaker: {consecutive: 5}\n").count, 0);
+    struct warning_list found = survey(&arena, patient, "    breaker: {library: gobreaker}\n");
+    assert_int_equal(found.count, 1);
+    assert_string_equal(found.items[0].code, "probe-never-ends");
+    arena_release(&arena);
+}
+
 TEST(the_analysis_agrees_with_the_simulation_on_rates_and_work) {
     struct arena arena = {0};
     const struct scenario *scenario = yaml_scenario(
@@ -166,6 +198,8 @@ int main(void) {
         cmocka_unit_test(a_sweep_and_its_conditions_show_a_warning_once),
         cmocka_unit_test(a_warning_names_the_first_point_and_condition_that_draw_it),
         cmocka_unit_test(a_provider_that_never_fails_is_held_only_to_a_timeout_that_is_written),
+        cmocka_unit_test(a_written_timeout_is_held_against_the_cooldown_though_faults_are_quick),
+        cmocka_unit_test(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails),
         cmocka_unit_test(the_analysis_agrees_with_the_simulation_on_rates_and_work),
         shell_test(validate_and_run_tell_the_line_and_exit_with_0),
         shell_test(the_marketplace_is_sound_and_its_past_is_not),
