@@ -1,9 +1,9 @@
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/chosen_point.h"
 #include "cli/command.h"
+#include "cli/set_options.h"
 #include "cli/summary_tables.h"
 #include "cli/terminal.h"
 #include "experiments/spec/caps.h"
@@ -27,10 +27,6 @@ static bool print_settings(const struct experiment *experiment, const struct req
     return setup.scenario != NULL;
 }
 
-static void print_count(int64_t count, const char *noun, const char *after) {
-    printf("%" PRId64 " %s%s%s", count, noun, count == 1 ? "" : "s", after);
-}
-
 /* A sweep that is too large to run whole is left to `tune`. */
 static void print_warnings(const struct experiment *experiment, struct arena *arena) {
     struct terminal terminal = terminal_of(stderr);
@@ -52,10 +48,11 @@ static bool validate(const char *file, const struct request *request, struct are
     if (valid && request->print) {
         valid = print_settings(experiment, request, arena, &diagnostics);
     } else if (valid) {
-        printf("%s: valid; ", file);
-        print_count(experiment->point_count, "point", ", ");
-        print_count(experiment->condition_count, "condition", ", ");
-        print_count(experiment->check_count, "check", "\n");
+        struct terminal terminal = terminal_of(stdout);
+        terminal_say(&terminal, TONE_PLAIN, "%s: valid; %s, %s, %s\n", file,
+                     text_counted((double)experiment->point_count, "point", arena),
+                     text_counted(experiment->condition_count, "condition", arena),
+                     text_counted(experiment->check_count, "check", arena));
     }
     if (valid) {
         print_warnings(experiment, arena);
@@ -68,31 +65,24 @@ static bool validate(const char *file, const struct request *request, struct are
 static enum exit_status read_options(int argc, char **argv, struct request *request,
                                      struct arena *arena) {
     static const struct option options[] = {
-        {"set", required_argument, NULL, 's'},
+        SET_LONG_OPTIONS,
         {"print", no_argument, NULL, 'r'},
         {"point", required_argument, NULL, 'p'},
         {"condition", required_argument, NULL, 'c'},
         {0},
     };
     for (int found; (found = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
-        switch (found) {
-        case 's':
-            if (!overrides_add_assignment(&request->overrides, optarg, arena)) {
-                return command_misused(argv[0], "--set takes PATH=VALUE, not '%s'", optarg);
+        if (is_set_option(found)) {
+            if (!set_take_option(&request->overrides, found, argv[0], arena)) {
+                return EXIT_BAD_INPUT;
             }
-            continue;
-        case 'p':
-            request->point = optarg;
-            break;
-        case 'c':
-            request->condition = optarg;
-            break;
-        case 'r':
-            break;
-        default:
+        } else if (found == 'p' || found == 'c' || found == 'r') {
+            request->print = true;
+            request->point = found == 'p' ? optarg : request->point;
+            request->condition = found == 'c' ? optarg : request->condition;
+        } else {
             return command_bad_option(found, argv);
         }
-        request->print = true;
     }
     return optind < argc ? EXIT_PASSED : command_misused(argv[0], "name an experiment file");
 }
@@ -116,11 +106,10 @@ const struct command command_validate = {
             "Checks every point under every condition, and reports all errors at once.\n"
             "Warns of settings that are legal but will not do what they seem to.\n"
             "Exits with 0 if every file is valid, and otherwise with 2.\n"
-            "\n"
-            "  --set PATH=VALUE   change a setting first; may be repeated\n"
-            "  --print            print the settings in force, with defaults and units, as YAML\n"
-            "  --point NAME       print those of this variant or sweep point (default: base)\n"
-            "  --condition NAME   print those under this condition (default: default)\n"
+            "\n" SET_HELP
+            "  --print            Print the settings in force, with defaults and units, as YAML\n"
+            "  --point NAME       Print those of this variant or sweep point (default: base)\n"
+            "  --condition NAME   Print those under this condition (default: default)\n"
             "\n"
             "Example:\n"
             "  halfopen validate experiments/marketplace.yaml --point today --condition outage\n",

@@ -138,39 +138,19 @@ static const struct key own_rows[] = {
 };
 
 static void check_own(struct mapping *mapping, void *target) {
-    static const char *const trips[] = {[HALFOPEN_TRIP_FAILURES] = "failures",
-                                        [HALFOPEN_TRIP_CONSECUTIVE] = "consecutive",
-                                        [HALFOPEN_TRIP_RATE] = "failure_rate"};
     struct halfopen_own_config *config = &((struct halfopen_config *)target)->own;
-    const char *trip = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(trips); i++) {
-        if (mapping_has(mapping, trips[i]) && trip) {
-            mapping_fail(mapping, trips[i],
-                         "cannot stand beside %s; a breaker trips by exactly one of failures, "
-                         "consecutive and failure_rate",
-                         trip);
-            return;
-        }
-        if (mapping_has(mapping, trips[i])) {
-            trip = trips[i];
-            config->trip = (enum halfopen_trip)i;
-        }
-    }
-    if (!trip) {
+    if (!library_keys_choose_trip(mapping, &config->trip)) {
         mapping_fail(mapping, NULL,
                      "nothing says what trips it; add one of failures, consecutive and "
                      "failure_rate, or a library");
         return;
     }
-    /* These two may stay behind when a variant changes the kind of counter. */
     if (config->trip == HALFOPEN_TRIP_CONSECUTIVE) {
-        mapping_settle(mapping, "window", NULL);
+        mapping_drop(mapping, "window", "on failures in a row");
     }
-    if (config->trip != HALFOPEN_TRIP_RATE) {
-        mapping_settle(mapping, "min_calls", NULL);
-    } else if (config->window_calls && config->min_calls > config->window_calls) {
-        struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
-        mapping_settle(mapping, "min_calls", arena_printf(arena, "%d", config->window_calls));
+    if (config->trip == HALFOPEN_TRIP_RATE && config->window_calls &&
+        config->min_calls > config->window_calls) {
+        library_keys_settle_count(mapping, "min_calls", config->window_calls);
     }
     library_keys_check(mapping, target);
 }

@@ -31,7 +31,7 @@ enum {
     MAX_CHECKS = 1000,
     MAX_PLOTS = 100,
     MAX_AXES = 40,
-    MAX_AXIS_VALUES = 10000,
+    MAX_SWEPT_VALUES = 10000,   /* of all axes; each is built once as the file is read */
     MAX_LISTED_POINTS = 100000, /* of a sweep that is run whole */
 };
 

@@ -96,10 +96,8 @@ static const char *explain_roughly(const struct experiment *experiment, const ch
 static bool file_has_metric(const struct experiment *experiment, const char *text,
                             struct metric_name name, struct arena *arena) {
     struct reader quiet = {arena, .file = experiment->source.file};
-    const struct node *in_force = NULL;
-    const struct scenario *scenario =
-        scenario_read(&(struct place){&quiet, .node = experiment->file_tree}, &in_force);
-    return in_force && !explain(scenario, text, name, arena);
+    struct setup file = scenario_read(&(struct place){&quiet, .node = experiment->file_tree});
+    return file.in_force && !explain(file.scenario, text, name, arena);
 }
 
 static const char *explain_at(const struct experiment *experiment, const char *text,

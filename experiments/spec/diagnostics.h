@@ -39,4 +39,10 @@ void diagnostics_flush(struct diagnostics *diagnostics, FILE *stream);
 
 void diagnostics_release(struct diagnostics *diagnostics);
 
+/* A setting that is legal, but can do nothing where it stands. */
+struct idle_setting {
+    const char *path, *message;
+    const struct idle_setting *next;
+};
+
 #endif

@@ -10,9 +10,6 @@
 #include "experiments/spec/yaml_tree.h"
 #include "sim/memory.h"
 
-/* Up to this many scenarios, building them all takes no time worth saving. */
-enum { FEW_SCENARIOS = 1000 };
-
 static void read_question(const struct place *top, const char *key, struct experiment *experiment,
                           void (*read)(const struct place *, struct experiment *)) {
     int index = node_find(top->node, key);
@@ -48,8 +45,7 @@ static void read_points(const struct place *top, struct experiment *experiment) 
     sweep_check_overlaps(reader, experiment);
     points_check(reader, experiment, BASE_POINT, named_count);
     sweep_place_values(reader, experiment);
-    experiment->every_point_checked = experiment->axis_count < 2;
-    if (!experiment->every_point_checked && !sweep_is_searched(experiment) &&
+    if (!sweep_is_searched(experiment) &&
         experiment->sweep_count * experiment->condition_count <= FEW_SCENARIOS) {
         points_check(reader, experiment, named_count, experiment->point_count);
         experiment->every_point_checked = true;
@@ -105,8 +101,7 @@ static void read_experiment(struct reader *reader, struct experiment *experiment
     experiment->file_tree = top.node;
     experiment->top = top.origin;
     top.node = adopt_overrides(reader, top.node, &source->overrides);
-    experiment->base.written = top.node;
-    experiment->base.scenario = scenario_read(&top, &experiment->base.in_force);
+    experiment->base = scenario_read(&top);
     read_points(&top, experiment);
     read_question(&top, "checks", experiment, checks_read);
     read_question(&top, "tune", experiment, tune_read);

@@ -105,6 +105,7 @@ struct setup {
     /* Two trees for path_get. A key that is in force but not written took its default. */
     const struct node *written;  /* the file with the overrides applied, and their lines */
     const struct node *in_force; /* with defaults, units and quantities; without the questions */
+    const struct idle_setting *idle;
 };
 
 struct experiment {
@@ -137,7 +138,7 @@ struct experiment {
 
 /* Both return null if the input is bad, and copy what they need of their arguments. They check
  * every point under every condition; of a sweep that is large or has `tune`, only each value of
- * each axis. */
+ * each axis, and on a long axis only its ends under the other conditions. */
 struct experiment *experiment_load(const char *file, struct override_list overrides,
                                    struct diagnostics *diagnostics);
 struct experiment *experiment_parse(struct experiment_source source,

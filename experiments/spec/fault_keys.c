@@ -56,8 +56,8 @@ static void check_provider_fault(struct mapping *mapping, void *target) {
                      effect(mapping, "repeat_failures", FAULT_REPEAT_FAILURES) |
                      effect(mapping, "workers", FAULT_WORKERS);
     if (!fault->effects) {
-        mapping_fail(mapping, NULL,
-                     "the fault changes nothing; add hang, errors, latency or workers");
+        place_note_idle(mapping_place(mapping, NULL),
+                        "the fault changes nothing; add hang, errors, latency or workers");
     }
 }
 
@@ -85,7 +85,8 @@ static void check_pool_fault(struct mapping *mapping, void *target) {
     fault->effects =
         effect(mapping, "workers", FAULT_WORKERS) | effect(mapping, "slow", FAULT_SLOW);
     if (!fault->effects) {
-        mapping_fail(mapping, NULL, "the fault changes nothing; add workers or slow");
+        place_note_idle(mapping_place(mapping, NULL),
+                        "the fault changes nothing; add workers or slow");
     }
 }
 

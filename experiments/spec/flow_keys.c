@@ -100,15 +100,25 @@ static const struct key flow_rows[] = {
     {0},
 };
 
-static void choose_pool(struct mapping *mapping, struct flow *flow) {
+/* Such a flow takes no time, so beside job workers it needs no pool of its own. */
+static bool only_enqueues(const struct thing *thing) {
+    for (int i = 0; i < thing->steps.count; i++) {
+        if (thing->steps.steps[i].kind != STEP_ENQUEUE) {
+            return false;
+        }
+    }
+    return thing->steps.count > 0;
+}
+
+static void choose_pool(struct mapping *mapping, struct thing *thing) {
     const struct reader *reader = mapping_place(mapping, NULL)->reader;
     const struct draft *draft = reader->draft;
     struct suggestion pools = {.word = ""};
-    flow->pool = NO_THING;
+    thing->flow.pool = NO_THING;
     for (int i = 0; i < draft->thing_count; i++) {
         if (serves_requests(draft, i)) {
             suggestion_offer(&pools, draft->things[i].name);
-            flow->pool = i;
+            thing->flow.pool = i;
         }
     }
     if (pools.count == 1) {
@@ -116,7 +126,7 @@ static void choose_pool(struct mapping *mapping, struct flow *flow) {
     } else if (pools.count > 1) {
         mapping_fail(mapping, "pool", "is needed where several pools serve requests; %s",
                      suggestion_hint(&pools, "", reader->arena));
-    } else if (draft->needs_pools) {
+    } else if (draft->needs_pools && !only_enqueues(thing)) {
         mapping_fail(mapping, "pool",
                      "a file with checks or tune must declare its pools, since unlimited workers "
                      "hide what slow calls cost; add, say, pools: {web: {workers: 8}}");
@@ -126,10 +136,11 @@ static void choose_pool(struct mapping *mapping, struct flow *flow) {
 static void check_flow(struct mapping *mapping, void *target) {
     struct flow *flow = &((struct thing *)target)->flow;
     if (!mapping_has(mapping, "pool")) {
-        choose_pool(mapping, flow);
+        choose_pool(mapping, target);
     }
     if (!mapping_has(mapping, "users")) {
-        mapping_refuse(mapping, "think", "without users");
+        mapping_drop(mapping, "think", "without users");
+        flow->think = (struct random_time){0};
     } else if (mapping_has(mapping, "rate")) {
         mapping_fail(mapping, "users",
                      "cannot stand beside rate; keep one of them, or set the other to none");
@@ -172,19 +183,16 @@ static const struct node *read_queue_name(const struct place *place, const struc
         return NULL;
     }
     struct suggestion suggestion = {.word = place->node->text};
-    for (int pass = 0; pass < 2; pass++) {
-        for (int i = 0; i < draft->thing_count && draft->things[i].kind == THING_POOL; i++) {
-            const struct pool *pool = &draft->things[i].pool;
-            if (!pool->queue_count && !serves_requests(draft, i)) {
-                return place->node; /* that pool's queues have an error of their own */
+    for (int i = 0; i < draft->thing_count && draft->things[i].kind == THING_POOL; i++) {
+        const struct pool *pool = &draft->things[i].pool;
+        if (!pool->queue_count && !serves_requests(draft, i)) {
+            return place->node; /* that pool's queues have an error of their own */
+        }
+        for (int j = 0; j < pool->queue_count; j++) {
+            if (!strcmp(pool->queues[j], suggestion.word)) {
+                return place->node;
             }
-            for (int j = 0; j < pool->queue_count; j++) {
-                if (pass == 1) {
-                    suggestion_offer(&suggestion, pool->queues[j]);
-                } else if (!strcmp(pool->queues[j], suggestion.word)) {
-                    return place->node;
-                }
-            }
+            suggestion_offer(&suggestion, pool->queues[j]);
         }
     }
     return place_fail(place, "no pool lists the queue %s; %s", suggestion.word,
@@ -210,8 +218,8 @@ static const struct key job_rows[] = {
     {"retry_until", &type_time, THING(job.retry_until), "none",
      "It is tried until this long after its dispatch, whatever tries says", .flags = KEY_OR_NONE},
     {"timeout", &type_time, THING(job.timeout), "60s",
-     "When an attempt is killed, once any call in flight has ended",
-     .flags = KEY_POSITIVE | KEY_OR_NONE},
+     "When an attempt is killed, once any call in flight has ended; 0 is never",
+     .flags = KEY_OR_NONE},
     {"target", &type_time, THING(job.target), "none",
      "How long after its dispatch the result is still of use, for on_time", .flags = KEY_OR_NONE},
     {"steps", &type_steps, THING(steps), NULL, "What an attempt does, in order",
@@ -223,6 +231,7 @@ static void check_job(struct mapping *mapping, void *target) {
     (void)mapping;
     struct job *job = &((struct thing *)target)->job;
     job->tries = job->tries == UNLIMITED ? 0 : job->tries;
+    job->timeout = job->timeout == 0 ? TIME_NEVER : job->timeout;
 }
 
 const struct key_table job_keys = {

@@ -21,6 +21,7 @@ struct mapping {
     const struct key_table *table;
     int count;
     struct slot *slots;
+    void *target;
 };
 
 const struct key *key_find(const struct key_table *table, const char *name) {
@@ -110,8 +111,11 @@ static void match_entries(struct mapping *mapping) {
     }
 }
 
-/* A default is a scalar or a list of words. libyaml would take most of a point's time here. */
-static const struct node *default_of(const struct key *key, struct arena *arena) {
+/* Without libyaml, which would take most of a point's time here. */
+const struct node *key_default(const struct key *key, struct arena *arena) {
+    if (key->fallback[0] == '{') {
+        return node_of(arena, NODE_MAP, NULL, 0);
+    }
     if (key->fallback[0] != '[') {
         return node_scalar(arena, key->fallback);
     }
@@ -125,7 +129,7 @@ static const struct node *default_of(const struct key *key, struct arena *arena)
     return list;
 }
 
-static void read_slot(const struct mapping *mapping, struct slot *slot, void *target) {
+static void read_slot(const struct mapping *mapping, struct slot *slot) {
     const struct key *key = slot->key;
     struct place place = slot->place;
     slot->written = place.node && !(key_is_optional(key) && node_is(place.node, "none"));
@@ -138,26 +142,30 @@ static void read_slot(const struct mapping *mapping, struct slot *slot, void *ta
         return;
     }
     if (!slot->written) {
-        place.node = default_of(key, place.reader->arena);
+        place.node = key_default(key, place.reader->arena);
     }
     max_align_t unstored = {0};
-    void *field = key->flags & KEY_UNSTORED ? (void *)&unstored : (char *)target + key->offset;
-    slot->in_force = key->type->read(&place, key, field);
+    void *field =
+        key->flags & KEY_UNSTORED ? (void *)&unstored : (char *)mapping->target + key->offset;
+    bool means_none = key->flags & KEY_OR_NONE && !key_is_off(key, place.node) &&
+                      (node_is(place.node, "off") || node_is(place.node, "false"));
+    slot->in_force = means_none ? place_fail(&place, "'%s' does not fit here; did you mean none?",
+                                             place.node->text)
+                                : key->type->read(&place, key, field);
     slot->failed |= !slot->in_force;
 }
 
 /* `next` steps through the slots in the order of add_slots. False if a key of the table failed. */
-static bool run_checks(struct mapping *mapping, const struct key_table *table, void *target,
-                       int *next) {
+static bool run_checks(struct mapping *mapping, const struct key_table *table, int *next) {
     bool sound = true;
     for (const struct key *key = table->keys; key->name; key++) {
         sound &= !mapping->slots[(*next)++].failed;
     }
     for (int i = 0; i < KEY_TABLE_MAX_SHARED && table->shared[i]; i++) {
-        sound &= run_checks(mapping, table->shared[i], target, next);
+        sound &= run_checks(mapping, table->shared[i], next);
     }
     if (sound && table->check) {
-        table->check(mapping, target);
+        table->check(mapping, mapping->target);
     }
     return sound;
 }
@@ -186,14 +194,14 @@ const struct node *keys_read(const struct place *place, const struct key_table *
         return NULL;
     }
     int errors = reader->errors;
-    struct mapping mapping = {place, table, 0,
-                              memory_alloc(count_keys(table), sizeof(struct slot))};
+    struct mapping mapping = {place, table, 0, memory_alloc(count_keys(table), sizeof(struct slot)),
+                              target};
     add_slots(&mapping, table);
     match_entries(&mapping);
     for (int i = 0; i < mapping.count; i++) {
-        read_slot(&mapping, &mapping.slots[i], target);
+        read_slot(&mapping, &mapping.slots[i]);
     }
-    run_checks(&mapping, table, target, &(int){0});
+    run_checks(&mapping, table, &(int){0});
     const struct node *in_force = reader->errors == errors ? gather_in_force(&mapping) : NULL;
     free(mapping.slots);
     return in_force;
@@ -251,7 +259,33 @@ void mapping_refuse(struct mapping *mapping, const char *key, const char *why) {
     slot->in_force = NULL;
 }
 
+void mapping_drop(struct mapping *mapping, const char *key, const char *why) {
+    struct slot *slot = slot_of(mapping, key);
+    if (slot->written && why && !node_is(slot->place.node, "none")) {
+        struct arena *arena = mapping->place->reader->arena;
+        place_note_idle(&slot->place, arena_printf(arena, "this has no effect %s; remove it", why));
+    }
+    if (slot->written) {
+        struct slot unwritten = *slot;
+        unwritten.place.node = NULL;
+        read_slot(mapping, &unwritten);
+    }
+    slot->in_force = NULL;
+}
+
+void mapping_drop_unless(struct mapping *mapping, const char *key, const char *switch_key) {
+    if (!node_is(mapping_value(mapping, switch_key), "true")) {
+        struct arena *arena = mapping->place->reader->arena;
+        bool forgotten = mapping_has(mapping, key) && !mapping_has(mapping, switch_key);
+        mapping_drop(mapping, key,
+                     forgotten ? arena_printf(arena, "unless %s is true", switch_key) : NULL);
+    }
+}
+
+/* A swept value keeps its position on the axis, whatever it comes to. */
 void mapping_settle(struct mapping *mapping, const char *key, const char *text) {
     struct arena *arena = mapping->place->reader->arena;
-    slot_of(mapping, key)->in_force = text ? node_scalar(arena, arena_string(arena, text)) : NULL;
+    struct slot *slot = slot_of(mapping, key);
+    struct quantity position = slot->written ? slot->in_force->quantity : (struct quantity){0};
+    slot->in_force = node_quantity(arena, arena_string(arena, text), position);
 }

@@ -88,6 +88,9 @@ const struct node *keys_read_list(const struct place *place, const struct key *k
                                                              const struct key *, void *),
                                   size_t size, void **items);
 
+/* The node that the key's `fallback` stands for: a scalar, a list of words, or {}. */
+const struct node *key_default(const struct key *key, struct arena *arena);
+
 /* Whether the key can be without any value, which `none` then also says. */
 bool key_is_optional(const struct key *key);
 
@@ -108,11 +111,18 @@ const struct place *mapping_place(const struct mapping *mapping, const char *key
 void mapping_fail(struct mapping *mapping, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* For a key that would do nothing here: an error if it was written ("has no effect " and `why`),
- * and otherwise left out of the settings in force. */
+/* For a key that a library's class does not take: an error if it was written ("has no effect " and
+ * `why`), and otherwise left out of the settings in force. */
 void mapping_refuse(struct mapping *mapping, const char *key, const char *why);
 
-/* Sets the value shown as in force, where it follows from other keys. Null leaves the key out. */
+/* For a key that can do nothing here: it returns to its default, if it has one, and is left out of
+ * the settings in force. If it was written it is an idle setting, unless `why` is null. */
+void mapping_drop(struct mapping *mapping, const char *key, const char *why);
+
+/* Drops the key if that switch is off; without a word, if the user turned it off. */
+void mapping_drop_unless(struct mapping *mapping, const char *key, const char *switch_key);
+
+/* Sets the value shown as in force, where it follows from other keys. */
 void mapping_settle(struct mapping *mapping, const char *key, const char *text);
 
 #endif

@@ -46,6 +46,28 @@ void library_keys_check(struct mapping *mapping, void *config) {
     }
 }
 
+bool library_keys_choose_trip(struct mapping *mapping, enum halfopen_trip *trip) {
+    static const char *const keys[] = {[HALFOPEN_TRIP_FAILURES] = "failures",
+                                       [HALFOPEN_TRIP_CONSECUTIVE] = "consecutive",
+                                       [HALFOPEN_TRIP_RATE] = "failure_rate"};
+    bool chosen = false;
+    for (enum halfopen_trip kind = 0; kind <= HALFOPEN_TRIP_RATE; kind++) {
+        if (mapping_has(mapping, keys[kind]) && chosen) {
+            mapping_fail(mapping, keys[kind],
+                         "cannot stand beside %s; a breaker trips by exactly one of failures, "
+                         "consecutive and failure_rate",
+                         keys[*trip]);
+        } else if (mapping_has(mapping, keys[kind])) {
+            chosen = true;
+            *trip = kind;
+        }
+    }
+    if (*trip != HALFOPEN_TRIP_RATE) {
+        mapping_drop(mapping, "min_calls", "without failure_rate");
+    }
+    return chosen;
+}
+
 bool library_keys_require(struct mapping *mapping, const char *key, bool taken, const char *kind) {
     struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
     if (!taken) {

@@ -33,6 +33,10 @@ extern const struct key_table keys_resilience4j, keys_polly, keys_gobreaker, key
 /* A table's check, or the end of one: complains of what the breaker core would refuse. */
 void library_keys_check(struct mapping *mapping, void *config);
 
+/* For a table with failures, consecutive, failure_rate and min_calls. False, with `trip` left
+ * alone, if none of the first three is written. */
+bool library_keys_choose_trip(struct mapping *mapping, enum halfopen_trip *trip);
+
 /* For a key that only one of a library's classes takes, and needs. `kind` is the one chosen.
  * False if the key is missing. */
 bool library_keys_require(struct mapping *mapping, const char *key, bool taken, const char *kind);

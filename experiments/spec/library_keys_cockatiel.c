@@ -49,7 +49,7 @@ static const struct key keys[] = {
      .help = "For SamplingBreaker: results a second needed to open; 5 / threshold if absent."},
     {"halfOpenAfter", &type_time, FIELD(half_open_after), NULL, "The cool-down.",
      .flags = KEY_REQUIRED},
-    {"halfOpenSampling", &type_nested, FIELD(half_open_sampling), NULL,
+    {"halfOpenSampling", &type_nested, FIELD(half_open_sampling), "{}",
      "Several probes instead of one.", .table = &sampling},
     COOLDOWN_MULTIPLIER(cockatiel.cooldown_multiplier),
     MAX_COOLDOWN(cockatiel.max_cooldown),
@@ -73,7 +73,7 @@ static void check(struct mapping *mapping, void *target) {
         mapping_refuse(mapping, "minimumRps", "without SamplingBreaker");
     } else if (config->minimum_rps == 0 && config->threshold > 0) {
         struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
-        mapping_settle(mapping, "minimumRps", arena_printf(arena, "%g", 5 / config->threshold));
+        mapping_settle(mapping, "minimumRps", arena_printf(arena, "%.15g", 5 / config->threshold));
     }
     if (whole) {
         library_keys_check(mapping, target);

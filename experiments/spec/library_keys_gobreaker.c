@@ -29,28 +29,9 @@ static const struct key keys[] = {
 };
 
 static void check(struct mapping *mapping, void *target) {
-    static const char *const rules[] = {
-        [HALFOPEN_TRIP_FAILURES] = "failures",
-        [HALFOPEN_TRIP_CONSECUTIVE] = "consecutive",
-        [HALFOPEN_TRIP_RATE] = "failure_rate",
-    };
     struct halfopen_gobreaker_config *config = &((struct halfopen_config *)target)->gobreaker;
-    const char *chosen = NULL;
-    for (enum halfopen_trip trip = 0; trip <= HALFOPEN_TRIP_RATE; trip++) {
-        if (mapping_has(mapping, rules[trip])) {
-            if (chosen) {
-                mapping_fail(mapping, rules[trip], "cannot stand beside `%s`; keep one of the two",
-                             chosen);
-            }
-            chosen = rules[trip];
-            config->trip = trip;
-        }
-    }
-    if (!chosen) {
+    if (!library_keys_choose_trip(mapping, &config->trip)) {
         library_keys_settle_count(mapping, "consecutive", config->failures);
-    }
-    if (config->trip != HALFOPEN_TRIP_RATE) {
-        mapping_refuse(mapping, "min_calls", "without failure_rate");
     }
     if (config->max_requests == 0) {
         mapping_settle(mapping, "MaxRequests", "1");

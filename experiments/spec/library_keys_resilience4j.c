@@ -71,17 +71,17 @@ static const struct key keys[] = {
 static void check(struct mapping *mapping, void *target) {
     const struct halfopen_resilience4j_config *config =
         &((struct halfopen_config *)target)->resilience4j;
+    int size = config->sliding_window_size;
+    /* Half-open goes by the uncapped minimum, which shows if there are more probes than that. */
     if (config->sliding_window_type == HALFOPEN_COUNT_BASED &&
-        config->minimum_number_of_calls > config->sliding_window_size) {
-        library_keys_settle_count(mapping, "minimumNumberOfCalls", config->sliding_window_size);
+        config->minimum_number_of_calls > size &&
+        config->permitted_number_of_calls_in_half_open_state <= size) {
+        library_keys_settle_count(mapping, "minimumNumberOfCalls", size);
     }
-    if (!config->enable_exponential_backoff) {
-        mapping_settle(mapping, "exponentialBackoffMultiplier", NULL);
-        mapping_settle(mapping, "exponentialMaxWaitDurationInOpenState", NULL);
-    }
-    if (!config->enable_randomized_wait) {
-        mapping_settle(mapping, "randomizedWaitFactor", NULL);
-    }
+    mapping_drop_unless(mapping, "exponentialBackoffMultiplier", "enableExponentialBackoff");
+    mapping_drop_unless(mapping, "exponentialMaxWaitDurationInOpenState",
+                        "enableExponentialBackoff");
+    mapping_drop_unless(mapping, "randomizedWaitFactor", "enableRandomizedWait");
     library_keys_check(mapping, target);
 }
 

@@ -46,16 +46,14 @@ static const struct key keys[] = {
 
 static void check(struct mapping *mapping, void *target) {
     const struct halfopen_semian_config *config = &((struct halfopen_config *)target)->semian;
-    if (!config->error_threshold_timeout_enabled) {
-        mapping_settle(mapping, "error_threshold_timeout", NULL);
-    } else if (config->error_threshold_timeout == 0) {
+    if (config->error_threshold_timeout == 0) {
         mapping_settle(mapping, "error_threshold_timeout",
                        mapping_value(mapping, "error_timeout")->text);
     }
-    if (!config->exponential_backoff_error_timeout) {
-        mapping_settle(mapping, "exponential_backoff_initial_timeout", NULL);
-        mapping_settle(mapping, "exponential_backoff_multiplier", NULL);
-    }
+    const char *grows = "exponential_backoff_error_timeout";
+    mapping_drop_unless(mapping, "error_threshold_timeout", "error_threshold_timeout_enabled");
+    mapping_drop_unless(mapping, "exponential_backoff_initial_timeout", grows);
+    mapping_drop_unless(mapping, "exponential_backoff_multiplier", grows);
     library_keys_check(mapping, target);
 }
 

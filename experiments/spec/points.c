@@ -125,12 +125,11 @@ static struct setup build(struct reader *reader, const struct experiment *experi
                           const struct point *point, int condition, struct override_list extra) {
     const struct condition *world = &experiment->conditions[condition];
     reader->context = describe(point, condition ? world->name : NULL, reader->arena);
-    struct setup setup = {.written = experiment->base.written};
-    setup.written = overrides_apply(reader, setup.written, point->set);
-    setup.written = overrides_apply(reader, setup.written, world->set);
-    setup.written = overrides_apply(reader, setup.written, extra);
-    setup.scenario = scenario_read(
-        &(struct place){reader, .origin = experiment->top, .node = setup.written}, &setup.in_force);
+    struct place top = {reader, .origin = experiment->top, .node = experiment->base.written};
+    top.node = overrides_apply(reader, top.node, point->set);
+    top.node = overrides_apply(reader, top.node, world->set);
+    top.node = overrides_apply(reader, top.node, extra);
+    struct setup setup = scenario_read(&top);
     return reader->errors ? (struct setup){0} : setup;
 }
 
@@ -154,9 +153,9 @@ static bool has_said_enough(const struct reader *reader) {
 }
 
 struct setup point_check(struct reader *reader, const struct experiment *experiment,
-                         const struct point *point, struct arena *arena) {
+                         const struct point *point, int conditions, struct arena *arena) {
     struct setup first = {0};
-    for (int i = 0; i < experiment->condition_count && !has_said_enough(reader); i++) {
+    for (int i = 0; i < conditions && !has_said_enough(reader); i++) {
         struct arena scratch = {0};
         struct setup setup = experiment_setup(experiment, point, i, (struct override_list){0},
                                               i ? &scratch : arena, reader->diagnostics);
@@ -172,7 +171,7 @@ void points_check(struct reader *reader, const struct experiment *experiment, in
     for (int64_t i = from; i < to && !has_said_enough(reader); i++) {
         struct arena scratch = {0};
         struct point point = experiment_point(experiment, i, &scratch);
-        point_check(reader, experiment, &point, &scratch);
+        point_check(reader, experiment, &point, experiment->condition_count, &scratch);
         arena_release(&scratch);
     }
 }

@@ -10,9 +10,6 @@
 static const struct node *read_failures(const struct place *place, const struct key *key,
                                         void *field) {
     struct place list = place_as_list(place);
-    if (list.node->count == 0) {
-        return place_fail(place, "lists no failure; write it like [timeout, error]");
-    }
     void *items = NULL;
     const struct node *in_force = keys_read_list(&list, key, type_choice.read, sizeof(int), &items);
     unsigned bits = 0;
@@ -57,7 +54,8 @@ static const struct key retry_rows[] = {
     {"backoff", &type_time_list, RETRY(backoff), "0s",
      .help = "The wait before the first retry; or one for each, of which the last repeats"},
     {"multiplier", &type_number, RETRY(multiplier), "1",
-     "How much longer each wait is than the one before, unless backoff is a list", .lowest = 1},
+     "How much longer each wait is than the one before, unless backoff is a list",
+     .flags = KEY_POSITIVE},
     {"max_backoff", &type_time, RETRY(max_backoff), "none", "The longest wait, before jitter",
      .flags = KEY_OR_NONE},
     {"jitter", &type_choice, RETRY(jitter), "none", "How the waits are made random",
@@ -72,10 +70,9 @@ static const struct key retry_rows[] = {
 };
 
 static void check_retry(struct mapping *mapping, void *target) {
-    struct retry *retry = target;
+    (void)target;
     if (mapping_value(mapping, "backoff")->kind == NODE_LIST) {
-        retry->multiplier = 1;
-        mapping_settle(mapping, "multiplier", NULL);
+        mapping_drop(mapping, "multiplier", "beside a list of backoffs");
     }
 }
 
@@ -96,7 +93,7 @@ const struct key_type type_retry = {"mapping", NULL, read_retry};
 
 static const struct key bulkhead_rows[] = {
     {"max", &type_count, BULKHEAD(max), NULL, "The most attempts in flight from one server",
-     .flags = KEY_REQUIRED | KEY_OR_NONE, .lowest = 1},
+     .flags = KEY_REQUIRED | KEY_OR_NONE},
     {"wait", &type_time, BULKHEAD(wait), "0s",
      "How long one more waits for a place before it is refused; none is for ever",
      .flags = KEY_OR_NONE},

@@ -95,16 +95,16 @@ static void check_pool(struct mapping *mapping, void *target) {
     const struct thing *thing = target;
     if (!thing->pool.queue_count) {
         const char *why = "on a pool without queues";
-        mapping_refuse(mapping, "sleep", why);
-        mapping_refuse(mapping, "pickup", why);
-        mapping_refuse(mapping, "retry_after", why);
+        mapping_drop(mapping, "sleep", why);
+        mapping_drop(mapping, "pickup", why);
+        mapping_drop(mapping, "retry_after", why);
         check_size(mapping, thing, MAX_POOL_WORKERS);
         return;
     }
     const char *why = "on job workers, which take from their queues";
-    mapping_refuse(mapping, "balance", why);
+    mapping_drop(mapping, "balance", why);
     for (const struct key *key = waiting_keys.keys; key->name; key++) {
-        mapping_refuse(mapping, key->name, why);
+        mapping_drop(mapping, key->name, why);
     }
     if (thing->capacity.workers == UNLIMITED) {
         mapping_fail(mapping, "workers", "job workers cannot be unlimited; give their number");
@@ -134,7 +134,8 @@ static const struct key provider_rows[] = {
     {"repeat_failures", &type_share, THING(provider.behaviour.repeat_failures), "0%",
      .help = "The share of user requests whose attempts all have the same luck"},
     {"workers", &type_count, THING(capacity.workers), "unlimited",
-     "How many calls it serves at once", .flags = KEY_OR_NONE, .lowest = 1, .highest = MAX_WORKERS},
+     "How many calls it serves at once; 0 freezes it", .flags = KEY_OR_NONE,
+     .highest = MAX_WORKERS},
     {"moves_money", &type_bool, THING(provider.moves_money), "false",
      .help = "Whether a call served without error commits, even after its caller has left"},
     {"hung_commits", &type_share, THING(provider.hung_commits), "100%",
@@ -147,12 +148,8 @@ static const struct key provider_rows[] = {
 };
 
 static void check_provider(struct mapping *mapping, void *target) {
-    const struct thing *thing = target;
-    if (!mapping_has(mapping, "moves_money")) {
-        mapping_refuse(mapping, "hung_commits", "without moves_money: true");
-    } else if (!thing->provider.moves_money) {
-        mapping_settle(mapping, "hung_commits", NULL);
-    }
+    (void)target;
+    mapping_drop_unless(mapping, "hung_commits", "moves_money");
 }
 
 const struct key_table provider_keys = {"provider",

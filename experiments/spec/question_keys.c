@@ -52,7 +52,7 @@ static const struct key question_rows[] = {
 static void leave_out(struct mapping *mapping, void *target) {
     (void)target;
     for (const struct key *key = question_rows; key->name; key++) {
-        mapping_settle(mapping, key->name, NULL);
+        mapping_drop(mapping, key->name, NULL);
     }
 }
 

@@ -5,6 +5,9 @@
 #include "experiments/spec/experiment.h"
 #include "experiments/spec/keys.h"
 
+/* Up to this many scenarios, building them all takes no time worth saving. */
+enum { FEW_SCENARIOS = 1000 };
+
 extern const struct key_table range_keys, choices_keys, check_keys, tune_keys, plot_keys;
 
 /* Each takes the place of its key, or of the file, and fills in its part of the experiment. What
@@ -39,11 +42,12 @@ struct override override_parse(struct reader *reader, const struct node *root,
 const struct node *overrides_apply(struct reader *reader, const struct node *root,
                                    struct override_list list);
 
-/* Builds a point under every condition, for the complaints. Returns it under `default`. */
+/* Builds a point under the first so many conditions, for the complaints. Returns it under
+ * `default`. */
 struct setup point_check(struct reader *reader, const struct experiment *experiment,
-                         const struct point *point, struct arena *arena);
+                         const struct point *point, int conditions, struct arena *arena);
 
-/* The same for the points from `from` up to, but without, `to`. */
+/* The same under every condition, for the points from `from` up to, but without, `to`. */
 void points_check(struct reader *reader, const struct experiment *experiment, int64_t from,
                   int64_t to);
 

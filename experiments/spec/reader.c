@@ -63,6 +63,13 @@ const struct node *place_fail(const struct place *place, const char *format, ...
     return NULL;
 }
 
+void place_note_idle(const struct place *place, const char *message) {
+    struct reader *reader = place->reader;
+    struct idle_setting *idle = ARENA_NEW(reader->arena, struct idle_setting, 1);
+    *idle = (struct idle_setting){place_path(place), message, reader->idle};
+    reader->idle = idle;
+}
+
 bool place_expect(const struct place *place, enum node_kind kind, const char *wanted) {
     const struct node *node = place->node;
     if (node_is(node, "")) {

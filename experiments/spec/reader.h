@@ -16,6 +16,7 @@ struct reader {
     int errors;
     int copied;          /* entries, by path_set */
     struct draft *draft; /* the scenario being built; null for anything else */
+    const struct idle_setting *idle;
 };
 
 /* Places live on the stack, so a path is spelled out only for an error. */
@@ -46,6 +47,9 @@ const struct node *place_fail(const struct place *place, const char *format, ...
     __attribute__((format(printf, 2, 3)));
 const struct node *place_vfail(const struct place *place, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+
+/* No error: adds the place to the reader's idle settings, which become warnings. */
+void place_note_idle(const struct place *place, const char *message);
 
 /* The scalar's text; or null, after complaining that it should be `wanted`, such as "a time". */
 const char *place_text(const struct place *place, const char *wanted);

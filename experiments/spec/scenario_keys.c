@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "experiments/spec/caps.h"
@@ -239,7 +240,25 @@ static bool declare_things(const struct place *top) {
     return true;
 }
 
-static double expected_requests(const struct scenario *scenario, const struct flow *flow) {
+/* Seconds that a request holds its user; INFINITY if that depends on other things. */
+static double own_length(struct step_list list) {
+    double seconds = 0;
+    for (int i = 0; i < list.count; i++) {
+        const struct step *step = &list.steps[i];
+        if (step->kind == STEP_CALL || step->kind == STEP_LOCK || step->has_fallback) {
+            return INFINITY;
+        }
+        seconds += step->chance * time_seconds(random_time_scale(&step->work));
+    }
+    return seconds;
+}
+
+static double expected_requests(const struct scenario *scenario, const struct thing *thing) {
+    const struct flow *flow = &thing->flow;
+    if (flow->users > 0) {
+        double cycle = time_seconds(random_time_scale(&flow->think)) + own_length(thing->steps);
+        return flow->users * time_seconds(scenario->duration) / cycle;
+    }
     double requests = 0;
     for (int i = 0; i < flow->rate_count; i++) {
         sim_time end = i + 1 < flow->rate_count ? flow->rates[i + 1].from : TIME_NEVER;
@@ -252,11 +271,11 @@ static double expected_requests(const struct scenario *scenario, const struct fl
 /* Refuses what no run could get through. */
 static void check_effort(const struct place *place, const struct scenario *scenario,
                          const struct thing *thing) {
-    double requests = thing->kind == THING_FLOW ? expected_requests(scenario, &thing->flow) : 0;
+    double requests = thing->kind == THING_FLOW ? expected_requests(scenario, thing) : 0;
     if (requests > (double)MAX_REQUESTS) {
         place_fail(place,
                    "%.3g requests in a replication are too many; the limit is %" PRId64
-                   ", so lower its rate, traffic or duration",
+                   ", so lower its rate or users, traffic or duration",
                    requests, MAX_REQUESTS);
     }
     for (int i = 0; i < thing->fault_count; i++) {
@@ -294,7 +313,7 @@ static void check_whole(const struct place *top, const struct scenario *scenario
     }
 }
 
-const struct scenario *scenario_read(const struct place *top, const struct node **in_force) {
+struct setup scenario_read(const struct place *top) {
     struct reader *reader = top->reader;
     struct scenario *scenario = ARENA_NEW(reader->arena, struct scenario, 1);
     const struct node *checks = node_get(top->node, "checks");
@@ -302,7 +321,8 @@ const struct scenario *scenario_read(const struct place *top, const struct node 
                                          !node_is_nothing(node_get(top->node, "tune"))};
     int errors = reader->errors;
     reader->draft = &draft;
-    *in_force = declare_things(top) ? keys_read(top, &experiment_keys, scenario) : NULL;
+    const struct node *in_force =
+        declare_things(top) ? keys_read(top, &experiment_keys, scenario) : NULL;
     scenario->thing_count = draft.thing_count;
     scenario->things = draft.things;
     draft_close_links(reader);
@@ -310,6 +330,6 @@ const struct scenario *scenario_read(const struct place *top, const struct node 
         check_whole(top, scenario);
     }
     reader->draft = NULL;
-    *in_force = reader->errors == errors ? *in_force : NULL;
-    return scenario;
+    return (struct setup){scenario, top->node, reader->errors == errors ? in_force : NULL,
+                          reader->idle};
 }

@@ -2,8 +2,8 @@
 #ifndef EXPERIMENTS_SPEC_SCENARIO_KEYS_H
 #define EXPERIMENTS_SPEC_SCENARIO_KEYS_H
 
+#include "experiments/spec/experiment.h"
 #include "experiments/spec/keys.h"
-#include "models/scenario.h"
 
 /* Which call options a step sets for itself, as bits. */
 enum own_option { OWN_TIMEOUT = 1, OWN_RETRY = 2, OWN_IDEMPOTENCY_KEY = 4, OWN_STORE_DOWN = 8 };
@@ -52,7 +52,7 @@ extern const char *const store_down_choices[];
 
 /* Reads the tree of a whole experiment, less its questions. After errors, the scenario is good
  * only for the names and kinds of its things, and `in_force` is null. */
-const struct scenario *scenario_read(const struct place *top, const struct node **in_force);
+struct setup scenario_read(const struct place *top);
 
 /* "pool", "provider". */
 const char *thing_kind_name(enum thing_kind kind);

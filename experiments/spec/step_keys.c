@@ -103,13 +103,10 @@ static const struct key fallback_rows[] = {
 static void check_fallback(struct mapping *mapping, void *target) {
     struct step *step = target;
     step->has_fallback = mapping_has(mapping, "else");
-    if (step->has_fallback) {
-        return;
-    }
-    if (node_get(mapping_place(mapping, NULL)->node, "else")) {
-        mapping_settle(mapping, "when", NULL); /* `else: none` turns off both */
-    } else {
-        mapping_refuse(mapping, "when", "without else, whose failures it chooses");
+    if (!step->has_fallback) {
+        bool turned_off = node_get(mapping_place(mapping, NULL)->node, "else");
+        mapping_drop(mapping, "when",
+                     turned_off ? NULL : "without else, whose failures it chooses");
     }
 }
 

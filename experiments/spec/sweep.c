@@ -24,7 +24,7 @@ static const struct key range_rows[] = {
      .flags = KEY_REQUIRED},
     {"to", &type_text, offsetof(struct range, to), NULL, "The last value", .flags = KEY_REQUIRED},
     {"count", &type_count, offsetof(struct range, count), NULL, "How many, both ends included",
-     .flags = KEY_REQUIRED, .lowest = 2, .highest = MAX_AXIS_VALUES},
+     .flags = KEY_REQUIRED, .lowest = 2, .highest = MAX_SWEPT_VALUES},
     {0},
 };
 
@@ -145,7 +145,7 @@ static const struct node *values_of(const struct place *place) {
 
 static bool read_axis(struct place place, struct axis *axis) {
     place.node = values_of(&place);
-    if (!place.node || !place_at_most(&place, MAX_AXIS_VALUES, "values")) {
+    if (!place.node || !place_at_most(&place, MAX_SWEPT_VALUES, "values")) {
         return false;
     }
     if (place.node->count == 0) {
@@ -183,15 +183,22 @@ void sweep_read(const struct place *place, struct experiment *experiment) {
     int64_t most = searched ? MAX_SEARCHED_POINTS : MAX_LISTED_POINTS;
     struct axis *axes = ARENA_NEW(&experiment->arena, struct axis, place->node->count);
     int count = 0;
+    int values = 0;
     int64_t points = 1;
     for (int i = 0; i < place->node->count; i++) {
         struct place entry = place_of_entry(place, i);
         if (override_is_allowed(&entry, experiment) && read_axis(entry, &axes[count])) {
+            values += axes[count].count;
             points *= axes[count++].count;
         }
         if (points > most) {
             place_fail(place, "has too many points; the limit is %" PRId64 "%s", most,
                        searched ? "" : ", unless it is searched with tune");
+            return;
+        }
+        if (values > MAX_SWEPT_VALUES) {
+            place_fail(place, "has too many values; the limit is %d for all its paths together",
+                       MAX_SWEPT_VALUES);
             return;
         }
     }
@@ -281,6 +288,11 @@ static struct point point_with(const struct experiment *experiment, int axis, in
 /* A search skips combinations that make no sense, so there a value need only fit into one. */
 static struct setup try_value(struct reader *reader, const struct experiment *experiment, int axis,
                               int value, struct arena *arena) {
+    /* On a long axis, the ends stand for the rest under the other conditions. */
+    int count = experiment->axes[axis].count;
+    bool thorough = count * experiment->condition_count <= FEW_SCENARIOS / experiment->axis_count ||
+                    value == 0 || value == count - 1;
+    int conditions = thorough ? experiment->condition_count : 1;
     struct point first = point_with(experiment, axis, value, false, arena);
     if (sweep_is_searched(experiment) && experiment->axis_count > 1 &&
         !reader->diagnostics->overflowed) {
@@ -288,13 +300,13 @@ static struct setup try_value(struct reader *reader, const struct experiment *ex
         struct point tries[] = {first, alone, point_with(experiment, axis, value, true, arena)};
         for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
             struct reader quiet = {0};
-            struct setup setup = point_check(&quiet, experiment, &tries[i], arena);
+            struct setup setup = point_check(&quiet, experiment, &tries[i], conditions, arena);
             if (!quiet.errors) {
                 return setup;
             }
         }
     }
-    return point_check(reader, experiment, &first, arena);
+    return point_check(reader, experiment, &first, conditions, arena);
 }
 
 static void place_axis(struct reader *reader, struct experiment *experiment, int index) {

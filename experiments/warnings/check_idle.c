@@ -1,13 +1,5 @@
 /* Settings that change nothing, though they look as if they did. */
-#include "experiments/spec/path.h"
 #include "experiments/warnings/checks.h"
-
-static void warn_if_dropped(struct review *review, int thing, const char *keys, const char *why) {
-    const char *path = review_path(review, thing, keys);
-    if (review_written(review, path) && !path_get(review->setup->in_force, path, NULL)) {
-        review_warn(review, "no-effect", path, "this has no effect, since %s; remove it", why);
-    }
-}
 
 static bool is_switched_on(const struct node *node) {
     return !node_is_nothing(node) && !node_is(node, "false");
@@ -38,9 +30,6 @@ static void check_library(struct review *review, int thing, const struct call_po
     } else if (library == HALFOPEN_OPOSSUM) {
         warn_if_on(review, thing, "breaker.cache", no_cache);
         warn_if_on(review, thing, "breaker.coalesce", no_cache);
-    } else if (library == HALFOPEN_OWN) {
-        warn_if_dropped(review, thing, "breaker.window", "failures in a row have no window");
-        warn_if_dropped(review, thing, "breaker.min_calls", "only failure_rate needs a minimum");
     }
 }
 
@@ -61,9 +50,9 @@ void check_idle(struct review *review) {
         if (policy->breaker) {
             check_library(review, i, policy);
         }
-        if (policy->options.retry) {
-            warn_if_dropped(review, i, "retry.multiplier", "a list gives every backoff");
-        }
+    }
+    for (const struct idle_setting *idle = review->setup->idle; idle; idle = idle->next) {
+        review_warn(review, "no-effect", idle->path, "%s", idle->message);
     }
     for (int i = 0; i < review->scenario->phase_count; i++) {
         check_phase(review, &review->scenario->phases[i]);

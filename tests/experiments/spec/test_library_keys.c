@@ -69,7 +69,7 @@ static void the_tables_and_the_core_agree_on_every_default(void **state) {
                 continue;
             }
             struct reader reader = {.arena = &shell->arena};
-            struct place place = {&reader, .node = node_scalar(&shell->arena, key->fallback),
+            struct place place = {&reader, .node = key_default(key, &shell->arena),
                                   .table = library->table};
             struct halfopen_config *read = arena_copy(&shell->arena, &defaults, 1, sizeof defaults);
             assert_non_null(key->type->read(&place, key, (char *)read + key->offset));
@@ -89,7 +89,6 @@ static void what_a_library_would_refuse_is_refused_with_a_hint(void **state) {
         {"polly, SamplingDuration: 100ms", "SamplingDuration: must be from 500ms"},
         {"polly, MinimumThroughput: 1", "at least 2"},
         {"gobreaker, failures: 3, consecutive: 2", "consecutive: cannot stand beside"},
-        {"gobreaker, min_calls: 3", "min_calls: has no effect without failure_rate"},
         {"gobreaker, ReadyToTrip: f", "use consecutive, failures, or failure_rate"},
         {"gobreaker, Interval: 1h, BucketPeriod: 1ms", "at most 100000 buckets"},
         {"semian, error_threshold: 3, success_threshold: 1", "needs the key error_timeout"},
@@ -129,13 +128,19 @@ static const char *in_force(struct shell *shell, const char *keys, const char *o
 }
 
 static void validate_prints_units_and_the_values_that_follow_from_others(void **state) {
-    const char *text = in_force(*state,
-                                "resilience4j, sliding-window-size: 9, minimumNumberOfCalls: 12, "
-                                "waitDurationInOpenState: 1500",
-                                "--set p.breaker.slidingWindowSize=6");
+    const char *text =
+        in_force(*state,
+                 "resilience4j, sliding-window-size: 9, minimumNumberOfCalls: 12, "
+                 "waitDurationInOpenState: 1500, permittedNumberOfCallsInHalfOpenState: 6",
+                 "--set p.breaker.slidingWindowSize=6");
     assert_contains(text, "waitDurationInOpenState: 1.5s\n");
     assert_contains(text, "minimumNumberOfCalls: 6\n");
     assert_lacks(text, "exponentialBackoffMultiplier");
+    /* A minimum of 6 would end half-open after 6 of the 10 probes. */
+    assert_contains(in_force(*state, "resilience4j, slidingWindowSize: 6", ""),
+                    "minimumNumberOfCalls: 100\n");
+    assert_contains(in_force(*state, COCKATIEL "breaker: ConsecutiveBreaker, threshold: 2", ""),
+                    "calls: 1");
     assert_contains(in_force(*state, SEMIAN, ""), "error_threshold_timeout: 10s\n");
     assert_contains(in_force(*state, "gobreaker, Timeout: 0", ""), "Timeout: 60s\n");
     assert_contains(in_force(*state, "laravel, backoff: 5", ""),

@@ -343,6 +343,8 @@ static const char *const bad_questions[][2] = {
     {"sweep: {traffic: [1, 1]}", "lists 1 twice"},
     {"sweep: {traffic: {from: 1, to: 2}}", "needs the key count"},
     {"sweep: {traffic: {from: 1, to: 2, count: 1e9}}", "the limit is 10000"},
+    {"sweep: {web.workers: {from: 1, to: 10000, count: 10000}, traffic: [1, 2]}",
+     "the limit is 10000 for all its paths together"},
     {"sweep: {traffic: {from: 1s, to: 2/s, count: 2}}", "no values between 1s and 2/s"},
     {"sweep: {traffic: {choices: [1]}}", "write values by name"},
     {"checks: app.p95 < 1s", "write a list"},

@@ -252,12 +252,9 @@ static const struct {
     {POOL("workers: 2.5"), "not a whole number"},
     {POOL("workers: 1000, servers: 100000"), "100000000 on all servers are too many"},
     {POOL("workers: 2, balance: least_bussy"), "did you mean least_busy?"},
-    {POOL("workers: 2, sleep: 1s"), "web.sleep: has no effect on a pool without queues"},
     {POOL("workers: 2, drop_abandoned: 1"), "write true or false"},
     {POOL("workers: 2, faults: [{at: 0, lasts: 1s, slow: 2, hang: 1}]"), "hang: unknown key"},
-    {POOL("workers: 2, faults: [{at: 0, lasts: 1s}]"), "the fault changes nothing"},
     {QUEUE("workers: unlimited"), "job workers cannot be unlimited"},
-    {QUEUE("workers: 1, order: lifo"), "queue.order: has no effect on job workers"},
     {QUEUE("workers: 1, retry_after: 0"), "queue.retry_after: must be positive"},
     {QUEUE("workers: 1, faults: [{at: 0, lasts: 1s, workers: unlimited}]"), "is not a number"},
     {LATENCY("80"), "api.latency: 80 needs a unit"},
@@ -275,12 +272,12 @@ static const struct {
     {PROVIDER("errors: 0,5"), "write decimals with a point"},
     {PROVIDER("timeout:1s"), "put a space after the colon"},
     {PROVIDER("timeout: 0"), "write none for no limit"},
-    {PROVIDER("hung_commits: 50%"), "has no effect without moves_money"},
     {PROVIDER("faults: {at: 0, lasts: 1s, hang: 1}"), "write a list of faults"},
     {PROVIDER("faults: [{lasts: 1s, hang: 1}]"), "nothing says when"},
     {PROVIDER("faults: [{at: 0, between: 1s, lasts: 1s, hang: 1}]"), "cannot stand beside at"},
     {PROVIDER("faults: [{at: 0, lasts: 0..0, hang: 1}]"), "api.faults.0.lasts: must be positive"},
     {PROVIDER("faults: [{between: 0, lasts: 1ns, hang: 1}]"), "repeats too often"},
+    {PROVIDER("breaker: off"), "did you mean none?"},
     {PROVIDER("retry: 3"), "with keys such as attempts"},
     {PROVIDER("retry: {backoff: 1s}"), "a retry needs the key attempts"},
     {PROVIDER("retry: {attempts: 2, backoff: []}"), "empty list"},
@@ -294,7 +291,6 @@ static const struct {
     {PROVIDER("breaker: {failures: 1, store: api}"), "its store makes a cycle, api -> api"},
     {FLOW("rate: 5/s, breaker: {failures: 1, store: api, scope: server}"), "write scope: shared"},
     {FLOW("rate: 5/s, users: 2, think: 1s"), "app.users: cannot stand beside rate"},
-    {FLOW("rate: 5/s, think: 1s"), "has no effect without users"},
     {FLOW("users: 2"), "needs think"},
     {FLOW("users: 2, think: {exponential: 0}"), "app.think: must be positive"},
     {FLOW("rate: {60s: 1/s, 1m: 2/s}"), "has two rates from 60s"},
@@ -307,7 +303,6 @@ static const struct {
     {STEPS("{name: a}"), "does nothing"},
     {STEPS("{call: api, work: 1s}"), "a step does one thing"},
     {STEPS("{work: 1s, else: []}"), "else: unknown key for a work step"},
-    {STEPS("{call: api, when: [error]}"), "has no effect without else"},
     {STEPS("{call: api, breaker: none}"), "breaker: unknown key for a call step"},
     {STEPS("{name: a, call: api, else: [{name: a, work: 0}]}"), "is named a too"},
     {STEPS("{name: 1, call: api}"), "would mean a position"},
@@ -321,20 +316,84 @@ static const struct {
     {JOB("tries: 2"), "a job needs the key steps"},
 };
 
+static const char *sound_but_for(int changed, const char *change, struct arena *arena) {
+    const char *text = "";
+    for (int line = 1; line <= (int)G_N_ELEMENTS(sound_lines); line++) {
+        text =
+            arena_printf(arena, "%s%s\n", text, line == changed ? change : sound_lines[line - 1]);
+    }
+    return text;
+}
+
 TEST(each_mistake_draws_one_error_at_its_line) {
     struct arena arena = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
-        const char *text = "";
-        for (int line = 1; line <= (int)G_N_ELEMENTS(sound_lines); line++) {
-            text =
-                arena_printf(&arena, "%s%s\n", text,
-                             line == mistakes[i].line ? mistakes[i].text : sound_lines[line - 1]);
-        }
-        const char *errors = yaml_errors(&arena, "%s", text);
+        const char *errors =
+            yaml_errors(&arena, "%s", sound_but_for(mistakes[i].line, mistakes[i].text, &arena));
         assert_contains(errors, mistakes[i].message);
         assert_contains(errors, arena_printf(&arena, "test.yaml:%d: ", mistakes[i].line));
         assert_lacks(errors, "\ntest.yaml");
     }
+    arena_release(&arena);
+}
+
+TEST(what_is_odd_but_legal_is_accepted_and_noted_if_it_does_nothing) {
+    static const struct {
+        int line;
+        const char *text, *idle;
+    } oddities[] = {
+        {POOL("workers: 2, sleep: 1s"), "web.sleep"},
+        {POOL("workers: 2, faults: [{at: 0, lasts: 1s}]"), "web.faults.0"},
+        {QUEUE("workers: 1, order: lifo"), "queue.order"},
+        {PROVIDER("hung_commits: 50%"), "api.hung_commits"},
+        {PROVIDER("faults: [{name: calm, at: 0, lasts: 1s}]"), "api.faults.calm"},
+        {PROVIDER("retry: {attempts: 2, backoff: [1s], multiplier: 2}"), "api.retry.multiplier"},
+        {PROVIDER("breaker: {consecutive: 2, window: 5 calls}"), "api.breaker.window"},
+        {PROVIDER("breaker: {library: gobreaker, min_calls: 3}"), "api.breaker.min_calls"},
+        {PROVIDER("breaker: {library: resilience4j, randomized-wait-factor: 0.1}"),
+         "api.breaker.randomized-wait-factor"},
+        {FLOW("rate: 5/s, think: 1s"), "app.think"},
+        {STEPS("{call: api, when: [error]}"), "app.steps.0.when"},
+        {STEPS("{call: api, when: [error], else: none}"), NULL},
+        {PROVIDER("hung_commits: 50%, moves_money: false"), NULL},
+        {PROVIDER("workers: 0, bulkhead: 0"), NULL},
+        {PROVIDER("retry: {attempts: 2, multiplier: 0.5, when: []}"), NULL},
+    };
+    struct arena arena = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(oddities); i++) {
+        struct experiment *experiment =
+            yaml_experiment("%s", sound_but_for(oddities[i].line, oddities[i].text, &arena));
+        const struct idle_setting *idle = experiment->base.idle;
+        assert_string_equal(idle ? idle->path : "", oddities[i].idle ? oddities[i].idle : "");
+        assert_null(idle ? idle->next : NULL);
+        experiment_free(experiment);
+    }
+    const struct scenario *scenario =
+        yaml_scenario(&arena, "%s", sound_but_for(QUEUE("workers: 1, backlog: 0"), &arena));
+    assert_int_equal(named(scenario, "queue")->capacity.backlog, UNLIMITED);
+    scenario = yaml_scenario(&arena, "%s", sound_but_for(JOB("steps: [], timeout: 0"), &arena));
+    assert_int_equal(named(scenario, "mail")->job.timeout, TIME_NEVER);
+    arena_release(&arena);
+}
+
+TEST(users_who_wait_for_nothing_count_against_the_limit_on_requests) {
+    static const char text[] = "duration: 1h\nflows: {app: {users: 10, think: 1us, steps: [%s]}}";
+    struct arena arena = {0};
+    assert_contains(yaml_errors(&arena, text, ""),
+                    "3.6e+10 requests in a replication are too many");
+    assert_string_equal(yaml_errors(&arena, text, "work: 10ms"), "");
+    arena_release(&arena);
+}
+
+TEST(a_flow_that_only_enqueues_needs_no_pool_beside_the_job_workers) {
+    static const char text[] = "duration: 1m\n"
+                               "pools: {queue: {workers: 1, queues: [default]}}\n"
+                               "jobs: {mail: {steps: []}}\n"
+                               "flows: {app: {rate: 1/s, steps: [%s]}}\n"
+                               "checks: [mail.p95 < 5s]\n";
+    struct arena arena = {0};
+    assert_string_equal(yaml_errors(&arena, text, "enqueue: mail"), "");
+    assert_contains(yaml_errors(&arena, text, "work: 1s, enqueue: mail"), "must declare its pools");
     arena_release(&arena);
 }
 
@@ -390,6 +449,9 @@ int main(void) {
         cmocka_unit_test(steps_take_the_options_of_what_they_call),
         cmocka_unit_test(the_settings_in_force_read_back),
         cmocka_unit_test(each_mistake_draws_one_error_at_its_line),
+        cmocka_unit_test(what_is_odd_but_legal_is_accepted_and_noted_if_it_does_nothing),
+        cmocka_unit_test(users_who_wait_for_nothing_count_against_the_limit_on_requests),
+        cmocka_unit_test(a_flow_that_only_enqueues_needs_no_pool_beside_the_job_workers),
         cmocka_unit_test(flows_find_their_pool_or_say_so),
         cmocka_unit_test(a_cycle_is_followed_through_flows_and_jobs),
         cmocka_unit_test(what_no_run_could_get_through_is_refused),
