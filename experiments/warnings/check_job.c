@@ -99,16 +99,6 @@ static bool can_be_refused(const struct review *review, const struct site *site)
     }
 }
 
-static bool fails_for_longer(struct review *review, int thing, double seconds) {
-    struct trouble_list troubles = review_troubles(review, thing);
-    for (int i = 0; i < troubles.count; i++) {
-        if (troubles.items[i].outage.lasts > seconds) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void check_release(struct review *review, int index, const struct site *site,
                           double cooldown) {
     const struct job *job = job_at(review, index);
@@ -125,14 +115,11 @@ static void check_release(struct review *review, int index, const struct site *s
                     name);
         return;
     }
-    if (by_middleware || cooldown == 0) {
-        return;
-    }
-    bool waits_it_out = job->release == RELEASE_AFTER_COOLDOWN;
-    double delay = waits_it_out ? cooldown : time_seconds(job->release_delay);
+    /* Jobs that return as the cool-down ends are refused once more, while the probe is out. */
+    double delay =
+        job->release == RELEASE_AFTER_DELAY ? time_seconds(job->release_delay) : cooldown;
     double covered = (job_tries(job) - 1) * delay;
-    if (covered <= cooldown &&
-        (!waits_it_out || fails_for_longer(review, site->step->thing, cooldown))) {
+    if (!by_middleware && cooldown > 0 && covered <= cooldown) {
         review_warn(review, "too-few-tries", path,
                     "%d tries, released for %s each, last %s, but the circuit of %s stays open for "
                     "%s at a time, so refused jobs fail without running; use "

@@ -22,14 +22,13 @@ jobs:
 variants:
   mended: {otp.retry_until: 10m}
   enough_tries: {otp.tries: 20}
-  waits_out_the_cooldown: {otp.tries: 5, otp.release: cooldown}
+  waits_out_the_cooldown: {otp.tries: 12, otp.release: cooldown}
   fallback: {otp.steps.0.else: []}
   three_tries: {otp.tries: 3}
   looks_first: {otp.tries: 3, otp.steps: [require_closed: sms, {call: sms, else: []}]}
   middleware: {otp.release: none, sms.breaker: {library: laravel, maxAttempts: 3, decaySeconds: 60}}
-  one_cooldown: {otp.tries: 2, otp.release: cooldown, sms.faults.0.lasts: 100s}
-  one_is_enough: {otp.tries: 2, otp.release: cooldown}
-  just_the_cooldown: {otp.tries: 3, otp.release: 30s}
+  one_cooldown: {otp.tries: 2, otp.release: cooldown}
+  just_the_cooldown: {otp.tries: 3, otp.release: 30s, sms.latency: 1s}
 checks:
   - worst(otp.failed_unrun) > 30
   - {check: worst(otp.failed_unrun) > 30, point: three_tries}
@@ -39,6 +38,5 @@ checks:
   - {check: worst(otp.failed_unrun) <= 0, point: enough_tries}
   - {check: worst(otp.failed_unrun) <= 0, point: waits_out_the_cooldown}
   - {check: worst(otp.failed_unrun) <= 0, point: fallback}
-  - {check: worst(otp.failed_unrun) > 30, point: one_cooldown}
-  - {check: worst(otp.failed_unrun) <= 0, point: one_is_enough}
-  - {check: otp.failed_unrun > 0, point: just_the_cooldown}
+  - {check: worst(otp.failed_unrun) > 0, point: one_cooldown}
+  - {check: worst(otp.failed_unrun) > 0, point: just_the_cooldown}
