@@ -61,6 +61,18 @@ static void place(struct call_graph *graph, int thing, bool *placed, int *unplac
     graph->callers_first[--*unplaced] = thing;
 }
 
+static int *sites_top_down(const struct call_graph *graph, struct arena *arena) {
+    int *order = ARENA_NEW(arena, int, graph->site_count);
+    int count = 0;
+    for (int i = -1; i < graph->scenario->thing_count; i++) {
+        struct site_range sites = i < 0 ? graph->users : graph->owned[graph->callers_first[i]];
+        for (int index = sites.first; index < sites.end; index++) {
+            order[count++] = index;
+        }
+    }
+    return order;
+}
+
 struct call_graph call_graph_of(const struct scenario *scenario, struct arena *arena) {
     int things = scenario->thing_count;
     struct call_graph graph = {
@@ -85,6 +97,7 @@ struct call_graph call_graph_of(const struct scenario *scenario, struct arena *a
     for (int i = 0, unplaced = things; i < things; i++) {
         place(&graph, i, placed, &unplaced);
     }
+    graph.top_down = sites_top_down(&graph, arena);
     return graph;
 }
 

@@ -25,6 +25,7 @@ struct call_graph {
     struct site_range users;  /* their sites */
     struct site_range *owned; /* by thing */
     int *callers_first;       /* every thing, before those that it calls or enqueues */
+    int *top_down;            /* every site: the users', then their owners' in that order */
 };
 
 struct call_graph call_graph_of(const struct scenario *scenario, struct arena *arena);

@@ -23,19 +23,14 @@ static struct exposure exposure_of(struct review *review, int provider) {
     struct exposure exposure = {provider, ARENA_NEW(&review->arena, bool, things),
                                 ARENA_NEW(&review->arena, bool, things)};
     exposure.charges[provider] = true;
-    for (int i = things - 1; i >= 0; i--) {
-        int owner = graph->callers_first[i];
-        for (int index = graph->owned[owner].first; index < graph->owned[owner].end; index++) {
-            exposure.charges[owner] |= site_charges(&exposure, &graph->sites[index]);
-        }
+    for (int i = graph->site_count - 1; i >= graph->users.end; i--) {
+        const struct site *site = &graph->sites[graph->top_down[i]];
+        exposure.charges[site->owner] |= site_charges(&exposure, site);
     }
-    for (int i = -1; i < things; i++) {
-        struct site_range sites = i < 0 ? graph->users : graph->owned[graph->callers_first[i]];
-        bool reached = i < 0 || exposure.reached[graph->callers_first[i]];
-        for (int index = sites.first; reached && index < sites.end; index++) {
-            exposure.reached[graph->sites[index].step->thing] |=
-                passes_unkeyed(&graph->sites[index]);
-        }
+    for (int i = 0; i < graph->site_count; i++) {
+        const struct site *site = &graph->sites[graph->top_down[i]];
+        bool reached = site->owner == NO_THING || exposure.reached[site->owner];
+        exposure.reached[site->step->thing] |= reached && passes_unkeyed(site);
     }
     return exposure;
 }

@@ -17,23 +17,21 @@ static struct patience *patience_by_flow(struct review *review, const struct wor
     const struct call_graph *graph = &review->graph;
     struct patience *patience =
         ARENA_NEW(&review->arena, struct patience, review->scenario->thing_count);
-    for (int i = -1; i < review->scenario->thing_count; i++) {
-        struct site_range sites = i < 0 ? graph->users : graph->owned[graph->callers_first[i]];
-        for (int index = sites.first; index < sites.end; index++) {
-            const struct site *site = &graph->sites[index];
-            if (site->step->kind != STEP_CALL || load->sites[index].rate <= 0) {
-                continue;
-            }
-            sim_time timeout = site_timeout(review->scenario, site);
-            struct patience own = {limit_seconds(timeout), timeout == TIME_NEVER ? NULL : site};
-            if (i >= 0 && patience[site->owner].of) {
-                struct patience above = patience[site->owner];
-                above.left -= load->sites[index].before;
-                own = above.left < own.left ? above : own;
-            }
-            struct patience *below = &patience[site->step->thing];
-            *below = own.of && (!below->of || own.left < below->left) ? own : *below;
+    for (int i = 0; i < graph->site_count; i++) {
+        int index = graph->top_down[i];
+        const struct site *site = &graph->sites[index];
+        if (site->step->kind != STEP_CALL || load->sites[index].rate <= 0) {
+            continue;
         }
+        sim_time timeout = site_timeout(review->scenario, site);
+        struct patience own = {limit_seconds(timeout), timeout == TIME_NEVER ? NULL : site};
+        if (site->owner != NO_THING && patience[site->owner].of) {
+            struct patience above = patience[site->owner];
+            above.left -= load->sites[index].before;
+            own = above.left < own.left ? above : own;
+        }
+        struct patience *below = &patience[site->step->thing];
+        *below = own.of && (!below->of || own.left < below->left) ? own : *below;
     }
     return patience;
 }
@@ -120,18 +118,17 @@ static struct chain extend(struct review *review, struct chain chain, const stru
 static void check_layers(struct review *review, const struct trouble *trouble) {
     const struct call_graph *graph = &review->graph;
     struct chain *chains = ARENA_NEW(&review->arena, struct chain, review->scenario->thing_count);
-    for (int i = -1; i < review->scenario->thing_count; i++) {
-        struct site_range sites = i < 0 ? graph->users : graph->owned[graph->callers_first[i]];
+    for (int i = 0; i < graph->site_count; i++) {
+        int index = graph->top_down[i];
+        const struct site *site = &graph->sites[index];
         struct chain above =
-            i < 0 ? (struct chain){.runs = 1, .words = ""} : chains[graph->callers_first[i]];
-        for (int index = sites.first; index < sites.end && above.runs > 0; index++) {
-            if (site_leads_on(&graph->sites[index]) && trouble->load.sites[index].rate > 0) {
-                struct chain chain = extend(review, above, &trouble->load, index);
-                struct chain *known = &chains[graph->sites[index].step->thing];
-                bool worse = (chain.layers > 1) != (known->layers > 1) ? chain.layers > 1
-                                                                       : chain.runs > known->runs;
-                *known = worse ? chain : *known;
-            }
+            site->owner == NO_THING ? (struct chain){.runs = 1, .words = ""} : chains[site->owner];
+        if (above.runs > 0 && site_leads_on(site) && trouble->load.sites[index].rate > 0) {
+            struct chain chain = extend(review, above, &trouble->load, index);
+            struct chain *known = &chains[site->step->thing];
+            bool worse = (chain.layers > 1) != (known->layers > 1) ? chain.layers > 1
+                                                                   : chain.runs > known->runs;
+            *known = worse ? chain : *known;
         }
     }
     const struct chain *chain = &chains[trouble->outage.thing];
