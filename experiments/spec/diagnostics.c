@@ -49,13 +49,13 @@ void diagnostics_say(struct diagnostics *diagnostics, const char *file, int line
     g_free(message);
 }
 
-/* What a user wrote must not reach the terminal as a command. */
+/* What a user wrote must not reach the terminal as a command, nor be invisible there. */
 static void append_harmless(GString *text, const char *line) {
     char *valid = g_utf8_make_valid(line, -1);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(letter)) {
-            g_string_append_printf(text, "\\x%02x", letter);
+        if (g_unichar_iscntrl(letter) || g_unichar_type(letter) == G_UNICODE_FORMAT) {
+            g_string_append_printf(text, letter < 0x100 ? "\\x%02x" : "\\u%04x", letter);
         } else {
             g_string_append_unichar(text, letter);
         }

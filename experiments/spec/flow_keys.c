@@ -228,8 +228,10 @@ static const struct key job_rows[] = {
 };
 
 static void check_job(struct mapping *mapping, void *target) {
-    (void)mapping;
     struct job *job = &((struct thing *)target)->job;
+    if (job->retry_until != TIME_NEVER && !mapping_has(mapping, "tries")) {
+        mapping_drop(mapping, "tries", NULL); /* a written one has a warning of its own */
+    }
     job->tries = job->tries == UNLIMITED ? 0 : job->tries;
     job->timeout = job->timeout == 0 ? TIME_NEVER : job->timeout;
 }

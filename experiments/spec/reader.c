@@ -24,7 +24,8 @@ struct place place_as_list(const struct place *place) {
     return list;
 }
 
-const char *place_path(const struct place *place) {
+/* "checkout.steps.pay.call". */
+static const char *place_path(const struct place *place) {
     if (!place->parent) {
         return place->key ? place->key : "";
     }

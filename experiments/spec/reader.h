@@ -36,9 +36,6 @@ struct place place_of_entry(const struct place *parent, int index);
 /* Where a list is wanted, a single value stands for a list of one. */
 struct place place_as_list(const struct place *place);
 
-/* "checkout.steps.pay.call". */
-const char *place_path(const struct place *place);
-
 /* False if a complaint would only be counted, so that a costly hint can be left out. */
 bool place_is_heard(const struct place *place);
 

@@ -278,6 +278,7 @@ static const struct {
     {PROVIDER("faults: [{at: 0, lasts: 0..0, hang: 1}]"), "api.faults.0.lasts: must be positive"},
     {PROVIDER("faults: [{between: 0, lasts: 1ns, hang: 1}]"), "repeats too often"},
     {PROVIDER("breaker: off"), "did you mean none?"},
+    {PROVIDER("time\u200bout: 1s"), "api.time\\u200bout: unknown key"},
     {PROVIDER("retry: 3"), "with keys such as attempts"},
     {PROVIDER("retry: {backoff: 1s}"), "a retry needs the key attempts"},
     {PROVIDER("retry: {attempts: 2, backoff: []}"), "empty list"},
