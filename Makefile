@@ -3,19 +3,6 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory
-# A sub-make shares its parent's jobs, and `clean` must not run beside a build.
-ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
-MAKEFLAGS += --jobs=$(shell nproc)
-endif
-# Each job's output is held back until it ends, except where somebody is watching its progress.
-ifeq ($(filter demo drill bench%,$(lastword $(MAKECMDGOALS))),)
-MAKEFLAGS += --output-sync=target
-endif
-.DEFAULT_GOAL := all
-.SECONDARY:
-.DELETE_ON_ERROR:
-
 # ---- Debian's packages
 
 # They are installed while this file is read, as the lines below already ask pkg-config and the
@@ -31,6 +18,21 @@ endif
 deps:
 	@:
 
+# ---- How make runs
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+# A sub-make shares its parent's jobs, and `clean` must not run beside a build.
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+# Each job's output is held back until it ends, except where somebody is watching its progress.
+ifeq ($(filter demo drill bench%,$(lastword $(MAKECMDGOALS))),)
+MAKEFLAGS += --output-sync=target
+endif
+.DEFAULT_GOAL := all
+.SECONDARY:
+.DELETE_ON_ERROR:
+
 # ---- Compiling
 
 sources = $(sort $(shell find $(1) -name '$(or $(2),*.c)'))
@@ -43,7 +45,7 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRAR
 LIBRARY_LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 ifeq ($(LIBRARY_CFLAGS),)
 LIBRARY_CFLAGS = $(error pkg-config does not find all of $(LIBRARIES). On Debian, put `deps` \
-	before the goal, as in `make deps $(or $(MAKECMDGOALS),all)`)
+	before the goal, as in `make deps all`)
 endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \

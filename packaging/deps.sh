@@ -45,7 +45,8 @@ mapfile -t missing < <(printf '%s\n' "${needed[@]}" | sort -u | grep -vxFf <(ins
 ((${#missing[@]})) || exit 0
 
 echo "Installing ${missing[*]}"
-apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet -o DPkg::Lock::Timeout=300)
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet -o DPkg::Lock::Timeout=300
+    -o Dpkg::Use-Pty=false)
 if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
         echo "That takes root, and there is no sudo. Run \`make deps\` as root first."

@@ -1,4 +1,5 @@
-/* `make install` into a scratch folder. The Makefile has built everything beforehand. */
+/* `make deps` against a mock of apt, and `make install` into a scratch folder.
+ * The Makefile has built everything beforehand. */
 #include "tests/support/shell.h"
 
 /* Nothing of the make that runs the tests may steer this one. */
@@ -11,6 +12,30 @@ static const char *output_of(struct shell *shell, const char *command) {
     assert_string_equal(result.err, "");
     assert_int_equal(result.status, 0);
     return result.out;
+}
+
+/* Puts first on the PATH an apt that only takes notes, and a dpkg that has every package in
+ * deps.sh but cairo's and Chromium. */
+#define MOCK_APT                                                                                   \
+    "mkdir -p mock; PATH=$PWD/mock:$PATH; export NOTES=$PWD/notes; : > notes\n"                    \
+    "mock() { printf '#!/bin/bash\\n%s\\n' \"$2\" > mock/$1; chmod +x mock/$1; }\n"                \
+    "mock sudo '\"$@\"'; mock apt-get 'echo \"$@\" >> \"$NOTES\"; exit $APT_STATUS'\n"             \
+    "mock dpkg-query 'grep -oE \"[-+.a-z0-9]+\" \"$ROOT\"/packaging/deps.sh | "                    \
+    "grep -vE \"cairo|chromium\" | sed \"s/^/installed /\"'\n"
+
+static void deps_installs_what_its_goals_miss(void **state) {
+    const char *const cases[][2] = {
+        {MOCK_APT MAKE "deps all", "--no-install-recommends libcairo2-dev\n"},
+        {MOCK_APT MAKE "deps", "--no-install-recommends chromium libcairo2-dev\n"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_int_equal(shell_run(*state, "%s", cases[i][0]).status, 0);
+        assert_contains(shell_read(*state, "notes"), cases[i][1]);
+    }
+    assert_int_equal(shell_run(*state, "%s", MOCK_APT MAKE "--dry-run deps").status, 0);
+    assert_string_equal(shell_read(*state, "notes"), "");
+    assert_contains(shell_run(*state, "%s", MOCK_APT "APT_STATUS=100 " MAKE "deps all").err,
+                    "Could not install");
 }
 
 static void the_program_and_its_files_come_and_go(void **state) {
@@ -65,6 +90,7 @@ static void the_man_page_holds_every_word_of_every_help_text(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        shell_test(deps_installs_what_its_goals_miss),
         shell_test(the_program_and_its_files_come_and_go),
         shell_test(programs_build_through_pkg_config),
         shell_test(destdir_leaves_no_trace_in_the_files),
