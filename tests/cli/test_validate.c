@@ -34,6 +34,7 @@ static void the_printed_settings_are_an_experiment(void **state) {
         "halfopen validate " MARKETPLACE " --point textbook --condition outage "
         "--set web.workers=12 | tee a.yaml && halfopen validate a.yaml --print | cmp - a.yaml");
     assert_int_equal(result.status, 0);
+    assert_lacks(result.err, "a.yaml");
     assert_contains(result.out, "workers: 12\n");
     assert_contains(result.out, "failures: 5\n");
     assert_contains(result.out, "hang: 100%");
