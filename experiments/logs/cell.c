@@ -214,7 +214,7 @@ enum instant_verdict cell_instant(const char *text, struct day_cache *cache, sim
         return INSTANT_INVALID;
     }
     *instant = cache->epoch_second * TIME_SECOND + in_day;
-    if (*instant < 0) {
+    if (*instant < 0 || *instant > CELL_LAST_INSTANT) {
         return INSTANT_INVALID;
     }
     return *zone ? INSTANT_READ : INSTANT_LACKS_ZONE;
