@@ -1,35 +1,56 @@
 #include "sim/histogram.h"
 
 #include <assert.h>
+#include <float.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "sim/memory.h"
 
+/* A sample as a double already has its parts in order: the octave, the bucket, and 32 bits of
+ * position within that. */
 enum {
-    BUCKET_SHIFT = 63 - HISTOGRAM_BUCKET_BITS,
+    FRACTION_BITS = 52,
+    EXPONENT_BIAS = 1023,
+    BUCKET_BITS = 8,
+    BUCKET_SHIFT = FRACTION_BITS - BUCKET_BITS,
     POSITION_SHIFT = BUCKET_SHIFT - 32,
-    USED_WORDS = HISTOGRAM_BUCKETS / 64,
+    ROW = 8,
 };
 
-static inline int octave_of(sim_time sample) {
-    return 63 ^ __builtin_clzll((uint64_t)sample);
-}
+_Static_assert(HISTOGRAM_BUCKETS == 1 << BUCKET_BITS, "a bucket is so many bits");
+_Static_assert(FLT_RADIX == 2 && DBL_MANT_DIG == FRACTION_BITS + 1, "doubles are IEEE 754");
 
-/* The sample with its highest bit at the top. */
-static inline uint64_t normalised(sim_time sample) {
-    return (uint64_t)sample << __builtin_clzll((uint64_t)sample);
+struct bucket {
+    uint64_t count;
+    uint32_t highest;
+    uint32_t lowest_inverted; /* so that a zeroed bucket is empty */
+};
+
+struct histogram_octave {
+    struct bucket buckets[HISTOGRAM_BUCKETS];
+    bool row_used[HISTOGRAM_BUCKETS / ROW]; /* spares short runs a look at every bucket */
+};
+
+union sample {
+    double time;
+    uint64_t bits;
+};
+
+static inline uint64_t bits_of(sim_time time) {
+    return (union sample){.time = (double)time}.bits;
 }
 
 static sim_time sample_at(int octave, int bucket, uint32_t position) {
-    uint64_t bits = ((uint64_t)(HISTOGRAM_BUCKETS + bucket) << BUCKET_SHIFT) |
-                    ((uint64_t)position << POSITION_SHIFT);
-    return (sim_time)(bits >> (63 - octave));
+    uint64_t bits = (uint64_t)(octave + EXPONENT_BIAS) << FRACTION_BITS |
+                    (uint64_t)bucket << BUCKET_SHIFT | (uint64_t)position << POSITION_SHIFT;
+    return (sim_time)(union sample){.bits = bits}.time;
 }
 
-__attribute__((noinline)) static struct histogram_octave *add_octave(struct histogram *histogram,
-                                                                     int octave) {
-    return histogram->octaves[octave] = memory_alloc(1, sizeof(struct histogram_octave));
+__attribute__((noinline)) static struct histogram_octave *
+add_octave(struct histogram_octave **place) {
+    return *place = memory_alloc(1, sizeof **place);
 }
 
 static inline void add_range(struct histogram *histogram, sim_time lowest, sim_time highest,
@@ -38,17 +59,18 @@ static inline void add_range(struct histogram *histogram, sim_time lowest, sim_t
         histogram->zeros += count;
         return;
     }
-    struct histogram_octave *octave = histogram->octaves[octave_of(lowest)];
-    octave = octave ? octave : add_octave(histogram, octave_of(lowest));
-    unsigned index = (normalised(lowest) >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
-    struct histogram_bucket *bucket = &octave->buckets[index];
-    octave->used[index / 64] |= UINT64_C(1) << (index % 64);
-    uint32_t high = (uint32_t)(normalised(highest) >> POSITION_SHIFT);
-    uint32_t low_inverted = ~(uint32_t)(normalised(lowest) >> POSITION_SHIFT);
+    uint64_t bits = bits_of(lowest);
+    struct histogram_octave **place = &histogram->octaves[(bits >> FRACTION_BITS) - EXPONENT_BIAS];
+    struct histogram_octave *octave = *place ? *place : add_octave(place);
+    size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
+    struct bucket *bucket = &octave->buckets[index];
+    uint32_t high = (uint32_t)(bits_of(highest) >> POSITION_SHIFT);
+    uint32_t low_inverted = ~(uint32_t)(bits >> POSITION_SHIFT);
     bucket->count += count;
     bucket->highest = high > bucket->highest ? high : bucket->highest;
     bucket->lowest_inverted =
         low_inverted > bucket->lowest_inverted ? low_inverted : bucket->lowest_inverted;
+    octave->row_used[index / ROW] = true;
 }
 
 void histogram_add(struct histogram *histogram, sim_time sample) {
@@ -64,18 +86,39 @@ void histogram_merge(struct histogram *histogram, const struct frozen_histogram 
     }
 }
 
-static size_t used_buckets(const struct histogram *histogram) {
-    size_t count = histogram->zeros > 0;
-    for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-        for (int word = 0; histogram->octaves[octave] && word < USED_WORDS; word++) {
-            count += __builtin_popcountll(histogram->octaves[octave]->used[word]);
+static size_t count_used(const struct histogram_octave *octave) {
+    size_t count = 0;
+    for (int row = 0; octave && row < HISTOGRAM_BUCKETS / ROW; row++) {
+        for (int index = row * ROW; octave->row_used[row] && index < (row + 1) * ROW; index++) {
+            count += octave->buckets[index].count > 0;
         }
     }
     return count;
 }
 
+/* Appends the octave's buckets at `next`, and returns where that ends. */
+static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int power,
+                                          struct frozen_bucket *next, uint64_t *rank) {
+    for (int row = 0; octave && row < HISTOGRAM_BUCKETS / ROW; row++) {
+        for (int index = row * ROW; octave->row_used[row] && index < (row + 1) * ROW; index++) {
+            struct bucket *bucket = &octave->buckets[index];
+            if (bucket->count > 0) {
+                *rank += bucket->count;
+                *next++ = (struct frozen_bucket){sample_at(power, index, ~bucket->lowest_inverted),
+                                                 sample_at(power, index, bucket->highest), *rank};
+                *bucket = (struct bucket){0};
+            }
+        }
+        octave->row_used[row] = false;
+    }
+    return next;
+}
+
 struct frozen_histogram histogram_freeze(struct histogram *histogram, struct arena *arena) {
-    size_t count = used_buckets(histogram);
+    size_t count = histogram->zeros > 0;
+    for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
+        count += count_used(histogram->octaves[power]);
+    }
     if (count == 0) {
         return (struct frozen_histogram){0};
     }
@@ -86,18 +129,8 @@ struct frozen_histogram histogram_freeze(struct histogram *histogram, struct are
         *next++ = (struct frozen_bucket){0, 0, rank};
         histogram->zeros = 0;
     }
-    for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-        struct histogram_octave *page = histogram->octaves[octave];
-        for (int word = 0; page && word < USED_WORDS; word++) {
-            for (; page->used[word]; page->used[word] &= page->used[word] - 1) {
-                int index = 64 * word + __builtin_ctzll(page->used[word]);
-                struct histogram_bucket *bucket = &page->buckets[index];
-                rank += bucket->count;
-                *next++ = (struct frozen_bucket){sample_at(octave, index, ~bucket->lowest_inverted),
-                                                 sample_at(octave, index, bucket->highest), rank};
-                *bucket = (struct histogram_bucket){0};
-            }
-        }
+    for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
+        next = empty_octave(histogram->octaves[power], power, next, &rank);
     }
     return (struct frozen_histogram){count, first};
 }

@@ -10,19 +10,7 @@
 #include "sim/arena.h"
 #include "sim/time.h"
 
-enum { HISTOGRAM_OCTAVES = 63, HISTOGRAM_BUCKET_BITS = 8, HISTOGRAM_BUCKETS = 256 };
-
-/* Positions are the 32 bits of a sample that follow those which chose its bucket. */
-struct histogram_bucket {
-    uint64_t count;
-    uint32_t highest;
-    uint32_t lowest_inverted; /* so that a zeroed bucket is empty */
-};
-
-struct histogram_octave {
-    uint64_t used[HISTOGRAM_BUCKETS / 64]; /* a bit for each bucket with samples */
-    struct histogram_bucket buckets[HISTOGRAM_BUCKETS];
-};
+enum { HISTOGRAM_OCTAVES = 64, HISTOGRAM_BUCKETS = 256 };
 
 /* A zeroed struct is empty. */
 struct histogram {
