@@ -71,7 +71,7 @@ static void service_ended(struct run *run, struct event *event) {
         visit_note_commit(run, service->visit, service->actor, service->keyed);
     }
     service->actor->provider->in_service--;
-    station_leave(run, service);
+    task_ready(run, station_leave(run, service));
     service->seated = false;
     travel(run, service, DRAW_BACK, arrive_back);
 }

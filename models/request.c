@@ -79,14 +79,13 @@ void request_record_unguarded(struct run *run, struct task *task, enum outcome o
     request_record(run, task, flow, meter, outcome, latency);
 }
 
-void request_finish(struct run *run, struct task *task, enum outcome outcome) {
+struct task *request_finish(struct run *run, struct task *task, enum outcome outcome) {
     if (task->role == ROLE_UNGUARDED_REQUEST) {
         request_record_unguarded(run, task, outcome);
     } else if (task->caller) {
         attempt_answer(run, task->caller, outcome);
     }
-    if (task->seated) {
-        station_leave(run, task);
-    }
+    struct task *heir = task->seated ? station_leave(run, task) : NULL;
     task_destroy(run, task);
+    return heir;
 }

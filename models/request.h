@@ -8,8 +8,9 @@
 void request_start_unguarded(struct run *run, struct task *task);
 event_handler request_start;
 
-/* Frees the worker, answers whoever waits, and destroys the task. */
-void request_finish(struct run *run, struct task *task, enum outcome outcome);
+/* Frees the worker, answers whoever waits, and destroys the task. Returns the request that
+ * now has the worker, for the caller to start; or null. */
+struct task *request_finish(struct run *run, struct task *task, enum outcome outcome);
 
 /* Records an unguarded request, with the one attempt that it stands for. */
 void request_record_unguarded(struct run *run, struct task *task, enum outcome outcome);

@@ -164,40 +164,44 @@ enum admission station_enter(struct run *run, struct station *station, struct ta
     return QUEUED;
 }
 
-/* Passes a worker that is counted as running to the next in line. False if that one is dropped. */
-static inline bool pass_worker(struct run *run, struct station *station, struct server *server) {
+/* Passes a worker that is counted as running to the next in line. Null if that one is dropped. */
+static inline struct task *pass_worker(struct run *run, struct station *station,
+                                       struct server *server) {
     struct task *task = CONTAINER_OF(list_take_first(&server->backlog), struct task, link);
     server->waiting--;
     station->waiting--;
     if (station->capacity.drop_abandoned && task->role != ROLE_UNGUARDED_REQUEST && !task->caller) {
         task_destroy(run, task);
-        return false;
+        return NULL;
     }
-    event_queue_ready(&run->queue, &task->event);
     seat(run, station, task, run_now(run) - task->arrived);
-    return true;
+    return task;
 }
 
 void station_admit_waiters(struct run *run, struct server *server) {
     while (server->waiting > 0 && server->running < server->workers) {
-        count_running(run, server, pass_worker(run, server->station, server));
+        struct task *task = pass_worker(run, server->station, server);
+        count_running(run, server, task != NULL);
+        task_ready(run, task);
     }
     load_changed(run, server);
 }
 
-void station_leave(struct run *run, struct task *task) {
+struct task *station_leave(struct run *run, struct task *task) {
     struct server *server = task->server;
     struct station *station = server->station;
     if (station->tells_workers_apart) {
         list_append(&server->idle_workers, &task->worker->link);
     }
-    do {
-        if (server->waiting == 0 || server->running > server->workers) {
-            count_running(run, server, -1);
-            break;
-        }
-    } while (!pass_worker(run, station, server));
+    struct task *heir = NULL;
+    while (!heir && server->waiting > 0 && server->running <= server->workers) {
+        heir = pass_worker(run, station, server);
+    }
+    if (!heir) {
+        count_running(run, server, -1);
+    }
     load_changed(run, server);
+    return heir;
 }
 
 void station_book(struct run *run, struct station *station, sim_time length) {

@@ -47,9 +47,11 @@ enum admission { ADMITTED, QUEUED, TURNED_AWAY };
 
 struct station *station_open(struct run *run, const struct actor *owner);
 
-/* A task that is QUEUED fires its event when it has a worker, or is destroyed if it is dropped. */
+/* A task that is QUEUED must have its event ready to fire. It is destroyed if it is dropped. */
 enum admission station_enter(struct run *run, struct station *station, struct task *task);
-void station_leave(struct run *run, struct task *task);
+
+/* Returns the waiting task that now has the worker, for the caller to start; or null. */
+struct task *station_leave(struct run *run, struct task *task);
 
 /* After a fault has changed the number of workers. */
 void station_admit_waiters(struct run *run, struct server *server);

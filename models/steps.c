@@ -13,15 +13,18 @@
 static const struct setback refused = {.failure = FAILURE_REFUSED};
 static const struct setback gave_up = {.failure = FAILURE_ERROR};
 
-static inline void finish(struct run *run, struct task *task, enum outcome outcome,
-                          const struct setback *setback) {
+/* Returns the request that inherits the worker, if there is one. */
+static inline struct task *finish(struct run *run, struct task *task, enum outcome outcome,
+                                  const struct setback *setback) {
+    if (task->role <= ROLE_REQUEST) {
+        return request_finish(run, task, outcome);
+    }
     if (task->role == ROLE_JOB) {
         job_finish(run, task, outcome <= OUTCOME_DEGRADED ? NULL : setback);
-    } else if (task->role == ROLE_USER) {
-        traffic_user_done(run, task);
     } else {
-        request_finish(run, task, outcome);
+        traffic_user_done(run, task);
     }
+    return NULL;
 }
 
 /* Moves the task to the nearest fallback that catches the failure, freeing the locks on the way.
@@ -31,8 +34,9 @@ static bool fall_back(struct run *run, struct task *task, const struct setback *
     while (!(op->when & setback->failure)) {
         op = op->held;
         if (!op) {
-            finish(run, task,
-                   setback->failure & FAILURE_REFUSED ? OUTCOME_REJECTED : OUTCOME_FAILED, setback);
+            enum outcome outcome =
+                setback->failure & FAILURE_REFUSED ? OUTCOME_REJECTED : OUTCOME_FAILED;
+            task_ready(run, finish(run, task, outcome, setback));
             return false;
         }
         lock_release(run, task, op);
@@ -86,12 +90,12 @@ static inline void work(struct run *run, struct task *task, const struct op *op)
     task_wait(run, task, length, steps_resume);
 }
 
-static inline void end(struct run *run, struct task *task, const struct op *op) {
+static inline struct task *end(struct run *run, struct task *task, const struct op *op) {
     if (op->held) {
         lock_release_all(run, task);
     }
     bool fell_back = op->outcome == OUTCOME_OK && task->degraded;
-    finish(run, task, fell_back ? OUTCOME_DEGRADED : op->outcome, &gave_up);
+    return finish(run, task, fell_back ? OUTCOME_DEGRADED : op->outcome, &gave_up);
 }
 
 /* True if the task can go straight on. */
@@ -134,17 +138,18 @@ __attribute__((noinline)) static bool perform(struct run *run, struct task *task
 }
 
 void steps_run(struct run *run, struct task *task) {
-    /* Nearly every step is one of these two, which are kept clear of the others' code. */
-    do {
+    /* Nearly every step is one of the first two, which are kept clear of the others' code. */
+    while (task) {
         if (task->op->kind == OP_WORK) {
             work(run, task, task->op);
             return;
         }
         if (task->op->kind == OP_END) {
-            end(run, task, task->op);
+            task = end(run, task, task->op);
+        } else if (!perform(run, task, task->op)) {
             return;
         }
-    } while (perform(run, task, task->op));
+    }
 }
 
 EVENT_HOT void steps_resume(struct run *run, struct event *event) {

@@ -4,7 +4,8 @@
 
 #include "models/task.h"
 
-/* Goes on from task->op until the task has to wait, or ends and is gone. */
+/* Goes on from task->op until the task has to wait, or ends and is gone. A request that inherits
+ * its worker is then run likewise. */
 void steps_run(struct run *run, struct task *task);
 event_handler steps_resume;
 

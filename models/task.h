@@ -65,6 +65,13 @@ struct task *task_create_callee(struct run *run, enum role role, struct actor *a
                                 struct task *caller);
 void task_destroy(struct run *run, struct task *task);
 
+/* Fires its event as part of what is happening now. `task` may be null. */
+static inline void task_ready(struct run *run, struct task *task) {
+    if (task) {
+        event_queue_ready(&run->queue, &task->event);
+    }
+}
+
 /* Fires `then` after `delay`, which may be TIME_NEVER, unless the task is killed first. */
 void task_wait(struct run *run, struct task *task, sim_time delay, event_handler *then);
 
