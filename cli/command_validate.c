@@ -9,6 +9,7 @@
 #include "experiments/spec/caps.h"
 #include "experiments/spec/experiment.h"
 #include "experiments/spec/node_text.h"
+#include "experiments/study/notation.h"
 #include "experiments/warnings/warnings.h"
 
 struct request {
@@ -50,9 +51,9 @@ static bool validate(const char *file, const struct request *request, struct are
     } else if (valid) {
         struct terminal terminal = terminal_of(stdout);
         terminal_say(&terminal, TONE_PLAIN, "%s: valid; %s, %s, %s\n", file,
-                     text_counted((double)experiment->point_count, "point", arena),
-                     text_counted(experiment->condition_count, "condition", arena),
-                     text_counted(experiment->check_count, "check", arena));
+                     notation_counted((double)experiment->point_count, "point", arena),
+                     notation_counted(experiment->condition_count, "condition", arena),
+                     notation_counted(experiment->check_count, "check", arena));
     }
     if (valid) {
         print_warnings(experiment, arena);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "cli/difference_text.h"
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
 
@@ -92,9 +91,9 @@ static void print_metrics(const struct page *page) {
         table_cell(table, TONE_PLAIN, change->old->metric);
         table_cell(table, TONE_PLAIN, value_text(page, change->old_cell, change->old));
         table_cell(table, TONE_PLAIN, value_text(page, change->new_cell, change->new));
-        table_cell(
-            table, tones[1 + metric_change_merit(change)],
-            difference_text(notation_unit(change->old->metric), change->difference, page->arena));
+        table_cell(table, tones[1 + metric_change_merit(change)],
+                   notation_difference(notation_unit(change->old->metric), change->difference,
+                                       page->arena));
         table_cell(table, TONE_FAINT, place_text(page, change->point, change->condition));
     }
     print_section(page, "Figures that changed beyond noise", changes, table);
@@ -118,11 +117,11 @@ static void print_strays(const struct page *page) {
 void diff_summary_print(const struct diff *diff, bool all, const struct terminal *terminal) {
     struct arena arena = {0};
     struct page page = {diff, all, terminal, &arena};
-    const char *figures = text_counted((double)diff->compared, "figure", &arena);
+    const char *figures = notation_counted((double)diff->compared, "figure", &arena);
     if (diff_found_change(diff)) {
         terminal_say(terminal, TONE_STRONG, "Changed: %s of %s, and %s\n",
                      notation_value(UNIT_COUNT, diff->metrics->len, &arena), figures,
-                     text_counted(diff->verdicts->len, "verdict", &arena));
+                     notation_counted(diff->verdicts->len, "verdict", &arena));
     } else {
         terminal_say(terminal, diff->unjudged ? TONE_DOUBTFUL : TONE_GOOD,
                      "No change beyond noise in %s\n", figures);
@@ -139,11 +138,11 @@ void diff_summary_print(const struct diff *diff, bool all, const struct terminal
     if (diff->unjudged > 0) {
         terminal_say(terminal, TONE_DOUBTFUL,
                      "%s differed, but one replication cannot tell change from noise\n",
-                     text_counted((double)diff->unjudged, "figure", &arena));
+                     notation_counted((double)diff->unjudged, "figure", &arena));
     } else if (diff->paired && diff->unequal > 0 && diff->metrics->len == 0) {
         terminal_say(terminal, TONE_DOUBTFUL,
                      "%s differed; more replications would tell whether that is noise\n",
-                     text_counted((double)diff->unequal, "figure", &arena));
+                     notation_counted((double)diff->unequal, "figure", &arena));
     }
     print_verdicts(&page);
     print_metrics(&page);

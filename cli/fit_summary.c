@@ -31,7 +31,7 @@ static void add_regime(struct table *table, const char *label, const struct regi
     struct symptoms modelled = regime->modelled;
     modelled.timeouts = round(modelled.timeouts * regime->calls) / regime->calls;
     add_symptoms(table, label, "log", &regime->logged, arena);
-    add_symptoms(table, arena_printf(arena, "  %s", text_counted(regime->calls, "call", arena)),
+    add_symptoms(table, arena_printf(arena, "  %s", notation_counted(regime->calls, "call", arena)),
                  "model", &modelled, arena);
 }
 
@@ -81,8 +81,9 @@ static bool rate_dips(const struct fit *fit) {
 void fit_print_summary(const struct fit *fit, const struct terminal *terminal) {
     struct arena arena = {0};
     terminal_say(terminal, TONE_STRONG, "%s in %s, with %s%s\n",
-                 text_counted(fit->calls, "call", &arena), format_time(fit->duration, &arena),
-                 fit->fault_count ? text_counted(fit->fault_count, "fault", &arena) : "no fault",
+                 notation_counted(fit->calls, "call", &arena), format_time(fit->duration, &arena),
+                 fit->fault_count ? notation_counted(fit->fault_count, "fault", &arena)
+                                  : "no fault",
                  fit->fault_count > FAULTS_SHOWN ? "; these are the longest" : "");
     print_comparison(fit, terminal, &arena);
     if (rate_dips(fit)) {

@@ -80,7 +80,7 @@ void replay_print_summary(const struct call_log *log, const struct replay *repla
     int failures = replays->totals[FATE_FAILURE_SPARED] + replays->totals[FATE_FAILURE_ALLOWED];
     terminal_say(
         terminal, TONE_STRONG, "%s in %s, of which %s failed\n",
-        text_counted(log->count, "call", &arena),
+        notation_counted(log->count, "call", &arena),
         notation_value(UNIT_SECONDS, time_seconds(replay_end(log) - log->calls[0].start), &arena),
         notation_value(UNIT_COUNT, failures, &arena));
     print_totals(replays, count, terminal, &arena);

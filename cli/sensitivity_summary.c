@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cli/difference_text.h"
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
 
@@ -24,7 +23,7 @@ static void add_effect(struct table *table, const struct sensitivity *sensitivit
     table_cell(table, TONE_PLAIN, label);
     table_cell(table, TONE_PLAIN, effect->value);
     table_cell(table, effect_is_clear(effect) ? TONE_PLAIN : TONE_FAINT,
-               with_success(difference_text(sensitivity->unit, effect->change, arena),
+               with_success(notation_difference(sensitivity->unit, effect->change, arena),
                             effect->success, arena));
     for (int i = 0; i < effect->broken_count; i++) {
         table_note(table,
@@ -97,7 +96,7 @@ void sensitivity_summary_print(const struct sensitivity *sensitivity,
     }
     if (breaking > 0) {
         terminal_say(terminal, TONE_BAD, "%s would break a check.\n",
-                     text_counted(breaking, "fact", &arena));
+                     notation_counted(breaking, "fact", &arena));
     } else if (experiment->check_count > 0) {
         terminal_say(terminal, TONE_GOOD, "No move makes a check's verdict worse.\n");
     }

@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "cli/summary_tables.h"
+#include "experiments/study/notation.h"
 
 enum { WARNINGS_SHOWN = 5 };
 
@@ -21,7 +22,7 @@ static void print_warnings(const struct results *results, const struct terminal 
     }
     if (warnings.count > WARNINGS_SHOWN) {
         terminal_say(terminal, TONE_DOUBTFUL, "%s in results.json\n",
-                     text_counted(warnings.count - WARNINGS_SHOWN, "more warning", &arena));
+                     notation_counted(warnings.count - WARNINGS_SHOWN, "more warning", &arena));
     }
     arena_release(&arena);
 }

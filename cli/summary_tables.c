@@ -14,12 +14,12 @@ enum tone summary_tone(enum verdict verdict) {
 }
 
 const char *summary_extent(const struct results *results, struct arena *arena) {
-    const char *conditions = text_counted(results->condition_count, "condition", arena);
-    return arena_printf(arena, "%s × %s%s%s, seed %" G_GUINT64_FORMAT,
-                        text_counted(results->point_count, "point", arena),
-                        results->condition_count > 1 ? conditions : "",
-                        results->condition_count > 1 ? " × " : "",
-                        text_counted(results->replications, "replication", arena), results->seed);
+    const char *conditions = notation_counted(results->condition_count, "condition", arena);
+    return arena_printf(
+        arena, "%s × %s%s%s, seed %" G_GUINT64_FORMAT,
+        notation_counted(results->point_count, "point", arena),
+        results->condition_count > 1 ? conditions : "", results->condition_count > 1 ? " × " : "",
+        notation_counted(results->replications, "replication", arena), results->seed);
 }
 
 const char *summary_tally(const struct results *const *results, int count, struct arena *arena) {
@@ -168,15 +168,15 @@ const char *summary_trace_command(const struct results *results, const struct ch
     const struct experiment_source *source = &results->experiment->source;
     g_autoptr(GString) command = g_string_new(NULL);
     g_string_printf(command, "halfopen trace %s%s --point %s --condition %s --replication %d",
-                    *source->file == '-' ? "./" : "", text_shell_word(source->file, arena),
-                    text_shell_word(check->point, arena), text_shell_word(check->condition, arena),
-                    check->worst_replication);
+                    *source->file == '-' ? "./" : "", notation_shell_word(source->file, arena),
+                    notation_shell_word(check->point, arena),
+                    notation_shell_word(check->condition, arena), check->worst_replication);
     for (int i = 0; i < source->overrides.count; i++) {
         const struct override *set = &source->overrides.items[i];
         bool seed = strcmp(set->path, "seed") == 0;
         const char *word = seed ? set->value : arena_printf(arena, "%s=%s", set->path, set->value);
         g_string_append_printf(command, " %s %s", seed ? "--seed" : "--set",
-                               text_shell_word(word, arena));
+                               notation_shell_word(word, arena));
     }
     return arena_string(arena, command->str);
 }

@@ -6,8 +6,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "experiments/study/notation.h"
-
 enum { WIDTH_OF_A_PIPE = 100, NARROWEST = 40 };
 
 struct terminal terminal_of(FILE *stream) {
@@ -84,15 +82,4 @@ void terminal_wrap(const struct terminal *terminal, enum tone tone, int indent, 
     }
     terminal_say(terminal, tone, "%*s%s\n", indent, "", line->str);
     arena_release(&arena);
-}
-
-const char *text_shell_word(const char *text, struct arena *arena) {
-    size_t plain = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%");
-    g_autofree char *quoted = g_shell_quote(text);
-    return arena_string(arena, plain > 0 && !text[plain] ? text : quoted);
-}
-
-const char *text_counted(double count, const char *noun, struct arena *arena) {
-    return arena_printf(arena, "%s %s%s", notation_value(UNIT_COUNT, count, arena), noun,
-                        count == 1 ? "" : "s");
 }

@@ -31,10 +31,4 @@ const char *text_harmless(const char *text, struct arena *arena);
 /* The columns that such a text takes. */
 int text_width(const char *text);
 
-/* As one word for a shell, in quotes only if it needs them. */
-const char *text_shell_word(const char *text, struct arena *arena);
-
-/* "1 check", "2,040 runs". */
-const char *text_counted(double count, const char *noun, struct arena *arena);
-
 #endif

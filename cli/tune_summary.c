@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "cli/difference_text.h"
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
 #include "experiments/tune/confirm.h"
@@ -39,13 +38,13 @@ static void print_extent(const struct page *page) {
     const char *skipped = arena_printf(page->arena, ", and skipped %s that make no sense",
                                        count_text(page, tuning->invalid));
     terminal_wrap(page->terminal, TONE_STRONG, 0, page->results->name);
-    terminal_wrap(
-        page->terminal, TONE_FAINT, 0,
-        arena_printf(page->arena, "Tried %s of %s in %s (budget %s)%s",
-                     count_text(page, tuning->tried),
-                     text_counted((double)page->experiment->sweep_count, "candidate", page->arena),
-                     text_counted((double)tuning->runs, "run", page->arena),
-                     count_text(page, tuning->budget), tuning->invalid ? skipped : ""));
+    terminal_wrap(page->terminal, TONE_FAINT, 0,
+                  arena_printf(page->arena, "Tried %s of %s in %s (budget %s)%s",
+                               count_text(page, tuning->tried),
+                               notation_counted((double)page->experiment->sweep_count, "candidate",
+                                                page->arena),
+                               notation_counted((double)tuning->runs, "run", page->arena),
+                               count_text(page, tuning->budget), tuning->invalid ? skipped : ""));
 }
 
 static const char *leeway_text(const struct page *page, const struct axis *axis,
@@ -137,7 +136,7 @@ static void print_objective(const struct page *page) {
     add_objective_row(page, table, tuning->finalist, tuning->objective);
     add_objective_row(page, table, &results->points[BASE_POINT], tuning->base_objective);
     table_cell(table, TONE_PLAIN, results->maximize ? "gain" : "change");
-    table_cell(table, TONE_STRONG, difference_text(page->unit, tuning->gain, page->arena));
+    table_cell(table, TONE_STRONG, notation_difference(page->unit, tuning->gain, page->arena));
     table_cell(table, TONE_FAINT, "paired; intervals are 95%");
     print_table(page, table);
 }
@@ -168,7 +167,7 @@ static void print_checks(const struct page *page) {
             page->terminal, TONE_DOUBTFUL, 2,
             arena_printf(page->arena,
                          "With only %s a check may stay undecided; set `replications: %d`.",
-                         text_counted(tuning->replications_asked, "replication", page->arena),
+                         notation_counted(tuning->replications_asked, "replication", page->arena),
                          page->results->replications));
     }
 }

@@ -63,17 +63,18 @@ static const char *scope_of(const struct draft *draft) {
     int variants = draft->focus.named_count - 1, swept = results->point_count - 1 - variants;
     const char *text = variants || swept ? "base" : "one system";
     if (variants) {
-        text = phrase_add(text, swept ? ", " : " and ", counted(variants, "variant", arena), arena);
+        text = phrase_add(text, swept ? ", " : " and ",
+                          notation_counted(variants, "variant", arena), arena);
     }
     if (swept) {
-        text = phrase_add(text, " and ", counted(swept, "sweep point", arena), arena);
+        text = phrase_add(text, " and ", notation_counted(swept, "sweep point", arena), arena);
     }
     if (results->condition_count > 1) {
-        text = phrase_add(text, " under ", counted(results->condition_count, "condition", arena),
-                          arena);
+        text = phrase_add(text, " under ",
+                          notation_counted(results->condition_count, "condition", arena), arena);
     }
     return arena_printf(arena, "A simulation of %s, in %s of %s.", text,
-                        counted(results->replications, "replication", arena),
+                        notation_counted(results->replications, "replication", arena),
                         length_words(results->experiment->base.scenario->duration, arena));
 }
 

@@ -1,5 +1,6 @@
 #include "experiments/study/notation.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -111,6 +112,16 @@ const char *notation_interval(enum metric_unit unit, struct interval interval, i
                         notation_digits(unit, interval.high, digits, arena));
 }
 
+const char *notation_difference(enum metric_unit unit, struct interval difference,
+                                struct arena *arena) {
+    const char *value = notation_change(unit, difference.value, arena);
+    if (!(difference.low < difference.high)) {
+        return value;
+    }
+    return arena_printf(arena, "%s (%s to %s)", value, notation_change(unit, difference.low, arena),
+                        notation_change(unit, difference.high, arena));
+}
+
 const char *notation_brief(enum metric_unit unit, struct interval interval, struct arena *arena) {
     struct style style = style_of(unit, interval.value, NOTATION_DIGITS);
     const char *value = written(interval.value, style, arena);
@@ -127,9 +138,21 @@ const char *notation_brief(enum metric_unit unit, struct interval interval, stru
 
 const char *notation_success_beside(const char *metric, struct arena *arena) {
     const struct metric *row = metric ? metric_of_path(metric) : NULL;
-    if (!row || row->unit != UNIT_SECONDS || row->subject != SUBJECT_FLOW) {
+    if (!row || row->unit != UNIT_SECONDS ||
+        (row->subject != SUBJECT_FLOW && row->subject != SUBJECT_JOB)) {
         return NULL;
     }
     return arena_printf(arena, "%.*s.success%s", (int)strcspn(metric, "."), metric,
                         metric + strcspn(metric, "@"));
+}
+
+const char *notation_counted(double count, const char *noun, struct arena *arena) {
+    return arena_printf(arena, "%s %s%s", notation_value(UNIT_COUNT, count, arena), noun,
+                        count == 1 ? "" : "s");
+}
+
+const char *notation_shell_word(const char *text, struct arena *arena) {
+    size_t plain = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%");
+    g_autofree char *quoted = g_shell_quote(text);
+    return arena_string(arena, plain > 0 && !text[plain] ? text : quoted);
 }

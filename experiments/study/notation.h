@@ -1,4 +1,4 @@
-/* Figures as people read them, alike on the terminal and in charts. */
+/* Figures and words as people read them, alike on the terminal and in the report. */
 #ifndef EXPERIMENTS_STUDY_NOTATION_H
 #define EXPERIMENTS_STUDY_NOTATION_H
 
@@ -24,11 +24,21 @@ const char *notation_change(enum metric_unit unit, double difference, struct are
 const char *notation_interval(enum metric_unit unit, struct interval interval, int digits,
                               struct arena *arena);
 
+/* "+1.20 pts (+0.910 pts to +1.49 pts)"; only the change if there is no interval. */
+const char *notation_difference(enum metric_unit unit, struct interval difference,
+                                struct arena *arena);
+
 /* "385 ms ±6", by the farther end of the interval. */
 const char *notation_brief(enum metric_unit unit, struct interval interval, struct arena *arena);
 
 /* Refusing everyone is fast, so a latency is never shown alone. For a flow's or a job's, this gives
  * the success of the same requests; for any other metric, or a null, it gives null. */
 const char *notation_success_beside(const char *metric, struct arena *arena);
+
+/* "1 check", "2,040 runs". */
+const char *notation_counted(double count, const char *noun, struct arena *arena);
+
+/* As one word for a shell, in quotes only if it needs them. */
+const char *notation_shell_word(const char *text, struct arena *arena);
 
 #endif

@@ -158,11 +158,9 @@ const char *influence_label(const struct influence *influence, struct arena *are
 
 const char *sensitivity_extent(const struct sensitivity *sensitivity, struct arena *arena) {
     const struct scenario *base = sensitivity->experiment->base.scenario;
-    return arena_printf(
-        arena,
-        "%d fact%s, each moved down and up by %g%% on the same %d replication%s, seed %" PRIu64,
-        sensitivity->count, sensitivity->count == 1 ? "" : "s", 100 * sensitivity->by,
-        base->replications, base->replications == 1 ? "" : "s", base->seed);
+    return arena_printf(arena, "%s, each moved down and up by %g%% on the same %s, seed %" PRIu64,
+                        notation_counted(sensitivity->count, "fact", arena), 100 * sensitivity->by,
+                        notation_counted(base->replications, "replication", arena), base->seed);
 }
 
 enum verdict effect_verdict(const struct effect *effect) {

@@ -3,16 +3,6 @@
 
 #include "plots/report/sections.h"
 
-static const char *shell_word(const char *text, struct arena *arena) {
-    if (*text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.=/%")]) {
-        return text;
-    }
-    char *quoted = g_shell_quote(text);
-    const char *word = arena_string(arena, quoted);
-    g_free(quoted);
-    return word;
-}
-
 static const char *options_of(struct override_list list, struct arena *arena) {
     const char *options = "";
     for (int i = 0; i < list.count; i++) {
@@ -20,7 +10,7 @@ static const char *options_of(struct override_list list, struct arena *arena) {
         bool has_option = strcmp(set->path, "seed") == 0 || strcmp(set->path, "replications") == 0;
         const char *word = has_option ? set->value : phrase_add(set->path, "=", set->value, arena);
         options = arena_printf(arena, "%s --%s %s", options, has_option ? set->path : "set",
-                               shell_word(word, arena));
+                               notation_shell_word(word, arena));
     }
     return options;
 }
@@ -32,7 +22,7 @@ static void add_commands(const struct draft *draft) {
     struct arena *arena = draft->arena;
     const char *file = results->file_name;
     const char *command = arena_printf(arena, "halfopen run %s%s%s", *file == '-' ? "./" : "",
-                                       shell_word(file, arena),
+                                       notation_shell_word(file, arena),
                                        options_of(results->experiment->source.overrides, arena));
     document_say(draft->document, BLOCK_CODE, command);
     if (draft->focus.winner) {
@@ -59,7 +49,7 @@ void section_assumptions(const struct draft *draft) {
             "faults as every other, and counted the requests that arrived from %s to %s. "
             "Intervals show how much chance moves a figure; they do not cover a wrong "
             "assumption. With halfopen %s, this command gives the same figures:",
-            counted(results->replications, "time", arena), results->seed,
+            notation_counted(results->replications, "time", arena), results->seed,
             length_words(scenario->warmup, arena), length_words(scenario->duration, arena),
             results->version));
     add_commands(draft);

@@ -101,12 +101,12 @@ static const char *option_words(struct writer *writer, const struct call_options
         const struct retry *retry = options->retry;
         const char *text = "no retry";
         if (retry) {
-            text = arena_printf(arena, "%s%s%s", counted(retry->attempts, "attempt", arena),
-                                retry->backoff.times[0]
-                                    ? arena_printf(arena, ", backoff\u00a0%s",
-                                                   time_words(writer, retry->backoff.times[0]))
-                                    : "",
-                                retry->budget ? ", on a budget" : "");
+            text = arena_printf(
+                arena, "%s%s%s", notation_counted(retry->attempts, "attempt", arena),
+                retry->backoff.times[0] ? arena_printf(arena, ", backoff\u00a0%s",
+                                                       time_words(writer, retry->backoff.times[0]))
+                                        : "",
+                retry->budget ? ", on a budget" : "");
         }
         words = phrase_add(words, ", ", text, arena);
     }
@@ -244,9 +244,9 @@ static const char *pool_subtitle(struct writer *writer, const struct thing *pool
     struct arena *arena = writer->arena;
     const char *workers = pool->capacity.workers == UNLIMITED
                               ? "unlimited workers"
-                              : counted(pool->capacity.workers, "worker", arena);
-    const char *text =
-        arena_printf(arena, "%s × %s", counted(pool->pool.servers, "server", arena), workers);
+                              : notation_counted(pool->capacity.workers, "worker", arena);
+    const char *text = arena_printf(arena, "%s × %s",
+                                    notation_counted(pool->pool.servers, "server", arena), workers);
     const char *more =
         written_words(writer, pool, (const char *[]){"backlog", "order", "balance", NULL});
     const char *queues = NULL;

@@ -23,7 +23,7 @@ static bool lists(const struct measures *measures, const char *metric) {
 
 static void add_measure(struct measures *measures, const char *metric, bool as_pair,
                         struct arena *arena) {
-    const char *success = metric_companion(metric, arena);
+    const char *success = notation_success_beside(metric, arena);
     if ((success != NULL) == as_pair && measures->count + 1 + as_pair <= MOST_MEASURES &&
         !lists(measures, metric)) {
         if (success) {
@@ -86,7 +86,7 @@ static struct measures choose_measures(const struct draft *draft, const struct s
     /* A measure that nobody asked for and that tells nobody apart is not worth a row of its own. */
     while (scene->entrant_count > 1 && measures.count > 4 && (measures.count - 1) % 4 < 2) {
         const char *last = measures.metrics[measures.count - 1];
-        if (metric_companion(last, draft->arena) || is_asked_for(draft->results, last) ||
+        if (notation_success_beside(last, draft->arena) || is_asked_for(draft->results, last) ||
             scene_extremes(scene, last).differ) {
             break;
         }
@@ -101,7 +101,7 @@ static const char *whose(const struct scene *scene, const struct entrant *entran
     const char *text = scene->entrant_count > 1
                            ? phrase_add("", " ", scene_with(scene, entrant, arena), arena)
                            : "";
-    const char *success = metric_companion(metric, arena);
+    const char *success = notation_success_beside(metric, arena);
     if (!success) {
         return text;
     }
@@ -127,7 +127,7 @@ static const char *finding_on(const struct draft *draft, const struct scene *sce
     }
     bool nearer_high = found.high.value - value < value - found.low.value;
     const struct entrant *farthest = nearer_high ? found.lowest : found.highest;
-    bool all_fit = scene->entrant_count <= 3 && !metric_companion(metric, arena);
+    bool all_fit = scene->entrant_count <= 3 && !notation_success_beside(metric, arena);
     const char *others = NULL;
     for (int i = 0; i < scene->entrant_count; i++) {
         const struct entrant *other = &scene->entrants[i];
@@ -250,7 +250,7 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
                                    : "What was measured?",
         arena_printf(arena, "The main measures%s, over %s.",
                      draft->results->check_count ? " and those that the checks name" : "",
-                     counted(draft->results->replications, "replication", arena)),
+                     notation_counted(draft->results->replications, "replication", arena)),
         phrase_add(note_for(draft, &chart), " ", coverage, arena),
         bars_draw,
         &chart};

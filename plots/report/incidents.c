@@ -99,10 +99,10 @@ static void choose_outage(struct plan *plan, const struct scenario *scenario) {
             plan->rule =
                 outages->len == 1
                     ? phrase_add(plan->rule, " ", "This is its only whole outage.", plan->arena)
-                    : arena_printf(plan->arena,
-                                   "%s Of its %s of %s, this is the one of median length.",
-                                   plan->rule, counted(outages->len, "whole outage", plan->arena),
-                                   plan->scene->faulty);
+                    : arena_printf(
+                          plan->arena, "%s Of its %s of %s, this is the one of median length.",
+                          plan->rule, notation_counted(outages->len, "whole outage", plan->arena),
+                          plan->scene->faulty);
         }
     }
     g_array_free(outages, TRUE);

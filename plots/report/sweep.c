@@ -109,10 +109,11 @@ const char *sweep_finding(const struct draft *draft) {
                              passing ? notation_value(UNIT_COUNT, passing, arena) : "none");
     }
     return arena_printf(
-        arena, "The sweep tried %s%s. The best%s sets %s%s. %s", counted(count, "point", arena),
-        tally, passing && passing < count ? " of those" : "",
-        sweep_point_label(draft, draft->focus.best),
-        ties > 0 ? arena_printf(arena, ", level with %s", counted(ties, "other", arena)) : "",
+        arena, "The sweep tried %s%s. The best%s sets %s%s. %s",
+        notation_counted(count, "point", arena), tally,
+        passing && passing < count ? " of those" : "", sweep_point_label(draft, draft->focus.best),
+        ties > 0 ? arena_printf(arena, ", level with %s", notation_counted(ties, "other", arena))
+                 : "",
         objective_finding(draft, draft->focus.best));
 }
 
@@ -218,7 +219,7 @@ static void add_lines(const struct sweep_view *view, const bool *drawn, const ch
 }
 
 static void add_metric(struct sweep_view *view, const char *metric) {
-    const char *success = metric_companion(metric, view->draft->arena);
+    const char *success = notation_success_beside(metric, view->draft->arena);
     for (int i = 0; i < view->metric_count; i++) {
         if (strcmp(view->metrics[i], metric) == 0) {
             return;

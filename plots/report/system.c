@@ -33,13 +33,14 @@ static const char *title_of(const struct scenario *scenario, struct arena *arena
                                  : arena_printf(arena, "%d things", faulty);
         }
     }
-    const char *text = counted(counts[THING_FLOW], "flow", arena);
+    const char *text = notation_counted(counts[THING_FLOW], "flow", arena);
     if (counts[THING_JOB]) {
         text = phrase_add(text, counts[THING_PROVIDER] ? ", " : " and ",
-                          counted(counts[THING_JOB], "job", arena), arena);
+                          notation_counted(counts[THING_JOB], "job", arena), arena);
     }
     if (counts[THING_PROVIDER]) {
-        text = phrase_add(text, " and ", counted(counts[THING_PROVIDER], "provider", arena), arena);
+        text = phrase_add(text, " and ",
+                          notation_counted(counts[THING_PROVIDER], "provider", arena), arena);
     }
     return arena_printf(arena, "The system has %s%s%s", text, name ? ", with faults in " : "",
                         name ? name : "");
@@ -92,7 +93,7 @@ void section_system(const struct draft *draft) {
     if (left_out) {
         note = arena_printf(draft->arena,
                             "%s Left out: %s that this report's flows and jobs do not use.", note,
-                            counted(left_out, "thing", draft->arena));
+                            notation_counted(left_out, "thing", draft->arena));
     }
     document_say(draft->document, BLOCK_SECTION, "System");
     struct figure figure = {

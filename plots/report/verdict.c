@@ -84,7 +84,7 @@ static const char *place_of(const struct draft *draft, const char *point, const 
 /* The check's reason; and for a latency, the success that goes with it. */
 static const char *check_detail(const struct draft *draft, const struct check_result *check) {
     const struct results *results = draft->results;
-    const char *success = metric_companion(check->metric, draft->arena);
+    const char *success = notation_success_beside(check->metric, draft->arena);
     int point = results_find_point(results, check->point);
     int condition = results_find_condition(results, check->condition);
     const char *detail = check->reason;
@@ -147,7 +147,7 @@ static void add_warnings(const struct draft *draft) {
     }
     const char *title = arena_printf(
         draft->arena, "%s: legal, but probably not what was meant%s",
-        counted(results->warning_count, "warning", draft->arena),
+        notation_counted(results->warning_count, "warning", draft->arena),
         count < results->warning_count ? ". These are the first; results.json has all" : "");
     document_add_table(draft->document, title, (struct table){false, 3, columns, count, cells});
 }

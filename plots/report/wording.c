@@ -17,15 +17,6 @@ const char *metric_thing(const char *metric, struct arena *arena) {
     return arena_printf(arena, "%.*s", (int)strcspn(metric, "."), metric);
 }
 
-const char *metric_companion(const char *metric, struct arena *arena) {
-    const struct metric *row = metric_of_path(metric);
-    bool is_latency = row && row->unit == UNIT_SECONDS &&
-                      (row->subject == SUBJECT_FLOW || row->subject == SUBJECT_JOB);
-    return is_latency
-               ? metric_path(metric_thing(metric, arena), "success", metric_suffix(metric), arena)
-               : NULL;
-}
-
 /* T stands for the thing, N for its requests or jobs, and V for a value. */
 static const struct phrasing {
     const char *metric, *title, *statement;
@@ -96,7 +87,7 @@ const char *metric_title(const char *metric, const struct scenario *scenario, st
     }
     return arena_printf(arena, "%s %s%s", metric_thing(metric, arena),
                         g_strdelimit(arena_string(arena, row->name), "_", ' '),
-                        metric_companion(metric, arena) ? " latency" : "");
+                        notation_success_beside(metric, arena) ? " latency" : "");
 }
 
 const char *suffix_words(const char *suffix, const struct scenario *scenario, struct arena *arena) {
@@ -169,11 +160,6 @@ const char *length_words(sim_time length, struct arena *arena) {
     return length && length < TIME_SECOND
                ? arena_printf(arena, "%.9g\u00a0ms", time_seconds(length) * 1000)
                : arena_printf(arena, "%.9g\u00a0s", time_seconds(length));
-}
-
-const char *counted(int64_t count, const char *noun, struct arena *arena) {
-    return arena_printf(arena, "%s %s%s", notation_value(UNIT_COUNT, (double)count, arena), noun,
-                        count == 1 ? "" : "s");
 }
 
 const char *phrase_add(const char *list, const char *separator, const char *phrase,

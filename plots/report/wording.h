@@ -12,9 +12,6 @@ const char *metric_path(const char *thing, const char *name, const char *suffix,
 const char *metric_suffix(const char *metric);
 const char *metric_thing(const char *metric, struct arena *arena);
 
-/* For the latency of a flow or a job, the success that must stand beside it. Else null. */
-const char *metric_companion(const char *metric, struct arena *arena);
-
 /* "checkout p95 latency". */
 const char *metric_title(const char *metric, const struct scenario *scenario, struct arena *arena);
 
@@ -39,9 +36,6 @@ const char *metric_value(const char *metric, double value, struct arena *arena);
 
 /* "30 min", "90 s". */
 const char *length_words(sim_time length, struct arena *arena);
-
-/* "1 check", "2 checks". */
-const char *counted(int64_t count, const char *noun, struct arena *arena);
 
 /* Appends to a list of phrases that begins as null. */
 const char *phrase_add(const char *list, const char *separator, const char *phrase,
