@@ -5,7 +5,6 @@
 
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
-#include "experiments/tune/confirm.h"
 #include "experiments/tune/tune_json.h"
 
 enum { OBJECTIVE_DIGITS = 4 };
@@ -109,7 +108,7 @@ static void add_objective_row(const struct page *page, struct table *table,
     const char *success = notation_success_beside(page->results->objective_metric, page->arena);
     const char *text = notation_interval(page->unit, objective, OBJECTIVE_DIGITS, page->arena);
     if (success) {
-        double share = confirm_mean(page->results, point, success, page->arena).value;
+        double share = gain_mean(page->results, point, success, page->arena).value;
         text = arena_printf(page->arena, "%s, %s ok", text,
                             notation_value(UNIT_SHARE, share, page->arena));
     }
@@ -133,10 +132,11 @@ static void print_objective(const struct page *page) {
     for (int i = 0; i < 3; i++) {
         table_column(table, NULL, "", FLUSH_LEFT);
     }
-    add_objective_row(page, table, tuning->finalist, tuning->objective);
-    add_objective_row(page, table, &results->points[BASE_POINT], tuning->base_objective);
+    add_objective_row(page, table, tuning->finalist, tuning->gain.objective);
+    add_objective_row(page, table, &results->points[BASE_POINT], tuning->gain.base_objective);
     table_cell(table, TONE_PLAIN, results->maximize ? "gain" : "change");
-    table_cell(table, TONE_STRONG, notation_difference(page->unit, tuning->gain, page->arena));
+    table_cell(table, TONE_STRONG,
+               notation_difference(page->unit, tuning->gain.change, page->arena));
     table_cell(table, TONE_FAINT, "paired; intervals are 95%");
     print_table(page, table);
 }
@@ -181,17 +181,12 @@ static void print_paste(const struct page *page) {
 }
 
 static void print_recommendation(const struct page *page) {
-    static const char *const headings[] = {
-        [BASE_WORSE] = "Recommended settings",
-        [BASE_AS_GOOD] =
-            "base is already as good as the best of the sweep: nothing needs to change",
-        [BASE_BETTER] = "base is already better than the best of the sweep: keep it as it is",
-    };
-    print_heading(page, TONE_GOOD, headings[page->tuning->base_rank]);
+    const char *remark = gain_remark(&page->tuning->gain, page->unit, page->arena);
+    print_heading(page, TONE_GOOD, remark ? remark : "Recommended settings");
     print_settings(page);
     print_objective(page);
     print_checks(page);
-    if (page->tuning->base_rank != BASE_BETTER) {
+    if (page->tuning->gain.base_rank != BASE_BETTER) {
         print_paste(page);
     }
 }

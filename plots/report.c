@@ -123,7 +123,6 @@ bool report_write(const struct results *results, const char *timelines, const ch
     bool written = pdf && figure_save(folder, REPORT_PDF, pdf, error) &&
                    figure_save(folder, REPORT_TIMELINES, g_string_new(timelines), error) &&
                    figure_save(folder, REPORT_PAGE, document_html(document, typesetter), error) &&
-
                    write_figures(document, typesetter, folder, error);
     typesetter_destroy(typesetter);
     document_destroy(document);

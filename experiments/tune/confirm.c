@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "experiments/study/notation.h"
 #include "experiments/study/study.h"
-#include "experiments/tune/objective.h"
 
 static struct experiment *reload(const struct field *field, int attempt, int replications,
                                  struct arena *arena) {
@@ -60,35 +58,6 @@ static void judge_finalist(struct tuning *tuning, const struct field *field) {
     tuning->check_count = field->constraint_count;
 }
 
-struct estimate confirm_mean(const struct results *results, const struct point_result *point,
-                             const char *metric, struct arena *arena) {
-    struct estimate *parts = ARENA_NEW(arena, struct estimate, results->condition_count);
-    for (int i = 0; i < results->condition_count; i++) {
-        parts[i] = *cell_estimate(&point->cells[i], metric);
-    }
-    return objective_blend(parts, NULL, results->condition_count, arena);
-}
-
-static void compare_with_base(struct tuning *tuning) {
-    const struct results *results = tuning->results;
-    const struct point_result *base = &results->points[BASE_POINT];
-    const char *metric = results->objective_metric;
-    struct estimate own = confirm_mean(results, tuning->finalist, metric, &tuning->arena);
-    struct estimate old = confirm_mean(results, base, metric, &tuning->arena);
-    tuning->objective = estimate_interval(&own);
-    tuning->base_objective = estimate_interval(&old);
-    tuning->gain = estimate_difference(&own, &old, 1);
-    double gain = results->maximize ? tuning->gain.value : -tuning->gain.value;
-    double least = results->maximize ? tuning->gain.low : -tuning->gain.high;
-    double most = results->maximize ? tuning->gain.high : -tuning->gain.low;
-    tuning->base_rank = BASE_WORSE;
-    if (base->verdict == VERDICT_PASSED && most < 0) {
-        tuning->base_rank = BASE_BETTER;
-    } else if (base->verdict == VERDICT_PASSED && (least <= 0 || gain <= tuning->tolerance)) {
-        tuning->base_rank = BASE_AS_GOOD;
-    }
-}
-
 bool confirm(struct tuning *tuning, const struct field *field, int64_t finalist, int replications) {
     struct arena *arena = &tuning->arena;
     g_clear_pointer(&tuning->results, results_free);
@@ -106,6 +75,6 @@ bool confirm(struct tuning *tuning, const struct field *field, int64_t finalist,
     tuning->finalist = &tuning->results->points[results_find_point(tuning->results, point.name)];
     tuning->feasible = tuning->finalist->verdict == VERDICT_PASSED;
     judge_finalist(tuning, field);
-    compare_with_base(tuning);
+    tuning->gain = gain_over_base(tuning->results, tuning->finalist, arena);
     return true;
 }

@@ -9,8 +9,4 @@
  * on bad input. */
 bool confirm(struct tuning *tuning, const struct field *field, int64_t finalist, int replications);
 
-/* A metric averaged over the conditions. */
-struct estimate confirm_mean(const struct results *results, const struct point_result *point,
-                             const char *metric, struct arena *arena);
-
 #endif

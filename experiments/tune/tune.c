@@ -168,7 +168,7 @@ static void list_nearest(struct field *field, const struct candidate *finalist,
     const struct cell *cell =
         &tuning->finalist->cells[results_find_condition(tuning->results, stopper->condition)];
     tuning->nearest[tuning->near_count++] = (struct near_miss){
-        experiment_point(field->experiment, finalist->number, arena), tuning->objective.value,
+        experiment_point(field->experiment, finalist->number, arena), tuning->gain.objective.value,
         *stopper, success_beside(stopper->metric, &cell->figures, arena)};
     g_autoptr(GPtrArray) ranked = g_ptr_array_copy(field->candidates, NULL, NULL);
     g_ptr_array_sort(ranked, compare_candidates);

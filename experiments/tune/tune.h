@@ -2,7 +2,7 @@
 #ifndef EXPERIMENTS_TUNE_TUNE_H
 #define EXPERIMENTS_TUNE_TUNE_H
 
-#include "experiments/study/results.h"
+#include "experiments/tune/gain.h"
 #include "experiments/tune/plateau.h"
 
 enum { TUNE_NEAREST = 3 };
@@ -14,8 +14,6 @@ struct near_miss {
     struct check_result check;
     double success; /* beside a check on a latency; else NaN */
 };
-
-enum base_rank { BASE_WORSE, BASE_AS_GOOD, BASE_BETTER };
 
 struct tuning {
     int64_t budget, runs; /* one replication of a point under all its conditions is one run */
@@ -29,13 +27,11 @@ struct tuning {
     const struct point_result *finalist;
     int check_count;
     const struct check_result *checks;
-    struct interval objective, base_objective;
-    struct interval gain; /* the first less the second, paired */
+    struct gain gain;
 
     bool feasible; /* the finalist passed */
     /* If it did: */
-    enum base_rank base_rank; /* a base that does not pass its checks is worse */
-    double tolerance;         /* what is about as good */
+    double tolerance; /* what is about as good */
     const struct leeway *leeways;
     /* If not, the finalist first: */
     int near_count;

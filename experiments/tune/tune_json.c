@@ -46,7 +46,7 @@ static json_t *base_settings_json(const struct experiment *experiment) {
 static json_t *best_json(const struct tuning *tuning) {
     const struct results *results = tuning->results;
     const struct experiment *experiment = results->experiment;
-    bool stays = tuning->base_rank == BASE_BETTER;
+    bool stays = tuning->gain.base_rank == BASE_BETTER;
     const struct point_result *best = stays ? &results->points[BASE_POINT] : tuning->finalist;
     json_t *ranges = json_object();
     for (int i = 0; !stays && i < experiment->axis_count; i++) {
@@ -55,9 +55,10 @@ static json_t *best_json(const struct tuning *tuning) {
     }
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "point", best->point.name, "set",
                      stays ? base_settings_json(experiment) : overrides_to_json(best->point.set),
-                     "objective", interval_json(stays ? tuning->base_objective : tuning->objective),
-                     "gain", interval_json(stays ? (struct interval){0} : tuning->gain), "ranges",
-                     ranges, "checks", checks_json(results, best));
+                     "objective",
+                     interval_json(stays ? tuning->gain.base_objective : tuning->gain.objective),
+                     "gain", interval_json(stays ? (struct interval){0} : tuning->gain.change),
+                     "ranges", ranges, "checks", checks_json(results, best));
 }
 
 static json_t *nearest_json(const struct tuning *tuning) {
@@ -87,9 +88,9 @@ void tuning_append_json(GString *text, const struct tuning *tuning) {
     json_object_set_new(json, "best", tuning->feasible ? best_json(tuning) : json_null());
     json_object_set_new(json, "base",
                         json_pack("{s:o, s:s, s:b}", "objective",
-                                  interval_json(tuning->base_objective), "verdict",
+                                  interval_json(tuning->gain.base_objective), "verdict",
                                   verdict_names[results->points[BASE_POINT].verdict], "as_good",
-                                  tuning->base_rank != BASE_WORSE));
+                                  tuning->gain.base_rank != BASE_WORSE));
     json_object_set_new(json, "nearest", nearest_json(tuning));
     append_json(text, json, JSON_INDENT(2));
     g_string_append_c(text, '\n');

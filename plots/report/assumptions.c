@@ -15,15 +15,19 @@ static const char *options_of(struct override_list list, struct arena *arena) {
     return options;
 }
 
+const char *run_command(const struct draft *draft) {
+    const char *file = draft->results->file_name;
+    return arena_printf(draft->arena, "halfopen run %s%s%s", *file == '-' ? "./" : "",
+                        notation_shell_word(file, draft->arena),
+                        options_of(draft->results->experiment->source.overrides, draft->arena));
+}
+
 /* After tuning too it is a plain run: the figures are those of the confirmation, whatever the
  * search's budget was. */
 static void add_commands(const struct draft *draft) {
     const struct results *results = draft->results;
     struct arena *arena = draft->arena;
-    const char *file = results->file_name;
-    const char *command = arena_printf(arena, "halfopen run %s%s%s", *file == '-' ? "./" : "",
-                                       notation_shell_word(file, arena),
-                                       options_of(results->experiment->source.overrides, arena));
+    const char *command = run_command(draft);
     document_say(draft->document, BLOCK_CODE, command);
     if (draft->focus.winner) {
         const struct point *winner = &results->points[draft->focus.winner].point;

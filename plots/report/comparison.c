@@ -95,12 +95,27 @@ static struct measures choose_measures(const struct draft *draft, const struct s
     return measures;
 }
 
+/* A breaker that never opens has the fault's whole length as its time to detect, so that time needs
+ * the share detected beside it. Null for any other metric. */
+static const char *detected_beside(const char *metric, struct arena *arena) {
+    const struct metric *row = metric_of_path(metric);
+    return row && strcmp(row->name, "detect_time") == 0
+               ? metric_path(metric_thing(metric, arena), "detected", metric_suffix(metric), arena)
+               : NULL;
+}
+
 /* What follows an entrant's figure: " with “today” (success 97.2%)". */
 static const char *whose(const struct scene *scene, const struct entrant *entrant,
                          const char *metric, struct arena *arena) {
     const char *text = scene->entrant_count > 1
                            ? phrase_add("", " ", scene_with(scene, entrant, arena), arena)
                            : "";
+    const char *detected = detected_beside(metric, arena);
+    double missed = detected ? 1 - cell_estimate(entrant->cell, detected)->value : 0;
+    if (missed > 0) {
+        return arena_printf(arena, "%s (which misses %s of faults)", text,
+                            metric_value(detected, missed, arena));
+    }
     const char *success = notation_success_beside(metric, arena);
     if (!success) {
         return text;
@@ -165,8 +180,7 @@ static const char *sign_of(const struct results *results, const struct check_res
     return "beyond";
 }
 
-/* Gives each row the bound of its first check on the pooled figure, and puts base's in words.
- */
+/* Gives each row the bound of its first check on the pooled figure, and puts base's in words. */
 static void add_bounds(const struct draft *draft, const struct scene *scene, const char *metric,
                        struct bar_panel *panel) {
     const struct results *results = draft->results;
@@ -213,10 +227,20 @@ static struct bar_panel panel_of(const struct draft *draft, const struct scene *
     return panel;
 }
 
-static const char *note_for(const struct draft *draft, const struct bars_chart *chart) {
+static const char *note_for(const struct draft *draft, const struct bars_chart *chart,
+                            const struct measures *measures) {
     const char *note = NULL;
     if (draft->results->replications > 1) {
         note = chart->row_count == 1 ? "Ranges are 95% intervals." : "Whiskers are 95% intervals.";
+    }
+    for (int i = 0; i < measures->count; i++) {
+        if (detected_beside(measures->metrics[i], draft->arena)) {
+            note = phrase_add(
+                note, " ",
+                "If the breaker never opens, its time to detect is the fault's whole length.",
+                draft->arena);
+            break;
+        }
     }
     for (int i = 0; chart->row_count > 1 && i < chart->panel_count; i++) {
         if (chart->panels[i].bounds) {
@@ -251,7 +275,7 @@ static void add_bars(const struct draft *draft, const struct scene *scene,
         arena_printf(arena, "The main measures%s, over %s.",
                      draft->results->check_count ? " and those that the checks name" : "",
                      notation_counted(draft->results->replications, "replication", arena)),
-        phrase_add(note_for(draft, &chart), " ", coverage, arena),
+        phrase_add(note_for(draft, &chart, measures), " ", coverage, arena),
         bars_draw,
         &chart};
     draft_add_figure(draft, scene->condition, figure, sizeof chart);
@@ -293,7 +317,7 @@ void comparison_add_conditions(const struct draft *draft) {
     struct figure figure = {"conditions",
                             "Does each variant hold up under every condition?",
                             "The same measures, with the conditions side by side.",
-                            note_for(draft, &chart),
+                            note_for(draft, &chart, &measures),
                             bars_draw,
                             &chart};
     draft_add_figure(draft, NULL, figure, sizeof chart);

@@ -154,10 +154,9 @@ static void add_pool(struct builder *builder) {
                                 .title = arena_printf(builder->arena, "Workers busy in %s", name),
                                 .unit = limited ? UNIT_SHARE : UNIT_COUNT});
     struct track_cell *waiting = add_track(
-        builder,
-        (struct track){.kind = TRACK_LINES,
-                       .title = arena_printf(builder->arena, "Waiting for a worker in %s", name),
-                       .unit = UNIT_COUNT});
+        builder, (struct track){.kind = TRACK_LINES,
+                                .title = arena_printf(builder->arena, "Peak queue in %s", name),
+                                .unit = UNIT_COUNT});
     bool any_waited = false;
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *pool = lead_pool(builder, i);

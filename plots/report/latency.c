@@ -23,6 +23,11 @@ static struct tail tail_of(const struct draft *draft, const struct entrant *entr
     const char *words =
         isnan(success) ? "no data"
                        : arena_printf(arena, "%s success", metric_value(metric, success, arena));
+    double served =
+        cell_estimate(entrant->cell, metric_path(thing, "served", suffix, arena))->value;
+    if (served - success > 0.005) {
+        words = arena_printf(arena, "%s, %s served", words, metric_value(metric, served, arena));
+    }
     /* The last share is 1, the slowest sample, which has no place on a scale of nines. */
     return (struct tail){entrant->label,      words,  entrant->look, LATENCY_GRID_SIZE - 1,
                          latency_grid_shares, seconds};
@@ -41,6 +46,18 @@ static struct tail_panel panel_of(const struct draft *draft, const struct scene 
     return (struct tail_panel){capitalised(phrase_add(name, " ", what, draft->arena), draft->arena),
                                target == TIME_NEVER ? NAN : time_seconds(target),
                                scene->entrant_count, tails};
+}
+
+/* Whether all its lines are one level line. */
+static bool is_flat(const struct tail_panel *panel) {
+    double least = INFINITY, most = 0;
+    for (int i = 0; i < panel->tail_count; i++) {
+        for (int j = 0; j < panel->tails[i].count; j++) {
+            least = fmin(least, panel->tails[i].seconds[j]);
+            most = fmax(most, panel->tails[i].seconds[j]);
+        }
+    }
+    return most <= 1.02 * least;
 }
 
 static const char *title_of(const struct draft *draft, const struct scene *scene) {
@@ -62,9 +79,12 @@ void section_latency(const struct draft *draft) {
     for (int i = 0; i < draft->focus.scene_count && draft->focus.scenes[i].subjects.count; i++) {
         const struct scene *scene = &draft->focus.scenes[i];
         struct tail_panel *panels = ARENA_NEW(arena, struct tail_panel, MOST_PANELS);
-        struct tails_chart chart = {MIN(scene->subjects.count, MOST_PANELS), panels};
-        for (int j = 0; j < chart.panel_count; j++) {
-            panels[j] = panel_of(draft, scene, scene->subjects.names[j]);
+        struct tails_chart chart = {0, panels};
+        for (int j = 0; j < scene->subjects.count && chart.panel_count < MOST_PANELS; j++) {
+            struct tail_panel panel = panel_of(draft, scene, scene->subjects.names[j]);
+            if (j == 0 || !is_flat(&panel)) {
+                panels[chart.panel_count++] = panel;
+            }
         }
         if (i == 0) {
             document_say(draft->document, BLOCK_SECTION, "Latency");

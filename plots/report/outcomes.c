@@ -89,26 +89,42 @@ static struct stack_group call_group(const struct draft *draft, const struct sce
     return group;
 }
 
-/* Names the largest share that did not end well; null if there is none worth a title. */
+static bool is_loss(const struct stack_group *group, int part) {
+    return part > 0 && strcmp(group->parts.entries[part].label, "degraded") != 0;
+}
+
+/* Names the row that loses most in all, by its largest loss: a row's one large part may still be
+ * less than another's several. Null if the rows lose about the same. */
 static const char *title_of(const struct draft *draft, const struct scene *scene,
                             const struct stack_group *group) {
-    int count = group->parts.count, worst = -1;
-    for (int i = 0; i < group->row_count * count; i++) {
-        if (i % count > 0 && group->values[i] > (worst < 0 ? 0.001 : group->values[worst])) {
-            worst = i;
+    int count = group->parts.count, worst = 0, largest = 0;
+    double most = 0, least = group->row_count > 1 ? 1 : 0;
+    for (int row = 0; row < group->row_count; row++) {
+        double lost = 0;
+        for (int part = 0; part < count; part++) {
+            lost += is_loss(group, part) ? group->values[row * count + part] : 0;
         }
+        worst = lost > most ? row : worst;
+        most = fmax(most, lost);
+        least = fmin(least, lost);
     }
-    if (worst < 0) {
+    if (most - least < fmax(0.001, 0.05 * most)) {
         return NULL;
+    }
+    const double *shares = &group->values[worst * count];
+    for (int part = 0; part < count; part++) {
+        largest =
+            is_loss(group, part) && (!largest || shares[part] > shares[largest]) ? part : largest;
     }
     struct arena *arena = draft->arena;
     const char *text = arena_printf(arena, "%s of %s end up %s",
-                                    notation_value(UNIT_SHARE, group->values[worst], arena),
-                                    group->title, group->parts.entries[worst % count].label);
-    return scene->entrant_count > 1
-               ? phrase_add(text, " ", scene_with(scene, &scene->entrants[worst / count], arena),
-                            arena)
-               : text;
+                                    notation_value(UNIT_SHARE, shares[largest], arena),
+                                    group->title, group->parts.entries[largest].label);
+    if (scene->entrant_count > 1) {
+        text = phrase_add(text, " ", scene_with(scene, &scene->entrants[worst], arena), arena);
+    }
+    const char *when = suffix_words(scene->suffix, scene->entrants->setup.scenario, arena);
+    return *scene->suffix ? capitalised(phrase_add(when, ", ", text, arena), arena) : text;
 }
 
 static void add_scene(const struct draft *draft, const struct scene *scene) {

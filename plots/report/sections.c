@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "experiments/tune/gain.h"
+
 bool figures_differ(struct interval low, struct interval high, enum metric_unit unit) {
     double worth = unit == UNIT_SHARE ? 0.005 : 0.1 * high.value;
     return high.value - low.value > worth && !(low.high >= high.low);
@@ -49,13 +51,23 @@ const char *objective_words(const struct draft *draft) {
                       draft->arena);
 }
 
-const char *objective_finding(const struct draft *draft, int point) {
+static const char *objective_figure(const struct draft *draft, int index) {
     const struct results *results = draft->results;
-    enum metric_unit unit = results_objective_unit(results);
+    const struct point_result *point = &results->points[index];
+    struct arena *arena = draft->arena;
+    const char *figure = notation_value(results_objective_unit(results), point->objective, arena);
+    const char *success = notation_success_beside(results->objective_metric, arena);
+    if (!success) {
+        return figure;
+    }
+    double share = gain_mean(results, point, success, arena).value;
+    return arena_printf(arena, "%s (success %s)", figure, metric_value(success, share, arena));
+}
+
+const char *objective_finding(const struct draft *draft, int point) {
     return arena_printf(draft->arena, "It is judged by %s: %s, against %s for base.",
-                        objective_words(draft),
-                        notation_value(unit, results->points[point].objective, draft->arena),
-                        notation_value(unit, results->points[0].objective, draft->arena));
+                        objective_words(draft), objective_figure(draft, point),
+                        objective_figure(draft, BASE_POINT));
 }
 
 const char *sweep_suffix(const struct draft *draft, int condition) {

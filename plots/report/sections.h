@@ -35,6 +35,9 @@ void comparison_add_conditions(const struct draft *draft);
 /* Within the verdict: a sentence on the sweep's best point, or null without a sweep. */
 const char *sweep_finding(const struct draft *draft);
 
+/* The `halfopen run` that gives these figures, and those of the whole sweep. */
+const char *run_command(const struct draft *draft);
+
 /* What points are ranked by. */
 const char *objective_words(const struct draft *draft);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "experiments/spec/caps.h"
 #include "plots/lines.h"
 
 struct interval view_figure(const struct sweep_view *view, const struct point_result *point,
@@ -276,9 +277,32 @@ static void add_requested(struct sweep_view view, int number) {
     add_lines(&view, drawn, arena_printf(arena, "plot-%d", number + 1), request->title);
 }
 
+static void explain_no_charts(const struct draft *draft) {
+    const struct experiment *experiment = draft->results->experiment;
+    struct arena *arena = draft->arena;
+    const char *proviso = experiment->sweep_count > MAX_LISTED_POINTS
+                              ? arena_printf(arena, ", once the sweep is narrowed to %s",
+                                             notation_counted(MAX_LISTED_POINTS, "point", arena))
+                              : "";
+    document_say(draft->document, BLOCK_SECTION, "Sweep");
+    document_say(draft->document, BLOCK_PARAGRAPH,
+                 arena_printf(arena,
+                              "Tuning drops poor settings early, so this report has no charts of "
+                              "the sweep's %s%s. This command runs every point and draws them%s:",
+                              notation_counted((double)experiment->sweep_count, "point", arena),
+                              experiment->plot_count
+                                  ? ", nor those that the file asks for under “plots”"
+                                  : "",
+                              proviso));
+    document_say(draft->document, BLOCK_CODE, run_command(draft));
+}
+
 void section_sweep(const struct draft *draft) {
     const struct results *results = draft->results;
     if (!draft->focus.has_sweep) {
+        if (draft->focus.winner) {
+            explain_no_charts(draft);
+        }
         return;
     }
     struct grid grid =

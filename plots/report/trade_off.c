@@ -31,6 +31,13 @@ static const char *title_of(const struct draft *draft, const struct scatter_char
     const struct dot **frontier = NULL;
     int count = scatter_frontier(chart, arena, &frontier);
     const struct dot *first = frontier[0], *last = frontier[count - 1];
+    /* The price is that of the cheapest point that is about as good as the best. */
+    for (int i = count - 2; i >= 0; i--) {
+        if (!figures_differ(frontier[i]->benefit, frontier[count - 1]->benefit,
+                            chart->benefit_unit)) {
+            last = frontier[i];
+        }
+    }
     double dearest = 0;
     for (int i = 0; i < chart->dot_count; i++) {
         dearest = fmax(dearest, chart->dots[i].cost.value);

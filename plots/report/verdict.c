@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "experiments/tune/gain.h"
 #include "plots/report/sections.h"
 
 static const enum mood verdict_moods[VERDICT_COUNT] = {MOOD_GOOD, MOOD_DOUBT, MOOD_BAD};
@@ -47,18 +48,19 @@ static void add_headline(const struct draft *draft) {
 
 static void add_recommendation(const struct draft *draft) {
     const struct results *results = draft->results;
-    const struct point_result *winner = &results->points[draft->focus.winner],
-                              *base = results->points;
+    const struct point_result *winner = &results->points[draft->focus.winner];
     struct arena *arena = draft->arena;
-    double gain = (winner->objective - base->objective) * (results->maximize ? 1 : -1);
+    enum metric_unit unit = results_objective_unit(results);
+    struct gain gain = gain_over_base(results, winner, arena);
     struct block headline = {.kind = BLOCK_HEADLINE, .mood = verdict_moods[winner->verdict]};
     const char *remark = "";
     if (winner->verdict != VERDICT_PASSED) {
         headline.text = "Tuning found no setting that passes every check";
         remark =
             arena_printf(arena, " It is the nearest, and is stopped by %s.", winner->stopped_by);
-    } else if (base->verdict == VERDICT_PASSED && !(gain > 0)) {
-        headline.text = "Tuning found nothing better than base";
+    } else if (gain.base_rank != BASE_WORSE) {
+        headline.text = "Tuning found no reason to change base";
+        remark = arena_printf(arena, " So %s.", gain_remark(&gain, unit, arena));
     } else {
         headline.text = results->check_count ? "Tuning found a setting that passes every check"
                                              : "Tuning found a better setting";
@@ -72,8 +74,9 @@ static void add_recommendation(const struct draft *draft) {
     }
     document_say(draft->document, BLOCK_CODE, settings ? settings : "");
     document_say(draft->document, BLOCK_PARAGRAPH,
-                 arena_printf(arena, "This is “%s” below.%s %s", winner->point.name, remark,
-                              objective_finding(draft, draft->focus.winner)));
+                 arena_printf(arena, "This is “%s” below. %s The paired difference is %s.%s",
+                              winner->point.name, objective_finding(draft, draft->focus.winner),
+                              notation_difference(unit, gain.change, arena), remark));
 }
 
 static const char *place_of(const struct draft *draft, const char *point, const char *condition) {

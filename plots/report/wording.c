@@ -23,9 +23,9 @@ static const struct phrasing {
 } phrasings[] = {
     {"success", "T success", "V of T N succeed"},
     {"on_time", "T success in time", "V of T N succeed in time"},
-    {"served", "share of T served", "V of T N are served"},
-    {"served_on_time", "share of T served in time", "V of T N are served in time"},
-    {"completed", "share of T completed", "V of T N are completed"},
+    {"served", "share of T N served", "V of T N are served"},
+    {"served_on_time", "share of T N served in time", "V of T N are served in time"},
+    {"completed", "share of T N completed", "V of T N are completed"},
     {"failed", "failed T N", "V T N fail"},
     {"failed_unrun", "T N that failed unrun", "V T N fail without running"},
     {"rejected", "rejected T N", "V T N are rejected"},

@@ -81,6 +81,18 @@ static const struct figure *figure_named(struct report report, const char *name)
     abort();
 }
 
+static const struct block *section_block(struct report report, const char *section,
+                                         unsigned place) {
+    for (unsigned i = 0; i + place < report.document->blocks->len; i++) {
+        const struct block *block = document_block(report.document, i);
+        if (block->kind == BLOCK_SECTION && strcmp(block->text, section) == 0) {
+            return document_block(report.document, i + place);
+        }
+    }
+    fail_msg("there is no section %s", section);
+    abort();
+}
+
 TEST(the_marketplace_is_about_checkout_and_payment) {
     const struct override smaller[] = {{.path = "replications", .value = "2"},
                                        {.path = "duration", .value = "12m"},
@@ -127,14 +139,60 @@ static const char ERRING[] = "duration: 1m\nreplications: 7\npools: {web: {worke
                              "flows: {page: {rate: 20/s, steps: [call: api]}}\n";
 
 TEST(a_tuned_report_leads_with_the_winner) {
-    struct experiment *experiment = yaml_experiment(
-        "%ssweep: {api.retry.attempts: [1, 9]}\nchecks: [page.success > 90%%]\n", ERRING);
+    struct experiment *experiment =
+        yaml_experiment("%ssweep: {api.retry.attempts: [1, 9]}\nchecks: [page.success > 90%%]\n"
+                        "tune: {maximize: page.success}\n",
+                        ERRING);
     struct point winner = {POINT_VARIANT, "tuned", {1, &experiment->axes[0].values[1].set}, NULL};
     struct report report = compose(experiment, &winner);
     assert_string_equal(document_block(report.document, 1)->text,
                         "Tuning found a setting that passes every check");
     assert_string_equal(document_block(report.document, 2)->text, "api.retry.attempts: 9");
+    assert_string_equal(section_block(report, "Sweep", 2)->text, "halfopen run test.yaml");
     check_report(report, "comparison system incident outcomes latency trade-off");
+}
+
+TEST(a_real_gain_that_is_too_small_to_matter_is_called_so) {
+    struct experiment *experiment = yaml_experiment(
+        "duration: 1m\nreplications: 3\nproviders: {api: {latency: 1s}}\n"
+        "pools: {web: {workers: 99}}\nflows: {page: {rate: 2/s, steps: [call: api]}}\n"
+        "sweep: {api.latency: [990ms]}\ntune: {minimize: page.mean}\n");
+    struct point winner = {POINT_VARIANT, "tuned", {1, &experiment->axes[0].values[0].set}, NULL};
+    struct report report = compose(experiment, &winner);
+    assert_string_equal(section_block(report, "Verdict", 1)->text,
+                        "Tuning found no reason to change base");
+    assert_contains(section_block(report, "Verdict", 3)->text,
+                    "the gain of 10.0 ms is real, but below the 19.8 ms that would matter");
+    assert_contains(section_block(report, "Verdict", 3)->text,
+                    "990 ms (success 100%), against 1.00 s (success 100%) for base");
+    release(report);
+}
+
+/* Base's 70% failed is the largest part, but the variant's 40% failed and 60% late are more. */
+TEST(the_outcomes_name_the_variant_that_loses_most_in_all) {
+    struct report report = compose(
+        yaml_experiment(
+            "duration: 1m\nreplications: 2\nproviders: {api: {latency: 1ms, errors: 70%%}}\n"
+            "flows: {page: {rate: 20/s, target: 1s, steps: [call: api]}}\n"
+            "variants: {slow: {api.latency: 2s, api.errors: 40%%}}\n"),
+        NULL);
+    assert_contains(figure_named(report, "outcomes")->title, "end up late with “slow”");
+    release(report);
+}
+
+TEST(a_breaker_that_never_opens_is_not_said_to_detect) {
+    struct report report = compose(
+        yaml_experiment(
+            "duration: 1m\nreplications: 2\nproviders: {api: {latency: 1ms, breaker: {consecutive: "
+            "5},"
+            " faults: [{at: 10s, lasts: 30s, errors: 100%%}]}}\n"
+            "pools: {web: {workers: 9}}\nflows: {page: {rate: 5/s, steps: [call: api]}}\n"
+            "variants: {deaf: {api.breaker.consecutive: 900}}\nchecks: [api.detect_time < 5s]\n"),
+        NULL);
+    const struct figure *figure = figure_named(report, "comparison");
+    assert_contains(figure->title, "with “deaf” (which misses 100% of faults)");
+    assert_contains(figure->note, "If the breaker never opens");
+    release(report);
 }
 
 TEST(the_replication_shown_is_the_median_one) {
@@ -222,6 +280,9 @@ int main(void) {
         cmocka_unit_test(awkward_experiments_are_laid_out),
         cmocka_unit_test(random_systems_are_laid_out),
         cmocka_unit_test(a_tuned_report_leads_with_the_winner),
+        cmocka_unit_test(a_real_gain_that_is_too_small_to_matter_is_called_so),
+        cmocka_unit_test(the_outcomes_name_the_variant_that_loses_most_in_all),
+        cmocka_unit_test(a_breaker_that_never_opens_is_not_said_to_detect),
         cmocka_unit_test(the_replication_shown_is_the_median_one),
         cmocka_unit_test(success_after_the_target_is_shown_as_late),
         shell_test(plot_redraws_the_same_bytes),

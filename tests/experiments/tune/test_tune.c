@@ -87,8 +87,8 @@ TEST(stands_in_the_middle_of_a_plateau_and_gives_its_range) {
     assert_int_equal(leeways[0].word_count, 0);
     assert_int_equal(leeways[0].edge, EDGE_NONE);
     assert_int_equal(leeways[1].edge, EDGE_HIGHEST);
-    assert_true(attempt.tuning->gain.low < 0.16 && attempt.tuning->gain.high > 0.16);
-    assert_int_equal(attempt.tuning->base_rank, BASE_WORSE);
+    assert_true(attempt.tuning->gain.change.low < 0.16 && attempt.tuning->gain.change.high > 0.16);
+    assert_int_equal(attempt.tuning->gain.base_rank, BASE_WORSE);
     release(attempt);
 }
 
@@ -159,7 +159,7 @@ TEST(minimizes_and_sees_when_base_needs_no_change) {
                                                       sweeps[i]),
                                       0);
         assert_int_equal(attempt.tuning->leeways[0].choice, 0);
-        assert_int_equal(attempt.tuning->base_rank, ranks[i]);
+        assert_int_equal(attempt.tuning->gain.base_rank, ranks[i]);
         g_autoptr(GString) json = g_string_new(NULL);
         tuning_append_json(json, attempt.tuning);
         assert_contains(json->str, ranks[i] == BASE_WORSE ? "\"pay.timeout\": \"1s\""
@@ -183,7 +183,7 @@ TEST(the_confirmed_figure_is_not_flattered_by_the_choice) {
                      "tune: {maximize: buy.success}\n",
                      seed),
                  0);
-        sum += attempt.tuning->objective.value;
+        sum += attempt.tuning->gain.objective.value;
         release(attempt);
     }
     /* The mean of 800 requests has a standard error of 0.018; the best of 14 would be near 0.6. */
@@ -204,7 +204,7 @@ TEST(searches_a_billion_points_within_any_budget) {
             budgets[i]);
         assert_int_equal(attempt.experiment->sweep_count, 1000000000);
         /* Three attempts in time give 99.2%, and two 96%. */
-        assert_true(budgets[i] < 700 || attempt.tuning->objective.value > 0.955);
+        assert_true(budgets[i] < 700 || attempt.tuning->gain.objective.value > 0.955);
         release(attempt);
     }
 }
