@@ -72,9 +72,7 @@ static const char *value_text(const struct page *page, const struct cell *cell,
     if (!success || isnan(estimate->value)) {
         return value;
     }
-    return arena_printf(
-        page->arena, "%s, %s ok", value,
-        notation_value(UNIT_SHARE, cell_estimate(cell, success)->value, page->arena));
+    return notation_with_success(value, cell_estimate(cell, success)->value, page->arena);
 }
 
 static void print_metrics(const struct page *page) {

@@ -1,15 +1,7 @@
 #include "cli/sensitivity_summary.h"
 
-#include <math.h>
-
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
-
-static const char *with_success(const char *text, double success, struct arena *arena) {
-    return isnan(success)
-               ? text
-               : arena_printf(arena, "%s, %s ok", text, notation_value(UNIT_SHARE, success, arena));
-}
 
 static const char *check_text(const struct sensitivity *sensitivity,
                               const struct check_result *check, struct arena *arena) {
@@ -23,8 +15,8 @@ static void add_effect(struct table *table, const struct sensitivity *sensitivit
     table_cell(table, TONE_PLAIN, label);
     table_cell(table, TONE_PLAIN, effect->value);
     table_cell(table, effect_is_clear(effect) ? TONE_PLAIN : TONE_FAINT,
-               with_success(notation_difference(sensitivity->unit, effect->change, arena),
-                            effect->success, arena));
+               notation_with_success(notation_difference(sensitivity->unit, effect->change, arena),
+                                     effect->success, arena));
     for (int i = 0; i < effect->broken_count; i++) {
         table_note(table,
                    arena_printf(arena, "breaks a check, %s",
@@ -83,7 +75,7 @@ void sensitivity_summary_print(const struct sensitivity *sensitivity,
         terminal, TONE_STRONG, 0,
         arena_printf(&arena, "As written, %s%s: %s", sensitivity->objective,
                      experiment->condition_count > 1 ? " averaged over the conditions" : "",
-                     with_success(figure, written->success, &arena)));
+                     notation_with_success(figure, written->success, &arena)));
     for (int i = 0; i < written->broken_count; i++) {
         terminal_wrap(terminal, summary_tone(written->broken[i].verdict), 2,
                       arena_printf(&arena, "already %s",

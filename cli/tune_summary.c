@@ -1,7 +1,6 @@
 #include "cli/tune_summary.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/summary_tables.h"
 #include "experiments/study/notation.h"
@@ -109,8 +108,7 @@ static void add_objective_row(const struct page *page, struct table *table,
     const char *text = notation_interval(page->unit, objective, OBJECTIVE_DIGITS, page->arena);
     if (success) {
         double share = gain_mean(page->results, point, success, page->arena).value;
-        text = arena_printf(page->arena, "%s, %s ok", text,
-                            notation_value(UNIT_SHARE, share, page->arena));
+        text = notation_with_success(text, share, page->arena);
     }
     table_cell(table, TONE_PLAIN, point->point.name);
     table_cell(table, TONE_PLAIN, text);
@@ -200,11 +198,10 @@ static void print_near_miss(const struct page *page, const struct near_miss *mis
     terminal_wrap(
         page->terminal, summary_tone(check->verdict), 4,
         arena_printf(page->arena, "%s%s: %s", verdict_names[check->verdict], under, check->text));
-    const char *success = arena_printf(page->arena, ", %s ok",
-                                       notation_value(UNIT_SHARE, miss->success, page->arena));
+    const char *figure =
+        notation_with_success(check_figure_text(check, page->arena), miss->success, page->arena);
     terminal_wrap(page->terminal, TONE_PLAIN, 4,
-                  arena_printf(page->arena, "%s%s; %s", check_figure_text(check, page->arena),
-                               isnan(miss->success) ? "" : success, check->reason));
+                  arena_printf(page->arena, "%s; %s", figure, check->reason));
 }
 
 static void print_failure(const struct page *page) {

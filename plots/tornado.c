@@ -27,10 +27,7 @@ static const char *figure_text(const struct tornado *tornado, const struct effec
         return "at its limit";
     }
     const char *change = notation_change(tornado->sensitivity->unit, effect->change.value, arena);
-    return isnan(effect->success)
-               ? change
-               : arena_printf(arena, "%s, %s ok", change,
-                              notation_value(UNIT_SHARE, effect->success, arena));
+    return notation_with_success(change, effect->success, arena);
 }
 
 static double draw_legend(struct canvas *canvas, const struct tornado *tornado) {
@@ -176,6 +173,10 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
     const struct influence *first = tornado->count > 0 ? tornado->rows[0] : NULL;
     bool moves = first && (effect_is_clear(&first->effects[DIRECTION_DOWN]) ||
                            effect_is_clear(&first->effects[DIRECTION_UP]));
+    const struct effect *written = &sensitivity->written;
+    const char *origin =
+        notation_with_success(notation_value(sensitivity->unit, written->objective.value, arena),
+                              written->success, arena);
     int left_out = sensitivity->count - tornado->count;
     struct figure figure = {
         .name = "tornado",
@@ -184,7 +185,7 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
         .subtitle = arena_printf(
             arena, "Change in %s%s, from %s as written", sensitivity->objective,
             sensitivity->experiment->condition_count > 1 ? ", averaged over the conditions" : "",
-            notation_value(sensitivity->unit, sensitivity->written.objective.value, arena)),
+            origin),
         .note = arena_printf(
             arena, "%s. Lines are 95%% intervals of the paired change.%s",
             sensitivity_extent(sensitivity, arena),

@@ -146,6 +146,12 @@ const char *notation_success_beside(const char *metric, struct arena *arena) {
                         metric + strcspn(metric, "@"));
 }
 
+const char *notation_with_success(const char *text, double success, struct arena *arena) {
+    return isnan(success)
+               ? text
+               : arena_printf(arena, "%s, %s ok", text, notation_value(UNIT_SHARE, success, arena));
+}
+
 const char *notation_counted(double count, const char *noun, struct arena *arena) {
     return arena_printf(arena, "%s %s%s", notation_value(UNIT_COUNT, count, arena), noun,
                         count == 1 ? "" : "s");

@@ -35,6 +35,9 @@ const char *notation_brief(enum metric_unit unit, struct interval interval, stru
  * the success of the same requests; for any other metric, or a null, it gives null. */
 const char *notation_success_beside(const char *metric, struct arena *arena);
 
+/* "385 ms, 96.1% ok"; the text alone if the success is NaN. */
+const char *notation_with_success(const char *text, double success, struct arena *arena);
+
 /* "1 check", "2,040 runs". */
 const char *notation_counted(double count, const char *noun, struct arena *arena);
 

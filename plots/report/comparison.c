@@ -369,7 +369,6 @@ static void add_differences(const struct draft *draft, const struct scene *scene
     struct table_column *columns = ARENA_NEW(arena, struct table_column, width);
     struct table_cell *cells = ARENA_NEW(arena, struct table_cell, width * measures->count);
     columns[0] = (struct table_column){"Measure", 28};
-
     for (int i = 0; i < measures->count; i++) {
         const char *metric = measures->metrics[i];
         struct table_cell *row = &cells[i * width];

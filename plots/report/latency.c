@@ -26,7 +26,8 @@ static struct tail tail_of(const struct draft *draft, const struct entrant *entr
     double served =
         cell_estimate(entrant->cell, metric_path(thing, "served", suffix, arena))->value;
     if (served - success > 0.005) {
-        words = arena_printf(arena, "%s, %s served", words, metric_value(metric, served, arena));
+        words =
+            arena_printf(arena, "%s, %s\u00a0served", words, metric_value(metric, served, arena));
     }
     /* The last share is 1, the slowest sample, which has no place on a scale of nines. */
     return (struct tail){entrant->label,      words,  entrant->look, LATENCY_GRID_SIZE - 1,

@@ -93,11 +93,30 @@ static bool is_loss(const struct stack_group *group, int part) {
     return part > 0 && strcmp(group->parts.entries[part].label, "degraded") != 0;
 }
 
-/* Names the row that loses most in all, by its largest loss: a row's one large part may still be
- * less than another's several. Null if the rows lose about the same. */
+/* "42% of checkout requests end up rejected or failed". A part that is a crumb of `lost` is left
+ * out. */
+static const char *losses_of(const struct stack_group *group, int row, double lost,
+                             struct arena *arena) {
+    const char *list = NULL, *last = NULL;
+    double named = 0;
+    for (int part = 0; part < group->parts.count; part++) {
+        double share = group->values[row * group->parts.count + part];
+        if (is_loss(group, part) && share > 0.02 * lost) {
+            list = last ? phrase_add(list, ", ", last, arena) : NULL;
+            last = group->parts.entries[part].label;
+            named += share;
+        }
+    }
+    /* Shares that are rounded apart may add up to a hair off the whole. */
+    named = named > 1 - 1e-9 ? 1 : named;
+    return arena_printf(arena, "%s of %s end up %s", notation_value(UNIT_SHARE, named, arena),
+                        group->title, phrase_add(list, " or ", last, arena));
+}
+
+/* Names the row that loses most in all; null if the rows lose about the same. */
 static const char *title_of(const struct draft *draft, const struct scene *scene,
                             const struct stack_group *group) {
-    int count = group->parts.count, worst = 0, largest = 0;
+    int count = group->parts.count, worst = 0;
     double most = 0, least = group->row_count > 1 ? 1 : 0;
     for (int row = 0; row < group->row_count; row++) {
         double lost = 0;
@@ -111,15 +130,8 @@ static const char *title_of(const struct draft *draft, const struct scene *scene
     if (most - least < fmax(0.001, 0.05 * most)) {
         return NULL;
     }
-    const double *shares = &group->values[worst * count];
-    for (int part = 0; part < count; part++) {
-        largest =
-            is_loss(group, part) && (!largest || shares[part] > shares[largest]) ? part : largest;
-    }
     struct arena *arena = draft->arena;
-    const char *text = arena_printf(arena, "%s of %s end up %s",
-                                    notation_value(UNIT_SHARE, shares[largest], arena),
-                                    group->title, group->parts.entries[largest].label);
+    const char *text = losses_of(group, worst, most, arena);
     if (scene->entrant_count > 1) {
         text = phrase_add(text, " ", scene_with(scene, &scene->entrants[worst], arena), arena);
     }

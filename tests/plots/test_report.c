@@ -176,7 +176,8 @@ TEST(the_outcomes_name_the_variant_that_loses_most_in_all) {
             "flows: {page: {rate: 20/s, target: 1s, steps: [call: api]}}\n"
             "variants: {slow: {api.latency: 2s, api.errors: 40%%}}\n"),
         NULL);
-    assert_contains(figure_named(report, "outcomes")->title, "end up late with “slow”");
+    assert_string_equal(figure_named(report, "outcomes")->title,
+                        "100% of page requests end up late or failed with “slow”");
     release(report);
 }
 
