@@ -2,98 +2,9 @@
 #include <string.h>
 
 #include "plots/bars.h"
-#include "plots/report/sections.h"
+#include "plots/report/differences.h"
 
-enum { MOST_MEASURES = 16, MEASURES_ACROSS_CONDITIONS = 4, VARIANTS_IN_A_TABLE = 3 };
-
-/* Latencies come first, each at an odd place after its success, so that the two share a row. */
-struct measures {
-    int count;
-    const char *metrics[MOST_MEASURES];
-};
-
-static bool lists(const struct measures *measures, const char *metric) {
-    for (int i = 0; i < measures->count; i++) {
-        if (strcmp(measures->metrics[i], metric) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void add_measure(struct measures *measures, const char *metric, bool as_pair,
-                        struct arena *arena) {
-    const char *success = notation_success_beside(metric, arena);
-    if ((success != NULL) == as_pair && measures->count + 1 + as_pair <= MOST_MEASURES &&
-        !lists(measures, metric)) {
-        if (success) {
-            measures->metrics[measures->count++] = success;
-        }
-        measures->metrics[measures->count++] = metric;
-    }
-}
-
-/* What the objective and the checks name, in the file's order, then the usual measures. */
-static GPtrArray *candidates(const struct draft *draft, const struct scene *scene) {
-    const struct results *results = draft->results;
-    GPtrArray *metrics = g_ptr_array_new();
-    for (int i = 0; i < results->check_count; i++) {
-        if (scene_has_check(scene, results, &results->checks[i])) {
-            g_ptr_array_add(metrics, (char *)results->checks[i].metric);
-        }
-    }
-    if (results->objective_metric) {
-        g_ptr_array_add(metrics, (char *)results->objective_metric);
-    }
-    const char *subject = scene->subjects.names[0], *callee = scene->callees.names[0];
-    const char *usual[][3] = {{subject, "success", scene->suffix},
-                              {subject, "p95", scene->suffix},
-                              {callee, "wasted", ""},
-                              {callee, "load", scene->suffix},
-                              {callee, "duplicates", ""}};
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
-        const char *metric =
-            usual[i][0] ? metric_path(usual[i][0], usual[i][1], usual[i][2], draft->arena) : NULL;
-        if (metric && (i < 2 || scene_extremes(scene, metric).high.value > 0)) {
-            g_ptr_array_add(metrics, (char *)metric);
-        }
-    }
-    return metrics;
-}
-
-static bool is_asked_for(const struct results *results, const char *metric) {
-    bool asked = g_strcmp0(results->objective_metric, metric) == 0;
-    for (int i = 0; i < results->check_count; i++) {
-        asked = asked || strcmp(results->checks[i].metric, metric) == 0;
-    }
-    return asked;
-}
-
-static struct measures choose_measures(const struct draft *draft, const struct scene *scene) {
-    struct measures measures = {0};
-    if (scene->subjects.count) {
-        add_measure(&measures,
-                    metric_path(scene->subjects.names[0], "p95", scene->suffix, draft->arena), true,
-                    draft->arena);
-    }
-    GPtrArray *metrics = candidates(draft, scene);
-    for (int as_pair = 1; as_pair >= 0; as_pair--) {
-        for (unsigned i = 0; i < metrics->len; i++) {
-            add_measure(&measures, metrics->pdata[i], as_pair, draft->arena);
-        }
-    }
-    g_ptr_array_free(metrics, TRUE);
-    /* A measure that nobody asked for and that tells nobody apart is not worth a row of its own. */
-    while (scene->entrant_count > 1 && measures.count > 4 && (measures.count - 1) % 4 < 2) {
-        const char *last = measures.metrics[measures.count - 1];
-        if (notation_success_beside(last, draft->arena) || is_asked_for(draft->results, last) ||
-            scene_extremes(scene, last).differ) {
-            break;
-        }
-        measures.count--;
-    }
-    return measures;
-}
+enum { MEASURES_ACROSS_CONDITIONS = 4 };
 
 /* A breaker that never opens has the fault's whole length as its time to detect, so that time needs
  * the share detected beside it. Null for any other metric. */
@@ -158,7 +69,7 @@ static const char *finding_on(const struct draft *draft, const struct scene *sce
 }
 
 const char *comparison_finding(const struct draft *draft, const struct scene *scene) {
-    GPtrArray *metrics = candidates(draft, scene);
+    GPtrArray *metrics = measures_candidates(draft, scene);
     const char *finding = NULL;
     for (unsigned i = 0; !finding && i < metrics->len; i++) {
         finding = finding_on(draft, scene, metrics->pdata[i]);
@@ -207,11 +118,6 @@ static void add_bounds(const struct draft *draft, const struct scene *scene, con
     }
 }
 
-static const struct scenario *scenario_for(const struct scene *scene, const char *metric) {
-    const struct entrant *entrant = scene_extremes(scene, metric).highest;
-    return (entrant ? entrant : scene->entrants)->setup.scenario;
-}
-
 static struct bar_panel panel_of(const struct draft *draft, const struct scene *scene,
                                  const char *metric) {
     struct arena *arena = draft->arena;
@@ -220,8 +126,8 @@ static struct bar_panel panel_of(const struct draft *draft, const struct scene *
         values[i] = estimate_interval(cell_estimate(scene->entrants[i].cell, metric));
     }
     struct bar_panel panel = {
-        capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
-        metric_when(metric, scenario_for(scene, metric), arena), notation_unit(metric),
+        capitalised(metric_title(metric, measures_scenario(scene, metric), arena), arena),
+        metric_when(metric, measures_scenario(scene, metric), arena), notation_unit(metric),
         .values = values};
     add_bounds(draft, scene, metric, &panel);
     return panel;
@@ -290,11 +196,11 @@ void comparison_add_conditions(const struct draft *draft) {
         return;
     }
     struct measures measures = {0};
-    add_measure(&measures,
-                metric_path(scenes->subjects.names[0], scenes->benefit, scenes->suffix, arena),
-                false, arena);
+    measures_add(&measures,
+                 metric_path(scenes->subjects.names[0], scenes->benefit, scenes->suffix, arena),
+                 false, arena);
     for (int i = 0; i < results->check_count && measures.count < MEASURES_ACROSS_CONDITIONS; i++) {
-        add_measure(&measures, results->checks[i].metric, false, arena);
+        measures_add(&measures, results->checks[i].metric, false, arena);
     }
     struct bar_panel *panels = ARENA_NEW(arena, struct bar_panel, measures.count * count);
     for (int i = 0; i < measures.count; i++) {
@@ -307,8 +213,8 @@ void comparison_add_conditions(const struct draft *draft) {
             struct bar_panel *panel = &panels[i * count + j];
             *panel = panel_of(draft, &scenes[j], measures.metrics[i]);
             panel->title = scenes[j].condition;
-            panel->subtitle = metric_words(measures.metrics[i],
-                                           scenario_for(&scenes[j], measures.metrics[i]), arena);
+            panel->subtitle = metric_words(
+                measures.metrics[i], measures_scenario(&scenes[j], measures.metrics[i]), arena);
             panel->reach = reach;
         }
     }
@@ -323,84 +229,11 @@ void comparison_add_conditions(const struct draft *draft) {
     draft_add_figure(draft, NULL, figure, sizeof chart);
 }
 
-static struct table_cell difference_cell(const struct cell *cell, const char *metric,
-                                         struct arena *arena) {
-    enum metric_unit unit = notation_unit(metric);
-    struct interval change = cell_difference(cell, metric);
-    struct table_cell text = {
-        .text = notation_brief(unit, estimate_interval(cell_estimate(cell, metric)), arena)};
-    if (isnan(change.value)) {
-        return text;
-    }
-    bool same = change.value == 0 && !(change.high > 0);
-    text.detail = same ? "the same" : notation_change(unit, change.value, arena);
-    if (same || isnan(change.low)) {
-        return text;
-    }
-    double farthest = fmax(fabs(change.low), fabs(change.high));
-    if (farthest < (unit == UNIT_SHARE ? 0.0002 : 0.01 * cell_estimate(cell, metric)->value)) {
-        text.detail =
-            arena_printf(arena, "the same within %s", notation_gap(unit, farthest, arena));
-        return text;
-    }
-    const struct metric *row = metric_of_path(metric);
-    bool higher = change.value > 0;
-    const char *judgement = higher ? "higher" : "lower";
-    if (change.low <= 0 && change.high >= 0) {
-        judgement = "unclear";
-    } else if (row && row->better == (higher ? BETTER_LOWER : BETTER_HIGHER)) {
-        judgement = "worse";
-        text.mood = MOOD_BAD;
-    } else if (row && row->better == BETTER_HIGHER) {
-        /* Less latency or waste is not called better: it may come of refusing the work. */
-        judgement = "better";
-        text.mood = MOOD_GOOD;
-    }
-    double margin = fmax(change.high - change.value, change.value - change.low);
-    text.detail = arena_printf(arena, "%s: %s ±%s", judgement, text.detail,
-                               notation_gap(unit, margin, arena));
-    return text;
-}
-
-static void add_differences(const struct draft *draft, const struct scene *scene,
-                            const struct measures *measures, int first) {
-    struct arena *arena = draft->arena;
-    int width = 2 + MIN(VARIANTS_IN_A_TABLE, scene->entrant_count - first);
-    struct table_column *columns = ARENA_NEW(arena, struct table_column, width);
-    struct table_cell *cells = ARENA_NEW(arena, struct table_cell, width * measures->count);
-    columns[0] = (struct table_column){"Measure", 28};
-    for (int i = 0; i < measures->count; i++) {
-        const char *metric = measures->metrics[i];
-        struct table_cell *row = &cells[i * width];
-        row[0] = (struct table_cell){
-            .text = capitalised(metric_title(metric, scenario_for(scene, metric), arena), arena),
-            .detail = metric_when(metric, scenario_for(scene, metric), arena)};
-        for (int j = 1; j < width; j++) {
-            const struct entrant *entrant = &scene->entrants[j == 1 ? 0 : first + j - 2];
-            columns[j] = (struct table_column){entrant->label, j == 1 ? 16 : 28};
-            row[j] = difference_cell(entrant->cell, metric, arena);
-        }
-    }
-    const char *title = under_condition("Differences from base", scene->condition, arena);
-    if (scene->entrant_count > VARIANTS_IN_A_TABLE + 1) {
-        title = arena_printf(arena, "%s, part %d", title, first / VARIANTS_IN_A_TABLE + 1);
-    }
-    if (draft->results->replications > 1) {
-        title = arena_printf(arena, "%s, paired run by run, with 95%% intervals", title);
-    }
-    bool folded = first > 1 || scene != draft->focus.scenes;
-    document_add_table(draft->document, title,
-                       (struct table){folded, width, columns, measures->count, cells});
-}
-
 void comparison_add(const struct draft *draft, const struct scene *scene) {
-    struct measures measures = choose_measures(draft, scene);
+    struct measures measures = measures_choose(draft, scene);
     if (!measures.count) {
         return;
     }
     add_bars(draft, scene, &measures);
-    for (int first = 1; !scene->of_conditions && first < scene->entrant_count;
-         first += VARIANTS_IN_A_TABLE) {
-        add_differences(draft, scene, &measures, first);
-    }
+    differences_add(draft, scene, &measures);
 }

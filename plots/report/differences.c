@@ -1,0 +1,84 @@
+#include "plots/report/differences.h"
+
+#include <math.h>
+
+enum { VARIANTS_IN_A_TABLE = 3 };
+
+static struct table_cell difference_cell(const struct cell *cell, const char *metric,
+                                         struct arena *arena) {
+    enum metric_unit unit = notation_unit(metric);
+    struct interval change = cell_difference(cell, metric);
+    struct table_cell text = {
+        .text = notation_brief(unit, estimate_interval(cell_estimate(cell, metric)), arena)};
+    if (isnan(change.value)) {
+        return text;
+    }
+    bool same = change.value == 0 && !(change.high > 0);
+    text.detail = same ? "the same" : notation_change(unit, change.value, arena);
+    if (same || isnan(change.low)) {
+        return text;
+    }
+    double farthest = fmax(fabs(change.low), fabs(change.high));
+    if (farthest < (unit == UNIT_SHARE ? 0.0002 : 0.01 * cell_estimate(cell, metric)->value)) {
+        text.detail =
+            arena_printf(arena, "the same within %s", notation_gap(unit, farthest, arena));
+        return text;
+    }
+    const struct metric *row = metric_of_path(metric);
+    bool higher = change.value > 0;
+    const char *judgement = higher ? "higher" : "lower";
+    if (change.low <= 0 && change.high >= 0) {
+        judgement = "unclear";
+    } else if (row && row->better == (higher ? BETTER_LOWER : BETTER_HIGHER)) {
+        judgement = "worse";
+        text.mood = MOOD_BAD;
+    } else if (row && row->better == BETTER_HIGHER) {
+        /* Less latency or waste is not called better: it may come of refusing the work. */
+        judgement = "better";
+        text.mood = MOOD_GOOD;
+    }
+    double margin = fmax(change.high - change.value, change.value - change.low);
+    text.detail = arena_printf(arena, "%s: %s ±%s", judgement, text.detail,
+                               notation_gap(unit, margin, arena));
+    return text;
+}
+
+static void add_table(const struct draft *draft, const struct scene *scene,
+                      const struct measures *measures, int first) {
+    struct arena *arena = draft->arena;
+    int width = 2 + MIN(VARIANTS_IN_A_TABLE, scene->entrant_count - first);
+    struct table_column *columns = ARENA_NEW(arena, struct table_column, width);
+    struct table_cell *cells = ARENA_NEW(arena, struct table_cell, width * measures->count);
+    columns[0] = (struct table_column){"Measure", 28};
+    for (int i = 0; i < measures->count; i++) {
+        const char *metric = measures->metrics[i];
+        struct table_cell *row = &cells[i * width];
+        row[0] = (struct table_cell){
+            .text =
+                capitalised(metric_title(metric, measures_scenario(scene, metric), arena), arena),
+            .detail = metric_when(metric, measures_scenario(scene, metric), arena)};
+        for (int j = 1; j < width; j++) {
+            const struct entrant *entrant = &scene->entrants[j == 1 ? 0 : first + j - 2];
+            columns[j] = (struct table_column){entrant->label, j == 1 ? 16 : 28};
+            row[j] = difference_cell(entrant->cell, metric, arena);
+        }
+    }
+    const char *title = under_condition("Differences from base", scene->condition, arena);
+    if (scene->entrant_count > VARIANTS_IN_A_TABLE + 1) {
+        title = arena_printf(arena, "%s, part %d", title, first / VARIANTS_IN_A_TABLE + 1);
+    }
+    if (draft->results->replications > 1) {
+        title = arena_printf(arena, "%s, paired run by run, with 95%% intervals", title);
+    }
+    bool folded = first > 1 || scene != draft->focus.scenes;
+    document_add_table(draft->document, title,
+                       (struct table){folded, width, columns, measures->count, cells});
+}
+
+void differences_add(const struct draft *draft, const struct scene *scene,
+                     const struct measures *measures) {
+    for (int first = 1; !scene->of_conditions && first < scene->entrant_count;
+         first += VARIANTS_IN_A_TABLE) {
+        add_table(draft, scene, measures, first);
+    }
+}

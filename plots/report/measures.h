@@ -1,0 +1,26 @@
+/* The metrics on which a scene's entrants are compared. */
+#ifndef PLOTS_REPORT_MEASURES_H
+#define PLOTS_REPORT_MEASURES_H
+
+#include "plots/report/sections.h"
+
+enum { MOST_MEASURES = 16 };
+
+/* Latencies come first, each at an odd place after its success, so that the two share a row. */
+struct measures {
+    int count;
+    const char *metrics[MOST_MEASURES];
+};
+
+struct measures measures_choose(const struct draft *draft, const struct scene *scene);
+
+/* With `as_pair` it takes only a latency, with its success; without, only anything else. */
+void measures_add(struct measures *measures, const char *metric, bool as_pair, struct arena *arena);
+
+/* What the checks and the objective name, then the usual measures. The caller frees the array. */
+GPtrArray *measures_candidates(const struct draft *draft, const struct scene *scene);
+
+/* A scenario that has the metric's thing, which base may lack. */
+const struct scenario *measures_scenario(const struct scene *scene, const char *metric);
+
+#endif
