@@ -38,10 +38,12 @@ if ! command -v apt-get >/dev/null; then
     exit 1
 fi
 
-installed() {
-    dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'
-}
-mapfile -t missing < <(printf '%s\n' "${needed[@]}" | sort -u | grep -vxFf <(installed))
+# Here and in install.sh nothing goes through /dev/fd, which a chroot without /proc lacks.
+known=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n')
+missing=()
+for package in $(printf '%s\n' "${needed[@]}" | sort -u); do
+    [[ $'\n'$known$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+done
 ((${#missing[@]})) || exit 0
 
 echo "Installing ${missing[*]}"

@@ -13,13 +13,16 @@ absolute() {
 prefix=$(absolute "${PREFIX:-/usr/local}")
 libdir=$(absolute "${LIBDIR:-$prefix/lib}")
 root=${DESTDIR:+$(absolute "$DESTDIR")}
+scratch=$(mktemp)
+trap 'rm -f "$scratch"' EXIT
 
 # put MODE TARGET COMMAND...: the file holds what the command prints.
 put() {
     local mode=$1 target=$root$2
     shift 2
     if [[ $action == install ]]; then
-        "$@" | install -D --mode "$mode" /dev/stdin "$target"
+        "$@" >"$scratch"
+        install -D --mode "$mode" "$scratch" "$target"
     else
         rm -f "$target"
     fi
