@@ -82,9 +82,9 @@ $(BUILD)/halfopen: $(BUILD)/cli/main.o $(PROGRAM_OBJECTS)
 	@$(LINK) $^ $(LIBRARY_LDLIBS) -o $@
 
 # The event loop crosses many small files, so the program has them optimised together, where the
-# compiler can keep plain code beside for the tests.
+# compiler can keep plain code beside for the tests. Pairing its small stores only slows it.
 LTO ?= $(shell $(CC) -Werror -flto -ffat-lto-objects -fsyntax-only -xc /dev/null 2>/dev/null \
-	&& echo -flto=auto -ffat-lto-objects)
+	&& echo -flto=auto -ffat-lto-objects -fno-tree-slp-vectorize)
 LTO := $(LTO)
 $(call objects,$(wildcard sim/*.c models/*.c)): OBJECT_FLAGS := $(LTO)
 $(BUILD)/halfopen: LINK_LTO := $(LTO)

@@ -8,6 +8,15 @@
 
 enum draw { DRAW_THINK, DRAW_NEXT_REQUEST };
 
+/* Arrivals are drawn in batches: in one tight loop the draws overlap, and no event waits for one.
+ */
+enum { BATCH = 32 };
+
+struct arrival {
+    uint64_t key;
+    sim_time gap; /* until the next, at the present rate */
+};
+
 struct source {
     struct event arrival;
     struct actor *flow;
@@ -20,7 +29,8 @@ struct source {
     int next_change;
     sim_time rate_ends;
     double rate;
-    double stretch; /* 1 / rate */
+    double stretch;              /* 1 / rate */
+    struct arrival batch[BATCH]; /* by the request's number, modulo its size */
     struct distribution think;
 };
 
@@ -38,8 +48,23 @@ static void change_rate(const struct run *run, struct source *source) {
         source->next_change < flow->rate_count ? flow->rates[source->next_change].from : TIME_NEVER;
 }
 
+static double unit_gap(const struct source *source, uint64_t key) {
+    return (double)quantile_table_look_up(source->gaps, key);
+}
+
+/* The batch in which the latest request lies. */
+EVENT_HOT static void draw_batch(struct source *source) {
+    uint64_t first = (uint64_t)source->requests / BATCH * BATCH;
+    for (int i = 0; i < BATCH; i++) {
+        uint64_t key = random_bits(source->flow->key, first + i);
+        source->batch[i] =
+            (struct arrival){key, time_round(unit_gap(source, key) * source->stretch)};
+    }
+}
+
 __attribute__((noinline)) static void set_arrival_past_change(struct run *run,
-                                                              struct source *source, double gap) {
+                                                              struct source *source, uint64_t key) {
+    double gap = unit_gap(source, key);
     sim_time from = run_now(run);
     while (source->rate_ends != TIME_NEVER) {
         double used = (double)(source->rate_ends - from) * source->rate;
@@ -49,25 +74,25 @@ __attribute__((noinline)) static void set_arrival_past_change(struct run *run,
         sim_time at = from + time_round(gap * source->stretch);
         if (source->rate > 0 && at < source->rate_ends) {
             event_queue_set(&run->queue, &source->arrival, at);
+            draw_batch(source);
             return;
         }
     }
 }
 
-static inline void set_arrival(struct run *run, struct source *source, uint64_t bits) {
-    double gap = (double)quantile_table_look_up(source->gaps, bits);
-    sim_time at = run_now(run) + time_round(gap * source->stretch);
-    if (at < source->rate_ends) {
-        event_queue_set(&run->queue, &source->arrival, at);
-    } else {
-        set_arrival_past_change(run, source, gap);
-    }
-}
-
 EVENT_HOT static void arrive(struct run *run, struct event *event) {
     struct source *source = CONTAINER_OF(event, struct source, arrival);
-    uint64_t key = random_bits(source->flow->key, (uint64_t)++source->requests);
-    set_arrival(run, source, key);
+    uint64_t place = (uint64_t)++source->requests % BATCH;
+    if (place == 0) {
+        draw_batch(source);
+    }
+    uint64_t key = source->batch[place].key;
+    sim_time next = run_now(run) + source->batch[place].gap;
+    if (next < source->rate_ends) {
+        event_queue_set(&run->queue, &source->arrival, next);
+    } else {
+        set_arrival_past_change(run, source, key);
+    }
     enum role role = source->user_program ? ROLE_USER : ROLE_UNGUARDED_REQUEST;
     struct task *task = task_create(run, role, source->flow, key, run->counting);
     task->number = source->requests;
@@ -131,10 +156,9 @@ void traffic_start(struct run *run, struct actor *flow) {
         }
         return;
     }
-    static const struct random_time unit_gap = {.kind = RANDOM_EXPONENTIAL, .time = TIME_SECOND};
-    source->gaps = run_distribution(run, &unit_gap).table;
+    static const struct random_time one_second = {.kind = RANDOM_EXPONENTIAL, .time = TIME_SECOND};
+    source->gaps = run_distribution(run, &one_second).table;
     source->arrival.fire = arrive;
     source->rate_ends = settings->rates[0].from;
-    set_arrival_past_change(
-        run, source, (double)quantile_table_look_up(source->gaps, random_bits(flow->key, 0)));
+    set_arrival_past_change(run, source, random_bits(flow->key, 0));
 }
