@@ -28,7 +28,23 @@ static inline void turn_wheel_to(struct event_queue *queue, uint64_t tick) {
     uint64_t first = tick - tick % 64;
     queue->group = &queue->slots[first & queue->slot_mask];
     queue->group_occupied = &queue->occupied[(first & queue->slot_mask) / 64];
+    queue->group_ends = (sim_time)((first + 64) << queue->slot_shift);
     queue->reach = (sim_time)((first + queue->slot_mask + 1) << queue->slot_shift);
+}
+
+/* The group must not be empty. */
+static inline struct event **first_slot(const struct event_queue *queue) {
+    return &queue->group[(unsigned)__builtin_ctzll(*queue->group_occupied)];
+}
+
+static inline void find_soonest(struct event_queue *queue) {
+    if (*queue->group_occupied && (*first_slot(queue))->at < queue->heap_earliest) {
+        queue->soonest = *first_slot(queue);
+        queue->soonest_at = queue->soonest->at;
+    } else {
+        queue->soonest = NULL;
+        queue->soonest_at = time_min(queue->group_ends, queue->heap_earliest);
+    }
 }
 
 static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
@@ -38,6 +54,7 @@ static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_sh
     queue->slot_mask = slot_count - 1;
     queue->slot_shift = slot_shift;
     turn_wheel_to(queue, tick_of(queue, queue->now));
+    find_soonest(queue);
 }
 
 void event_queue_release(struct event_queue *queue) {
@@ -61,6 +78,9 @@ static inline void flip_occupied(struct event_queue *queue, uint64_t slot) {
 __attribute__((noinline)) static void put_in_heap(struct event_queue *queue, struct event *event) {
     event_heap_add(&queue->heap, event);
     queue->heap_earliest = queue->heap.entries[0].at;
+    if (event->at <= queue->soonest_at) {
+        find_soonest(queue);
+    }
 }
 
 static void take_from_heap(struct event_queue *queue, struct event *event) {
@@ -83,6 +103,7 @@ __attribute__((noinline)) static void share_slot(struct event_queue *queue, stru
     event->next = *place;
     event->place = EVENT_ON_WHEEL;
     *place = event;
+    find_soonest(queue);
 }
 
 static inline void put(struct event_queue *queue, struct event *event) {
@@ -96,6 +117,8 @@ static inline void put(struct event_queue *queue, struct event *event) {
         event->place = EVENT_ON_WHEEL;
         queue->slots[slot] = event;
         flip_occupied(queue, slot);
+        queue->soonest = event->at < queue->soonest_at ? event : queue->soonest;
+        queue->soonest_at = time_min(event->at, queue->soonest_at);
     }
 }
 
@@ -112,6 +135,9 @@ void event_queue_set(struct event_queue *queue, struct event *event, sim_time at
 }
 
 void event_queue_cancel(struct event_queue *queue, struct event *event) {
+    if (!event_is_pending(event)) {
+        return;
+    }
     if (event->place == EVENT_ON_WHEEL) {
         uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
         struct event **place = &queue->slots[slot];
@@ -123,8 +149,11 @@ void event_queue_cancel(struct event_queue *queue, struct event *event) {
         if (!queue->slots[slot]) {
             flip_occupied(queue, slot);
         }
-    } else if (event_is_pending(event)) {
+    } else {
         take_from_heap(queue, event);
+    }
+    if (event->at <= queue->soonest_at) {
+        find_soonest(queue);
     }
 }
 
@@ -134,19 +163,14 @@ void event_queue_ready(struct event_queue *queue, struct event *event) {
     queue->after_ready = &event->next;
 }
 
-/* The group must not be empty. */
-static inline struct event **first_slot(const struct event_queue *queue) {
-    return &queue->group[(unsigned)__builtin_ctzll(*queue->group_occupied)];
-}
-
-static inline struct event *take_first(struct event_queue *queue) {
+/* `event` is the first of the group. */
+static inline struct event *take_first(struct event_queue *queue, struct event *event) {
     uint64_t occupied = *queue->group_occupied;
-    struct event **slot = first_slot(queue);
-    struct event *event = *slot;
-    *slot = event->next;
+    *first_slot(queue) = event->next;
     *queue->group_occupied = occupied & (occupied - !event->next);
     event->place = EVENT_IDLE;
     queue->now = event->at;
+    find_soonest(queue);
     return event;
 }
 
@@ -180,12 +204,13 @@ __attribute__((noinline)) static struct event *search_next(struct event_queue *q
     }
     struct event *rival = queue->heap.count ? queue->heap.entries[0].event : NULL;
     if (*queue->group_occupied && (!rival || event_precedes(*first_slot(queue), rival))) {
-        return take_first(queue);
+        return take_first(queue, *first_slot(queue));
     }
     assert(rival);
     take_from_heap(queue, rival);
     queue->now = rival->at;
     turn_wheel_to(queue, tick_of(queue, queue->now));
+    find_soonest(queue);
     return rival;
 }
 
@@ -196,10 +221,7 @@ struct event *event_queue_next(struct event_queue *queue) {
         queue->after_ready = ready->next ? queue->after_ready : &queue->first_ready;
         return ready;
     }
-    if (*queue->group_occupied && (*first_slot(queue))->at < queue->heap_earliest) {
-        return take_first(queue);
-    }
-    return search_next(queue);
+    return queue->soonest ? take_first(queue, queue->soonest) : search_next(queue);
 }
 
 static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {

@@ -27,7 +27,13 @@ struct event_queue {
     /* The 64 slots among which `now` lies. The wheel reaches one turn from their start. */
     struct event **group;
     uint64_t *group_occupied;
+    sim_time group_ends;
     sim_time reach;
+    /* The next timed event, if it lies in the group; nothing is due before `soonest_at`. Knowing it
+     * in advance lets the processor find the next handler while the wheel is still being updated.
+     */
+    struct event *soonest;
+    sim_time soonest_at;
 
     struct event_heap heap;
     sim_time heap_earliest;
