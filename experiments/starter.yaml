@@ -44,7 +44,7 @@ sweep:                               # every combination is a design too
   payment.breaker.cooldown: [2s, 10s, 30s]
 
 checks:                              # if one does not pass, the exit status is 1
-  - browse.on_time > 98%
   - {check: checkout.on_time@payment > 85%, condition: default}   # @payment: during its fault
+  - browse.on_time > 98%
 
 tune: {maximize: checkout.on_time}   # what `halfopen tune FILE` searches the sweep for
