@@ -19,6 +19,7 @@ EVENT_HOT void job_dispatch(struct run *run, struct task *parent, const struct o
     job->timer.place = EVENT_IDLE;
     job->timer.companion = NULL;
     job->holder = NULL;
+    job->reserved_in = NULL;
     job->attempts = job->exceptions = job->running = 0;
     job->ended = job->deleted = job->expired = false;
     job->actor = op->target;
@@ -131,7 +132,7 @@ void job_pick_up(struct run *run, struct queued_job *job, struct server *server,
     NOTIFY(run, task, NOTICE_JOB_PICKED_UP, .thing = job->actor->index, .number = task->pick_up,
            .length = wait);
     station_seat(run, task, wait);
-    job_queue_reserve(run, job, task, pool->retry_after);
+    job_queue_reserve(run, job, task);
     task_wait(run, task, pool->pickup, picked_up);
 }
 

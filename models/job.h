@@ -6,15 +6,16 @@
 
 /* It outlives its attempts, and lasts for as long as it is in its queue or one of them runs. */
 struct queued_job {
-    struct event timer; /* until it is due, or until its reservation expires */
+    struct event timer; /* while it is delayed */
     struct link link;
     struct actor *actor; /* null once the job is gone */
     struct visit *visit;
     struct meter *meter;
-    struct task *holder; /* the attempt that may delete it or put it back, if any */
+    struct task *holder;              /* the attempt that may delete it or put it back, if any */
+    struct reservations *reserved_in; /* or null */
     uint64_t key;
     sim_time dispatched;
-    sim_time due;
+    sim_time due; /* when its delay ends, or its reservation */
     sim_time waiting_since;
     int attempts;
     int exceptions;

@@ -2,6 +2,7 @@
 #ifndef MODELS_JOB_POOL_H
 #define MODELS_JOB_POOL_H
 
+#include "models/job_queue.h"
 #include "models/sleepers.h"
 #include "models/station.h"
 
@@ -11,6 +12,7 @@ struct job_pool {
     struct station *station;
     int queue_count;
     struct job_queue **queues;
+    struct reservations reservations;
     struct sleepers sleepers;
     struct list stopped; /* workers beyond the number that a fault allows */
 };

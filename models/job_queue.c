@@ -61,26 +61,47 @@ struct queued_job *job_queue_take(struct run *run, struct job_queue *queue) {
     return job_of(list_take_first(&queue->ready));
 }
 
-static void reservation_expired(struct run *run, struct event *event) {
-    struct queued_job *job = CONTAINER_OF(event, struct queued_job, timer);
-    struct list *expired = &job->actor->queue->expired;
-    job->expired = true;
-    offer(run, job, expired, expired->last);
+static void end_reservation(struct queued_job *job) {
+    list_remove(&job->reserved_in->jobs, &job->link);
+    job->reserved_in = NULL;
 }
 
-void job_queue_reserve(struct run *run, struct queued_job *job, struct task *holder,
-                       sim_time retry_after) {
+static void expire_reservations(struct run *run, struct event *event) {
+    struct reservations *reservations = CONTAINER_OF(event, struct reservations, timer);
+    while (reservations->jobs.first) {
+        struct queued_job *job = job_of(reservations->jobs.first);
+        if (job->due > run_now(run)) {
+            event_queue_set_ranked(&run->queue, event, job->due, RANK_EARLY);
+            return;
+        }
+        struct list *expired = &job->actor->queue->expired;
+        end_reservation(job);
+        job->expired = true;
+        offer(run, job, expired, expired->last);
+    }
+}
+
+void job_queue_reserve(struct run *run, struct queued_job *job, struct task *holder) {
+    const struct actor *pool = holder->server->station->owner;
+    struct reservations *reservations = &pool->job_pool->reservations;
     job->holder = holder;
-    job->timer.fire = reservation_expired;
-    if (retry_after != TIME_NEVER) {
-        event_queue_set_ranked(&run->queue, &job->timer, run_now(run) + retry_after, RANK_EARLY);
+    if (pool->thing->pool.retry_after == TIME_NEVER) {
+        return;
+    }
+    job->due = run_now(run) + pool->thing->pool.retry_after;
+    job->reserved_in = reservations;
+    list_append(&reservations->jobs, &job->link);
+    if (!event_is_pending(&reservations->timer)) {
+        reservations->timer.fire = expire_reservations;
+        event_queue_set_ranked(&run->queue, &reservations->timer, job->due, RANK_EARLY);
     }
 }
 
 void job_queue_unreserve(struct run *run, struct queued_job *job) {
     job->holder = NULL;
-    event_queue_cancel(&run->queue, &job->timer);
-    if (job->expired) {
+    if (job->reserved_in) {
+        end_reservation(job);
+    } else if (job->expired) {
         job->expired = false;
         list_remove(&job->actor->queue->expired, &job->link);
         count_waiting(run, job->actor->queue, -1);

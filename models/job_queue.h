@@ -14,6 +14,13 @@ struct job_queue {
     struct job_pool **pools; /* that list it */
 };
 
+/* The jobs that one pool's workers hold. They expire in the order taken, so one timer serves all,
+ * and a job that ends in time never touches it. */
+struct reservations {
+    struct event timer; /* no later than the first expiry */
+    struct list jobs;
+};
+
 static inline bool job_queue_has_work(const struct job_queue *queue) {
     return queue->ready.first || queue->due.first || queue->expired.first;
 }
@@ -26,8 +33,8 @@ void job_queue_delay(struct run *run, struct queued_job *job, sim_time due);
 /* A worker's look. The queue must have work. */
 struct queued_job *job_queue_take(struct run *run, struct job_queue *queue);
 
-void job_queue_reserve(struct run *run, struct queued_job *job, struct task *holder,
-                       sim_time retry_after);
+/* For the `retry_after` of the holder's pool. */
+void job_queue_reserve(struct run *run, struct queued_job *job, struct task *holder);
 void job_queue_unreserve(struct run *run, struct queued_job *job);
 
 #endif
