@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "sim/memory.h"
@@ -16,21 +15,20 @@ enum {
     BUCKET_BITS = 8,
     BUCKET_SHIFT = FRACTION_BITS - BUCKET_BITS,
     POSITION_SHIFT = BUCKET_SHIFT - 32,
-    ROW = 8,
 };
 
 _Static_assert(HISTOGRAM_BUCKETS == 1 << BUCKET_BITS, "a bucket is so many bits");
 _Static_assert(FLT_RADIX == 2 && DBL_MANT_DIG == FRACTION_BITS + 1, "doubles are IEEE 754");
 
-struct bucket {
+struct histogram_bucket {
     uint64_t count;
     uint32_t highest;
     uint32_t lowest_inverted; /* so that a zeroed bucket is empty */
 };
 
 struct histogram_octave {
-    struct bucket buckets[HISTOGRAM_BUCKETS];
-    bool row_used[HISTOGRAM_BUCKETS / ROW]; /* spares short runs a look at every bucket */
+    struct histogram_bucket buckets[HISTOGRAM_BUCKETS];
+    uint64_t used[HISTOGRAM_BUCKETS / 64]; /* a bit for each, which spares a look at all */
 };
 
 union sample {
@@ -53,45 +51,62 @@ add_octave(struct histogram_octave **place) {
     return *place = memory_alloc(1, sizeof **place);
 }
 
-static inline void add_range(struct histogram *histogram, sim_time lowest, sim_time highest,
-                             uint64_t count) {
-    if (lowest == 0) {
-        histogram->zeros += count;
-        return;
-    }
-    uint64_t bits = bits_of(lowest);
+/* For a positive sample, which the caller must put there. */
+static inline struct histogram_bucket *claim_bucket(struct histogram *histogram, sim_time sample) {
+    uint64_t bits = bits_of(sample);
     struct histogram_octave **place = &histogram->octaves[(bits >> FRACTION_BITS) - EXPONENT_BIAS];
     struct histogram_octave *octave = *place ? *place : add_octave(place);
     size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
-    struct bucket *bucket = &octave->buckets[index];
-    uint32_t high = (uint32_t)(bits_of(highest) >> POSITION_SHIFT);
-    uint32_t low_inverted = ~(uint32_t)(bits >> POSITION_SHIFT);
+    octave->used[index / 64] |= UINT64_C(1) << (index % 64);
+    return &octave->buckets[index];
+}
+
+static inline uint32_t position_of(sim_time time) {
+    return (uint32_t)(bits_of(time) >> POSITION_SHIFT);
+}
+
+static inline void fill(struct histogram_bucket *bucket, uint32_t lowest, uint32_t highest,
+                        uint64_t count) {
     bucket->count += count;
-    bucket->highest = high > bucket->highest ? high : bucket->highest;
-    bucket->lowest_inverted =
-        low_inverted > bucket->lowest_inverted ? low_inverted : bucket->lowest_inverted;
-    octave->row_used[index / ROW] = true;
+    bucket->highest = highest > bucket->highest ? highest : bucket->highest;
+    bucket->lowest_inverted = ~lowest > bucket->lowest_inverted ? ~lowest : bucket->lowest_inverted;
+}
+
+static inline void enter_latest(struct histogram *histogram) {
+    if (histogram->latest_bucket) {
+        fill(histogram->latest_bucket, histogram->latest_position, histogram->latest_position, 1);
+    }
 }
 
 void histogram_add(struct histogram *histogram, sim_time sample) {
-    add_range(histogram, sample, sample, 1);
+    if (sample == 0) {
+        histogram->zeros++;
+        return;
+    }
+    enter_latest(histogram);
+    histogram->latest_bucket = claim_bucket(histogram, sample);
+    histogram->latest_position = position_of(sample);
+    __builtin_prefetch(histogram->latest_bucket);
 }
 
 void histogram_merge(struct histogram *histogram, const struct frozen_histogram *samples) {
     uint64_t rank = 0;
     for (size_t i = 0; i < samples->bucket_count; i++) {
         const struct frozen_bucket *bucket = &samples->buckets[i];
-        add_range(histogram, bucket->lowest, bucket->highest, bucket->rank - rank);
+        if (bucket->lowest == 0) {
+            histogram->zeros += bucket->rank;
+        } else {
+            fill(claim_bucket(histogram, bucket->lowest), position_of(bucket->lowest),
+                 position_of(bucket->highest), bucket->rank - rank);
+        }
         rank = bucket->rank;
     }
 }
 
 static size_t count_used(const struct histogram_octave *octave) {
     size_t count = 0;
-    for (int row = 0; octave && row < HISTOGRAM_BUCKETS / ROW; row++) {
-        for (int index = row * ROW; octave->row_used[row] && index < (row + 1) * ROW; index++) {
-            count += octave->buckets[index].count > 0;
-        }
+    for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
+        count += __builtin_popcountll(octave->used[word]);
     }
     return count;
 }
@@ -99,22 +114,23 @@ static size_t count_used(const struct histogram_octave *octave) {
 /* Appends the octave's buckets at `next`, and returns where that ends. */
 static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int power,
                                           struct frozen_bucket *next, uint64_t *rank) {
-    for (int row = 0; octave && row < HISTOGRAM_BUCKETS / ROW; row++) {
-        for (int index = row * ROW; octave->row_used[row] && index < (row + 1) * ROW; index++) {
-            struct bucket *bucket = &octave->buckets[index];
-            if (bucket->count > 0) {
-                *rank += bucket->count;
-                *next++ = (struct frozen_bucket){sample_at(power, index, ~bucket->lowest_inverted),
-                                                 sample_at(power, index, bucket->highest), *rank};
-                *bucket = (struct bucket){0};
-            }
+    for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
+        for (uint64_t left = octave->used[word]; left; left &= left - 1) {
+            int index = 64 * word + __builtin_ctzll(left);
+            struct histogram_bucket *bucket = &octave->buckets[index];
+            *rank += bucket->count;
+            *next++ = (struct frozen_bucket){sample_at(power, index, ~bucket->lowest_inverted),
+                                             sample_at(power, index, bucket->highest), *rank};
+            *bucket = (struct histogram_bucket){0};
         }
-        octave->row_used[row] = false;
+        octave->used[word] = 0;
     }
     return next;
 }
 
 struct frozen_histogram histogram_freeze(struct histogram *histogram, struct arena *arena) {
+    enter_latest(histogram);
+    histogram->latest_bucket = NULL;
     size_t count = histogram->zeros > 0;
     for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
         count += count_used(histogram->octaves[power]);
