@@ -83,7 +83,13 @@ EVENT_HOT void attempt_send(struct run *run, struct task *task, event_handler *e
         }
     }
     task->event.fire = ended;
-    if (wait != TIME_NEVER) {
+    if (wait == TIME_NEVER) {
+        return;
+    }
+    /* Only a callee's answer cancels the event. */
+    if (attempt->to_store && !attempt->callee) {
+        event_queue_set_imminent(&run->queue, &task->event, run_now(run) + wait);
+    } else {
         event_queue_set(&run->queue, &task->event, run_now(run) + wait);
     }
 }

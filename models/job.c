@@ -133,7 +133,8 @@ void job_pick_up(struct run *run, struct queued_job *job, struct server *server,
            .length = wait);
     station_seat(run, task, wait);
     job_queue_reserve(run, job, task);
-    task_wait(run, task, pool->pickup, picked_up);
+    task->event.fire = picked_up;
+    event_queue_set_imminent(&run->queue, &task->event, run_now(run) + pool->pickup);
 }
 
 /* Counts an exception, and says whether it is the last that the job can bear. */

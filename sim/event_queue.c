@@ -122,16 +122,30 @@ static inline void put(struct event_queue *queue, struct event *event) {
     }
 }
 
-void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_time at,
-                            enum event_rank rank) {
+static inline void stamp(struct event_queue *queue, struct event *event, sim_time at,
+                         enum event_rank rank) {
     assert(at >= queue->now);
     event->at = at;
     event->order = (uint64_t)rank << RANK_SHIFT | queue->sequence++;
+}
+
+void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_time at,
+                            enum event_rank rank) {
+    stamp(queue, event, at, rank);
     put(queue, event);
 }
 
 void event_queue_set(struct event_queue *queue, struct event *event, sim_time at) {
     event_queue_set_ranked(queue, event, at, RANK_ORDINARY);
+}
+
+void event_queue_set_imminent(struct event_queue *queue, struct event *event, sim_time at) {
+    if (queue->imminent) {
+        event_queue_set(queue, event, at);
+    } else {
+        stamp(queue, event, at, RANK_ORDINARY);
+        queue->imminent = event;
+    }
 }
 
 void event_queue_cancel(struct event_queue *queue, struct event *event) {
@@ -220,6 +234,15 @@ struct event *event_queue_next(struct event_queue *queue) {
         queue->first_ready = ready->next;
         queue->after_ready = ready->next ? queue->after_ready : &queue->first_ready;
         return ready;
+    }
+    struct event *imminent = queue->imminent;
+    if (imminent) {
+        queue->imminent = NULL;
+        if (imminent->at < queue->soonest_at) {
+            queue->now = imminent->at;
+            return imminent;
+        }
+        put(queue, imminent);
     }
     return queue->soonest ? take_first(queue, queue->soonest) : search_next(queue);
 }

@@ -19,6 +19,7 @@ struct event_queue {
     sim_time now;
     uint64_t sequence;
     struct event *first_ready, **after_ready;
+    struct event *imminent; /* held back from the wheel, in case it is the next; or null */
 
     int slot_shift; /* a slot is 2^slot_shift ns wide */
     uint64_t slot_mask;
@@ -50,6 +51,10 @@ void event_queue_release(struct event_queue *queue);
 void event_queue_set(struct event_queue *queue, struct event *event, sim_time at);
 void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_time at,
                             enum event_rank rank);
+
+/* Like event_queue_set, but quicker where the wait is so short that the event is usually the next.
+ * It cannot be cancelled. */
+void event_queue_set_imminent(struct event_queue *queue, struct event *event, sim_time at);
 
 /* Does nothing to an idle event. */
 void event_queue_cancel(struct event_queue *queue, struct event *event);

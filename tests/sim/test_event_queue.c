@@ -23,6 +23,30 @@ TEST(ties_go_by_rank_then_by_order_of_setting_after_ready_events) {
     event_queue_release(&queue);
 }
 
+TEST(an_imminent_event_takes_the_turn_that_an_ordinary_one_would) {
+    struct event_queue queue = {0};
+    event_queue_reset(&queue);
+    struct event events[8] = {0};
+    event_queue_set(&queue, &events[3], 5);
+    event_queue_set_imminent(&queue, &events[4], 5);
+    event_queue_set_imminent(&queue, &events[1], 4);
+    event_queue_set(&queue, &events[5], 5);
+    event_queue_set_ranked(&queue, &events[2], 5, RANK_EARLY);
+    event_queue_ready(&queue, &events[0]);
+    for (int i = 0; i < 6; i++) {
+        assert_ptr_equal(event_queue_next(&queue), &events[i]);
+    }
+    event_queue_set(&queue, &events[7], 9);
+    event_queue_set_imminent(&queue, &events[6], 8);
+    assert_ptr_equal(event_queue_next(&queue), &events[6]);
+    assert_int_equal(queue.now, 8);
+    event_queue_set_imminent(&queue, &events[6], TIME_HOUR);
+    assert_ptr_equal(event_queue_next(&queue), &events[7]);
+    assert_ptr_equal(event_queue_next(&queue), &events[6]);
+    assert_int_equal(queue.now, TIME_HOUR);
+    event_queue_release(&queue);
+}
+
 enum { EVENT_COUNT = 200 };
 
 static struct event *earliest(struct event *events) {
@@ -65,6 +89,7 @@ TEST(any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ties_go_by_rank_then_by_order_of_setting_after_ready_events),
+        cmocka_unit_test(an_imminent_event_takes_the_turn_that_an_ordinary_one_would),
         cmocka_unit_test(
             any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search),
     };
