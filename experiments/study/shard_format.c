@@ -143,15 +143,18 @@ bool shard_unpack_cell(struct unpacker part, const struct scenario *scenario, st
     const char *calm_fault = unpack_text(&part, &cell->arena);
     figures->calm_fault = *calm_fault ? calm_fault : NULL;
     figures->calm_fault_touched = (int)unpack_number(&part, 2);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     figures->count = unpack_count(&part);
     figures->estimates = ARENA_NEW(&cell->arena, struct estimate, figures->count);
     for (int i = 0; i < figures->count; i++) {
         figures->estimates[i] = unpack_estimate(&part, scenario->replications, &cell->arena);
+        unpack_require(&part, g_hash_table_add(names, (void *)figures->estimates[i].metric));
     }
     cell->grid_count = unpack_count(&part);
     struct latency_grid *grids = ARENA_NEW(&cell->arena, struct latency_grid, cell->grid_count);
     for (int i = 0; i < cell->grid_count; i++) {
         grids[i].name = unpack_text(&part, &cell->arena);
+        unpack_require(&part, g_hash_table_add(names, (void *)grids[i].name));
         grids[i].samples = unpack_real(&part);
         unpack_reals(&part, grids[i].seconds, LATENCY_GRID_SIZE);
     }
