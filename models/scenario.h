@@ -249,4 +249,7 @@ struct scenario {
     const struct thing *things; /* by kind, then as in the file; no figure depends on the order */
 };
 
+/* Whether a call fails or a step happens by chance, which a small sample may never have met. */
+bool scenario_has_mishaps(const struct scenario *scenario);
+
 #endif

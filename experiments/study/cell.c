@@ -20,6 +20,7 @@ struct survey {
     const struct measurements *measurements;
     struct suffix_list suffixes;
     bool with_grids;
+    bool has_mishaps;
     struct estimator estimator; /* to copy: it knows the usual Student quantile, and owns nothing */
     int checked_count;
     struct metric_address *checked;
@@ -89,7 +90,8 @@ static void estimate_group(const struct survey *survey, struct group *group) {
         for (int i = 0; i < replications; i++) {
             observations[i] = observation_of(survey->scenario, &survey->measurements[i], address);
         }
-        struct series series = {metric, replications, observations, pooled[metric->samples]};
+        struct series series = {metric, replications, observations, pooled[metric->samples],
+                                survey->has_mishaps};
         if (metric->form == FORM_PERCENTILE && series.pooled.bucket_count == 0) {
             series.pooled = pooled[metric->samples] = series_pool(&series, &estimator, &scratch);
         }
@@ -155,7 +157,8 @@ void cell_measure(struct cell *cell, const struct experiment *experiment, enum p
                   const struct scenario *scenario, const struct measurements *measurements) {
     struct arena scratch = {0};
     struct survey survey = {scenario, measurements, suffixes_of(scenario, &scratch),
-                            .with_grids = kind != POINT_SWEEP};
+                            .with_grids = kind != POINT_SWEEP,
+                            .has_mishaps = scenario_has_mishaps(scenario)};
     locate_checks(&survey, experiment, &scratch);
     estimator_student(&survey.estimator, scenario->replications);
     int group_count = scenario->thing_count * survey.suffixes.count;

@@ -129,9 +129,12 @@ static void estimate_ratio(struct estimate *estimate, const struct series *serie
     }
 }
 
-/* As at a timeout, or where nothing is random. */
-static bool ends_in_a_tie(const struct frozen_histogram *pooled, double samples) {
-    return frozen_percentile(pooled, (samples - 1) / samples) == frozen_percentile(pooled, 1);
+/* The slowest samples tie, as at a timeout or where nothing is random, and no mishap could have
+ * made a slower one. */
+static bool has_shown_its_end(const struct series *series, double samples) {
+    const struct frozen_histogram *pooled = &series->pooled;
+    return !series->has_mishaps &&
+           frozen_percentile(pooled, (samples - 1) / samples) == frozen_percentile(pooled, 1);
 }
 
 /* Woodruff's method: an interval for the share of samples up to the percentile, read back through
@@ -170,7 +173,7 @@ static void estimate_percentile(struct estimate *estimate, const struct series *
         samples * (1 - rank) < THIN_TAIL ? NORMAL_975 * sqrt(rank * (1 - rank) / samples) : 0;
     double down = fmax(sqrt(squares_below) * scale, binomial);
     double up = fmax(sqrt(squares_up_to) * scale, binomial);
-    if (samples < samples_to_bound(rank) && !ends_in_a_tie(&series->pooled, samples)) {
+    if (samples < samples_to_bound(rank) && !has_shown_its_end(series, samples)) {
         estimate->scant_samples = (int)samples;
     }
     estimate->low = time_seconds(frozen_percentile(&series->pooled, rank - down));

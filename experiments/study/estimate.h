@@ -62,6 +62,7 @@ struct series {
     int count;
     const struct observation *observations;
     struct frozen_histogram pooled; /* for a percentile: series_pool, which percentiles can share */
+    bool has_mishaps;               /* see scenario_has_mishaps */
 };
 
 struct frozen_histogram series_pool(const struct series *series, struct estimator *estimator,

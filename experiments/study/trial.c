@@ -12,6 +12,7 @@ struct tracked_metric {
 
 struct trial {
     const struct scenario *scenario;
+    bool has_mishaps;
     int first, done;
     int metric_count;
     struct tracked_metric *metrics;
@@ -30,7 +31,8 @@ struct extension {
 struct trial *trial_create(const struct scenario *scenario, const char *const *metrics,
                            int metric_count, int first) {
     struct trial *trial = memory_alloc(1, sizeof *trial);
-    *trial = (struct trial){.scenario = scenario, .first = first};
+    *trial = (struct trial){
+        .scenario = scenario, .has_mishaps = scenario_has_mishaps(scenario), .first = first};
     trial->metrics = ARENA_NEW(&trial->arena, struct tracked_metric, metric_count);
     struct suffix_list suffixes = suffixes_of(scenario, &trial->arena);
     for (int i = 0; i < metric_count; i++) {
@@ -79,7 +81,8 @@ static void estimate_anew(struct trial *trial) {
     struct estimate *estimates = ARENA_NEW(arena, struct estimate, trial->metric_count);
     for (int i = 0; i < trial->metric_count; i++) {
         const struct tracked_metric *tracked = &trial->metrics[i];
-        struct series series = {tracked->address.metric, trial->done, tracked->observations, {0}};
+        struct series series = {tracked->address.metric, trial->done, tracked->observations,
+                                .has_mishaps = trial->has_mishaps};
         series.pooled = series_pool(&series, &estimator, &scratch);
         estimates[i] = series_estimate(&series, &estimator, arena);
         estimates[i].metric = tracked->name;

@@ -61,7 +61,7 @@ static double figure_of(struct simulation *simulation, const char *path) {
     struct metric_address address = {0};
     assert_true(metric_locate(scenario, suffixes_of(scenario, &simulation->arena), path, &address));
     struct observation observation = observation_of(scenario, &simulation->measurements, address);
-    struct series series = {address.metric, 1, &observation, observation.samples};
+    struct series series = {address.metric, 1, &observation, observation.samples, false};
     return series_values(&series, &simulation->arena)[0];
 }
 

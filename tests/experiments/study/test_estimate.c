@@ -24,7 +24,7 @@ static int teardown(void **state) {
 static struct estimate estimate_of(const char *metric, const struct observation *observations,
                                    int count, struct arena *arena) {
     struct estimator estimator = {0};
-    struct series series = {metric_of_path(metric), count, observations, {0}};
+    struct series series = {metric_of_path(metric), count, observations, {0}, false};
     series.pooled = series_pool(&series, &estimator, arena);
     struct estimate estimate = series_estimate(&series, &estimator, arena);
     estimator_release(&estimator);

@@ -165,6 +165,28 @@ TEST(a_percentile_proves_nothing_about_a_tail_that_it_has_hardly_seen) {
     results_free(enough);
 }
 
+/* In each, 2% of the requests take a second, so that is the p99. Most seeds see none of them. */
+TEST(samples_that_all_agree_prove_nothing_where_a_rare_mishap_may_have_been_missed) {
+    const char *const mishaps[][2] = {
+        {"hang: 2%", "call: pay"},
+        {"errors: 2%", "{call: pay, else: [work: 0.9s]}"},
+        {"faults: [{at: 0s, lasts: 1h, hang: 2%}]", "call: pay"},
+        {"errors: 0%", "{work: 1s, chance: 2%}"},
+        {"errors: 100%", "{call: pay, else: [{lock: row, steps: [{work: 0.9s, chance: 2%}]}]}"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(mishaps); i++) {
+        for (int seed = 1; seed <= 3; seed++) {
+            struct results *results = study_of(yaml_experiment(
+                "duration: 4s\nseed: %d\npools: {web: {workers: unlimited}}\n"
+                "providers: {pay: {latency: 100ms, timeout: 1s, %s}}\nlocks: {row: {keys: 999}}\n"
+                "flows: {app: {rate: 1/s, steps: [%s]}}\nchecks: [app.p99 < 500ms]",
+                seed, mishaps[i][0], mishaps[i][1]));
+            assert_verdict(results, 0, VERDICT_UNDECIDED, "");
+            results_free(results);
+        }
+    }
+}
+
 TEST(rounding_decides_no_check) {
     struct results *results = study_of(yaml_experiment(
         "duration: 7s\nreplications: 7\npools: {web: {workers: unlimited}}\n"
@@ -305,6 +327,24 @@ TEST(a_total_that_an_earlier_shard_lacks_is_missing_and_not_zero) {
     experiment_free(experiment);
 }
 
+TEST(a_shard_that_names_a_figure_twice_is_damaged) {
+    const struct scenario scenario = {.replications = 2};
+    const char *const second_names[][2] = {{"b.p95", "b"}, {"a.p95", "b"}, {"b.p95", "a"}};
+    for (int i = 0; i < 3; i++) {
+        struct estimate estimates[] = {{.metric = "a.p95"}, {.metric = second_names[i][0]}};
+        struct latency_grid grids[] = {{.name = "a"}, {.name = second_names[i][1]}};
+        struct cell packed = {
+            .figures = {.count = 2, .estimates = estimates}, .grid_count = 2, .grids = grids};
+        g_autoptr(GString) bytes = g_string_new(NULL);
+        shard_pack_cell(bytes, &packed);
+        const uint8_t *start = (const uint8_t *)bytes->str;
+        struct unpacker parts = {start, start + bytes->len, false};
+        struct cell read = {0};
+        assert_int_equal(shard_unpack_cell(unpack_part(&parts), &scenario, &read), i == 0);
+        arena_release(&read.arena);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixty_clean_requests_prove_little),
@@ -314,6 +354,8 @@ int main(void) {
         cmocka_unit_test(runs_that_a_fault_missed_prove_nothing),
         cmocka_unit_test(what_is_missing_leaves_a_check_undecided),
         cmocka_unit_test(a_percentile_proves_nothing_about_a_tail_that_it_has_hardly_seen),
+        cmocka_unit_test(
+            samples_that_all_agree_prove_nothing_where_a_rare_mishap_may_have_been_missed),
         cmocka_unit_test(rounding_decides_no_check),
         cmocka_unit_test(without_faults_the_whole_run_is_healthy),
         cmocka_unit_test(an_idle_or_a_full_pool_is_known_to_be_so),
@@ -323,6 +365,7 @@ int main(void) {
         cmocka_unit_test(a_trial_grown_in_steps_has_the_figures_of_a_study),
         cmocka_unit_test(shards_get_equal_shares_of_each_condition),
         cmocka_unit_test(a_total_that_an_earlier_shard_lacks_is_missing_and_not_zero),
+        cmocka_unit_test(a_shard_that_names_a_figure_twice_is_damaged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
