@@ -3,7 +3,9 @@
 #include <assert.h>
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/memory.h"
 
@@ -28,7 +30,7 @@ struct histogram_bucket {
 
 struct histogram_octave {
     struct histogram_bucket buckets[HISTOGRAM_BUCKETS];
-    uint64_t used[HISTOGRAM_BUCKETS / 64]; /* a bit for each, which spares a look at all */
+    bool used[HISTOGRAM_BUCKETS]; /* spares a look at all the buckets */
 };
 
 union sample {
@@ -57,7 +59,7 @@ static inline struct histogram_bucket *claim_bucket(struct histogram *histogram,
     struct histogram_octave **place = &histogram->octaves[(bits >> FRACTION_BITS) - EXPONENT_BIAS];
     struct histogram_octave *octave = *place ? *place : add_octave(place);
     size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
-    octave->used[index / 64] |= UINT64_C(1) << (index % 64);
+    octave->used[index] = true;
     return &octave->buckets[index];
 }
 
@@ -103,10 +105,26 @@ void histogram_merge(struct histogram *histogram, const struct frozen_histogram 
     }
 }
 
+/* A bit for each bucket in use, of the 64 from `64 * word` on. */
+static uint64_t used_bits(const struct histogram_octave *octave, int word) {
+    /* Multiplying by this gathers eight flags, in the order of memory, into the top byte. */
+    static const union {
+        uint8_t bytes[8];
+        uint64_t factor;
+    } gather = {{128, 64, 32, 16, 8, 4, 2, 1}};
+    uint64_t bits = 0;
+    for (int first = 0; first < 64; first += 8) {
+        uint64_t flags = 0;
+        memcpy(&flags, &octave->used[64 * word + first], sizeof flags);
+        bits |= flags * gather.factor >> 56 << first;
+    }
+    return bits;
+}
+
 static size_t count_used(const struct histogram_octave *octave) {
     size_t count = 0;
     for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
-        count += __builtin_popcountll(octave->used[word]);
+        count += __builtin_popcountll(used_bits(octave, word));
     }
     return count;
 }
@@ -115,15 +133,15 @@ static size_t count_used(const struct histogram_octave *octave) {
 static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int power,
                                           struct frozen_bucket *next, uint64_t *rank) {
     for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
-        for (uint64_t left = octave->used[word]; left; left &= left - 1) {
+        for (uint64_t left = used_bits(octave, word); left; left &= left - 1) {
             int index = 64 * word + __builtin_ctzll(left);
             struct histogram_bucket *bucket = &octave->buckets[index];
             *rank += bucket->count;
             *next++ = (struct frozen_bucket){sample_at(power, index, ~bucket->lowest_inverted),
                                              sample_at(power, index, bucket->highest), *rank};
             *bucket = (struct histogram_bucket){0};
+            octave->used[index] = false;
         }
-        octave->used[word] = 0;
     }
     return next;
 }
