@@ -42,10 +42,12 @@ struct station *station_open(struct run *run, const struct actor *owner) {
     for (int i = 0; i < station->server_count; i++) {
         station->servers[i] = (struct server){
             .station = station,
+            .next = &station->servers[(i + 1) % station->server_count],
             .workers = station->capacity.workers,
             .caller = {.pool = owner ? owner->index : NO_THING, .server = i, .worker = -1},
         };
     }
+    station->next_in_turn = station->servers;
     return station;
 }
 
@@ -130,9 +132,9 @@ void station_seat(struct run *run, struct task *task, sim_time wait) {
 
 static inline struct server *choose_server(struct station *station, const struct task *task) {
     if (station->balance == BALANCE_ROUND_ROBIN) {
-        int chosen = station->next_in_turn;
-        station->next_in_turn = chosen + 1 == station->server_count ? 0 : chosen + 1;
-        return &station->servers[chosen];
+        struct server *chosen = station->next_in_turn;
+        station->next_in_turn = chosen->next;
+        return chosen;
     }
     if (station->balance == BALANCE_RANDOM) {
         uint64_t bits = random_bits(task->key, station->owner->key);

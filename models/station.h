@@ -13,7 +13,8 @@ struct worker {
 
 struct server {
     struct station *station;
-    int workers; /* as faults have it now */
+    struct server *next; /* in a ring of the station's */
+    int workers;         /* as faults have it now */
     int running;
     int waiting;
     bool slowed;
@@ -26,8 +27,8 @@ struct server {
 
 struct station {
     struct server *servers;
+    struct server *next_in_turn;
     int server_count;
-    int next_in_turn;
     enum balance balance;
     struct capacity capacity;
     bool tells_workers_apart; /* only a breaker for each worker needs it */

@@ -139,7 +139,7 @@ __attribute__((noinline)) static bool perform(struct run *run, struct task *task
 
 void steps_run(struct run *run, struct task *task) {
     /* Nearly every step is one of the first two, which are kept clear of the others' code. */
-    while (task) {
+    do {
         if (task->op->kind == OP_WORK) {
             work(run, task, task->op);
             return;
@@ -149,7 +149,7 @@ void steps_run(struct run *run, struct task *task) {
         } else if (!perform(run, task, task->op)) {
             return;
         }
-    }
+    } while (task);
 }
 
 EVENT_HOT void steps_resume(struct run *run, struct event *event) {

@@ -1,24 +1,19 @@
 #include "models/task.h"
 
+#include <string.h>
+
 #include "models/job.h"
 #include "models/visit.h"
 
 struct task *task_create(struct run *run, enum role role, struct actor *actor, uint64_t key,
                          bool counted) {
-    /* Field by field: clearing the whole struct takes as long as the rest of a simple request. */
     struct task *task = slab_take(&run->workspace.tasks);
+    /* Clearing the whole struct would take as long as the rest of a simple request. */
+    size_t zeroed_from = offsetof(struct task, visit);
+    memset((char *)task + zeroed_from, 0, sizeof *task - zeroed_from);
     task->event.place = EVENT_IDLE;
     task->event.companion = NULL;
     task->kill_at = TIME_NEVER;
-    task->visit = NULL;
-    task->worker = NULL;
-    task->caller = NULL;
-    task->call = NULL;
-    task->waiting_in = NULL;
-    task->user_attempt = 0;
-    task->seated = false;
-    task->degraded = false;
-    task->keyed = false;
     task->role = (uint8_t)role;
     task->actor = actor;
     task->op = actor->program;

@@ -25,17 +25,19 @@ struct task {
     sim_time arrived;
     sim_time kill_at;
     struct situation *situation; /* as it arrived */
-    struct visit *visit;         /* null until an unguarded request needs one */
     struct server *server;
-    struct worker *worker; /* only where workers are told apart */
-    struct task *caller;   /* null once it has left */
-    struct call *call;     /* in progress */
-    struct list *waiting_in;
     union {
         int64_t number;         /* among its flow's user requests */
         struct queued_job *job; /* ROLE_JOB */
         sim_time service_time;  /* ROLE_SERVICE */
     };
+
+    /* From here on, a new task is zeroed. */
+    struct visit *visit;   /* null until an unguarded request needs one */
+    struct worker *worker; /* only where workers are told apart */
+    struct task *caller;   /* null once it has left */
+    struct call *call;     /* in progress */
+    struct list *waiting_in;
     int user_attempt; /* which of the user's attempts, from 0, this works for */
     int pick_up;      /* ROLE_JOB: which attempt this is, from 1 */
     uint8_t role;
