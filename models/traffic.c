@@ -89,7 +89,7 @@ EVENT_HOT static void arrive(struct run *run, struct event *event) {
     uint64_t key = source->batch[place].key;
     sim_time next = run_now(run) + source->batch[place].gap;
     if (next < source->rate_ends) {
-        event_queue_set(&run->queue, &source->arrival, next);
+        event_queue_set_recurring(&run->queue, &source->arrival, next);
     } else {
         set_arrival_past_change(run, source, key);
     }

@@ -13,7 +13,7 @@ enum {
     SLOTS_PER_EVENT = 32,  /* so that the wheel reaches a few times the usual delay */
     WIDEST_SHIFT = 40,     /* so that the reach cannot overflow */
     CROWDED = 6,
-    CACHED_SLOTS = 1 << 17, /* up to this size, the wheel's events stay in the cache */
+    CACHED_SLOTS = 1 << 15, /* up to this size, the wheel's events stay in the cache */
     CACHE_LINE = 64,
     PREFETCHED_LINES = 4,
     RANK_SHIFT = 62,
@@ -68,6 +68,7 @@ void event_queue_reset(struct event_queue *queue) {
     event_queue_release(queue);
     queue->after_ready = &queue->first_ready;
     queue->heap_earliest = TIME_NEVER;
+    queue->recurring_at = TIME_NEVER;
     make_wheel(queue, FEWEST_SLOTS, FIRST_SLOT_SHIFT);
 }
 
@@ -148,6 +149,16 @@ void event_queue_set_imminent(struct event_queue *queue, struct event *event, si
     }
 }
 
+void event_queue_set_recurring(struct event_queue *queue, struct event *event, sim_time at) {
+    if (queue->recurring_at != TIME_NEVER) {
+        event_queue_set(queue, event, at);
+    } else {
+        stamp(queue, event, at, RANK_ORDINARY);
+        queue->recurring = event;
+        queue->recurring_at = at;
+    }
+}
+
 void event_queue_cancel(struct event_queue *queue, struct event *event) {
     if (!event_is_pending(event)) {
         return;
@@ -207,6 +218,10 @@ __attribute__((always_inline)) static inline void prefetch_group(const struct ev
 
 /* Turns the wheel to its next event, but not past the heap's earliest. */
 __attribute__((noinline)) static struct event *search_next(struct event_queue *queue) {
+    if (queue->recurring_at != TIME_NEVER) {
+        queue->recurring_at = TIME_NEVER;
+        put(queue, queue->recurring);
+    }
     uint64_t tick = tick_of(queue, queue->now) / 64 * 64;
     uint64_t last = tick_of(queue, time_min(queue->heap_earliest, queue->reach - 1));
     while (!queue->occupied[(tick & queue->slot_mask) / 64] && tick + 64 <= last) {
@@ -238,13 +253,21 @@ struct event *event_queue_next(struct event_queue *queue) {
     struct event *imminent = queue->imminent;
     if (imminent) {
         queue->imminent = NULL;
-        if (imminent->at < queue->soonest_at) {
+        if (imminent->at < time_min(queue->soonest_at, queue->recurring_at)) {
             queue->now = imminent->at;
             return imminent;
         }
         put(queue, imminent);
     }
-    return queue->soonest ? take_first(queue, queue->soonest) : search_next(queue);
+    if (queue->recurring_at < queue->soonest_at) {
+        queue->now = queue->recurring_at;
+        queue->recurring_at = TIME_NEVER;
+        return queue->recurring;
+    }
+    if (queue->soonest && queue->soonest_at < queue->recurring_at) {
+        return take_first(queue, queue->soonest);
+    }
+    return search_next(queue);
 }
 
 static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {

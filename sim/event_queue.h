@@ -19,7 +19,9 @@ struct event_queue {
     sim_time now;
     uint64_t sequence;
     struct event *first_ready, **after_ready;
-    struct event *imminent; /* held back from the wheel, in case it is the next; or null */
+    struct event *imminent;  /* held back from the wheel, in case it is the next; or null */
+    struct event *recurring; /* kept beside the wheel, unless its time is TIME_NEVER */
+    sim_time recurring_at;
 
     int slot_shift; /* a slot is 2^slot_shift ns wide */
     uint64_t slot_mask;
@@ -55,6 +57,10 @@ void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_
 /* Like event_queue_set, but quicker where the wait is so short that the event is usually the next.
  * It cannot be cancelled. */
 void event_queue_set_imminent(struct event_queue *queue, struct event *event, sim_time at);
+
+/* Like event_queue_set, but quicker for an event that sets itself again whenever it fires. One such
+ * event at a time stays off the wheel. It cannot be cancelled. */
+void event_queue_set_recurring(struct event_queue *queue, struct event *event, sim_time at);
 
 /* Does nothing to an idle event. */
 void event_queue_cancel(struct event_queue *queue, struct event *event);

@@ -86,12 +86,47 @@ TEST(any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search)
     event_queue_release(&queue);
 }
 
+typedef void event_setter(struct event_queue *queue, struct event *event, sim_time at);
+
+/* Short delays make many ties, and long ones leave the wheel's group empty. */
+TEST(recurring_and_imminent_events_take_the_turns_that_ordinary_ones_would) {
+    enum { FEW = 6 };
+    event_setter *const setters[] = {event_queue_set, event_queue_set_recurring,
+                                     event_queue_set_imminent};
+    struct event_queue plain = {0};
+    struct event_queue mixed = {0};
+    event_queue_reset(&plain);
+    event_queue_reset(&mixed);
+    struct event plain_events[FEW] = {0};
+    struct event mixed_events[FEW] = {0};
+    for (int i = 0; i < FEW; i++) {
+        event_queue_set(&plain, &plain_events[i], 0);
+        event_queue_set(&mixed, &mixed_events[i], 0);
+    }
+    for (uint64_t round = 0; round < 100000; round++) {
+        ptrdiff_t fired = event_queue_next(&plain) - plain_events;
+        assert_ptr_equal(event_queue_next(&mixed), &mixed_events[fired]);
+        assert_int_equal(mixed.now, plain.now);
+        uint64_t key = random_bits(3, round);
+        uint32_t bits = 1 + random_below(random_bits(4, round / 2000), 36);
+        sim_time at = plain.now + (sim_time)(random_bits(key, 0) >> (64 - bits));
+        event_queue_set(&plain, &plain_events[fired], at);
+        setters[random_below(random_bits(key, 1), 3)](&mixed, &mixed_events[fired], at);
+        if (round % 500 == 0) {
+            event_queue_tune(&mixed);
+        }
+    }
+    event_queue_release(&plain);
+    event_queue_release(&mixed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ties_go_by_rank_then_by_order_of_setting_after_ready_events),
         cmocka_unit_test(an_imminent_event_takes_the_turn_that_an_ordinary_one_would),
         cmocka_unit_test(
             any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search),
+        cmocka_unit_test(recurring_and_imminent_events_take_the_turns_that_ordinary_ones_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
