@@ -296,10 +296,11 @@ static size_t fitting_slot_count(const struct event_queue *queue) {
         pending += __builtin_popcountll(queue->occupied[word]);
     }
     size_t slot_count = FEWEST_SLOTS;
-    while (slot_count < MOST_SLOTS && slot_count < SLOTS_PER_EVENT * pending) {
+    while (slot_count <= MOST_SLOTS && slot_count < SLOTS_PER_EVENT * pending) {
         slot_count *= 2;
     }
-    return slot_count;
+    /* A wheel that does not stay in the cache also pushes the events out, so it gets less reach. */
+    return slot_count > CACHED_SLOTS ? slot_count / 2 : slot_count;
 }
 
 __attribute__((noinline)) void event_queue_tune(struct event_queue *queue) {
