@@ -22,6 +22,7 @@ enum cause_kind {
     CAUSE_END,          /* the flow or job itself */
     CAUSE_KILLED,       /* a job */
     CAUSE_RERUN,        /* a job that was handed out again while it ran */
+    CAUSE_LEFT_LOCK,    /* a lock that its holder could not free; also of the wait for it */
     CAUSE_REFUSED = 16, /* plus an enum refusal: what refused */
     CAUSE_ERROR = 48,   /* plus the number of its kind, from 1: what was called */
 };

@@ -25,6 +25,7 @@ static struct cause cause_from(struct review *review, const struct note *note) {
     struct explanation explanation = cause_explain(review, note->key);
     int subject = note->key.subject;
     if (note->key.detail == MISS_UNRUN && cause_kind(note->key.cause) != CAUSE_RERUN &&
+        cause_kind(note->key.cause) != CAUSE_LEFT_LOCK &&
         review->scenario->things[subject].kind == THING_JOB) {
         bool timed = review->scenario->things[subject].job.retry_until != TIME_NEVER;
         explanation.setting = review_path(review, subject, timed ? "retry_until" : "tries");

@@ -164,6 +164,8 @@ static struct explanation of_kind(const struct clue *clue, enum cause_kind kind)
     case CAUSE_RERUN:
         return set_at(first_pool_path(clue, "retry_after"),
                       says(clue, "handed out again while ", " still ran", NULL));
+    case CAUSE_LEFT_LOCK:
+        return says(clue, "kept out of the lock ", ", which its holder had left locked", "expires");
     case CAUSE_KILLED:
         return says(clue, "killed at the timeout of ", "", "timeout");
     default:

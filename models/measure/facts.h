@@ -194,6 +194,10 @@ void record_failed_attempt(struct recorder *recorder, struct origin *origin,
 /* A request at a flow fails, or hangs, by its server's fault and not by a step. */
 void record_server_failure(struct origin *origin, unsigned failure);
 
+/* It waits for a lock that its holder has left, or has just been refused by one. */
+void record_left_lock(const struct recorder *recorder, struct origin *origin,
+                      const struct watch *lock, bool refused);
+
 /* The kind of `failure` says how the attempt or run with that number failed. */
 void record_decision(struct recorder *recorder, const struct origin *origin, cause_id failure,
                      enum decision decision, int attempt);

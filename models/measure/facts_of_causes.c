@@ -99,6 +99,13 @@ void record_server_failure(struct origin *origin, unsigned failure) {
     origin->trail.failure = hangs ? 0 : origin->trail.root;
 }
 
+void record_left_lock(const struct recorder *recorder, struct origin *origin,
+                      const struct watch *lock, bool refused) {
+    cause_id cause = cause_of(CAUSE_LEFT_LOCK, lock->index, origin->at->index, 0);
+    trail_enter(&origin->trail, cause, recorder_now(recorder));
+    origin->trail.failure = refused ? cause : origin->trail.failure;
+}
+
 void record_decision(struct recorder *recorder, const struct origin *origin, cause_id failure,
                      enum decision decision, int attempt) {
     enum { MOST_ATTEMPTS_TOLD_APART = 100 };

@@ -42,7 +42,7 @@ static void take(struct run *run, struct holder *holder);
 
 /* Those who poll are not woken. */
 static void unlock(struct run *run, const struct component *lock, struct lock_key *key) {
-    key->held = false;
+    key->held = key->is_left = false;
     if (key->waiting.scopes.first && lock->thing->lock.poll == TIME_NEVER) {
         struct scope *next = scope_wake_first(run, &key->waiting, task_resume);
         if (next) {
@@ -55,6 +55,7 @@ static void part_from_lease(struct holder *holder) {
     holder->lease->holder = NULL;
     holder->lease = NULL;
     holder->owns = false;
+    holder->key->is_left = true;
 }
 
 static void release_lease(struct run *run, struct scope *scope, enum cancellation why) {
@@ -156,6 +157,10 @@ static struct task *end(struct run *run, struct task *task, const struct result 
 static struct task *refuse(struct run *run, struct holder *holder) {
     record_refusal(&run->recorder, scope_origin(run, &holder->task.scope), holder->lock->watch,
                    (struct refusal_record){.by = REFUSED_BY_LOCK});
+    if (holder->key->is_left) {
+        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->watch,
+                         true);
+    }
     return task_return(run, &holder->task, &result_refused);
 }
 
@@ -178,6 +183,10 @@ static struct task *take_or_wait(struct run *run, struct holder *holder) {
         holder->gives_up_at == TIME_NEVER ? TIME_NEVER : holder->gives_up_at - run_now(run);
     if (left <= (polls ? poll : 0)) {
         return refuse(run, holder);
+    }
+    if (holder->key->is_left) {
+        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->watch,
+                         false);
     }
     scope_wait_in(run, &holder->task.scope, &holder->key->waiting, holder->lock->watch,
                   polls ? poll : left, polls ? poll_again : give_up_waiting);

@@ -7,7 +7,8 @@
 
 struct lock_key {
     bool held;
-    int running; /* holders in their steps, also those whose key has expired */
+    bool is_left; /* held by nobody who can free it */
+    int running;  /* holders in their steps, also those whose key has expired */
     struct wait_queue waiting;
 };
 

@@ -58,6 +58,12 @@ static const struct example examples[] = {
     {"pools: {web: {workers: 1}, queue: {workers: 50, queues: [default]}}\njobs: {sync: {timeout: "
      "1s, steps: [work: 2s]}}",
      "steps: [enqueue: sync]", "killed at the timeout of sync | - | sync.timeout"},
+    {"pools: {web: {workers: 1}, queue: {workers: 50, queues: [default]}}\nlocks: {row: {wait: 0s, "
+     "expires: 1h}}\njobs: {sync: {timeout: 1s, tries: 3, release: 2s, steps: [{lock: row, steps: "
+     "[work: 2s]}]}}",
+     "steps: [enqueue: sync]",
+     "failed unrun: kept out of the lock row, which its holder had left locked | sync.steps.0 | "
+     "row.expires"},
 };
 
 TEST(each_mechanism_is_named_with_its_step_and_setting) {
