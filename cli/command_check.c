@@ -50,16 +50,15 @@ static bool run(struct invocation *invocation) {
 const struct command command_check = {
     .name = "check",
     .summary = "Decide the checks of experiments, and nothing else: the command for CI",
-    .help =
-        "Usage: halfopen check FILE... [OPTION]...\n\n"
-        "Simulates only the points and conditions that the checks name, and doubles the\n"
-        "replications until each check is decided. It writes no result folder.\n\n"
-        "Options:\n" SET_HELP
-        "  --max-replications N  Stop at so many (default: 32 times the first number)\n" JOBS_HELP
-            DOCUMENTS_HELP "\n"
-        "Exit status: 0 all checks passed, 1 one did not, 2 bad input, 3 the system failed.\n\n"
-        "Example:\n"
-        "  halfopen check resilience/*.yaml --junit checks.xml\n",
+    .help = "Usage: halfopen check FILE... [OPTION]...\n\n"
+            "Simulates only the points and conditions that the checks name, and doubles the\n"
+            "replications until each check is decided. It writes no result folder.\n\n"
+            "Options:\n" SET_HELP "  --max-replications N\n"
+            "                     Add none beyond so many (default: 32 times the first "
+            "number)\n" JOBS_HELP DOCUMENTS_HELP "\n"
+            "Exit status: 0 all checks passed, 1 one did not, 2 bad input, 3 the system failed.\n\n"
+            "Example:\n"
+            "  halfopen check resilience/*.yaml --junit checks.xml\n",
     .fewest_arguments = 1,
     .most_arguments = INT_MAX,
     .arguments_hint = "name an experiment file that has checks",

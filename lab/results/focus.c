@@ -51,6 +51,7 @@ bool scene_has_check(const struct scene *scene, const struct results *results,
 struct chooser {
     const struct results *results;
     struct scene *scene;
+    bool heeds_trouble;
     struct arena *arena;
 };
 
@@ -99,6 +100,24 @@ static double volume_score(const struct chooser *chooser, const struct member *m
     return count > 0 ? 0.1 * count / (count + 1000) : -8;
 }
 
+/* So that the lead is not a flow that does well while another does badly. A check that did not
+ * pass outweighs all that names a thing, and misses outweigh only the order of the checks. */
+static double trouble_score(const struct chooser *chooser, const struct member *member,
+                            const struct thing *thing) {
+    const struct results *results = chooser->results;
+    for (int i = 0; i < results->check_count; i++) {
+        const struct check_result *check = &results->checks[i];
+        if (check->verdict != VERDICT_PASSED && is_of(check->metric, thing->name) &&
+            scene_has_check(chooser->scene, results, check)) {
+            return check->verdict == VERDICT_FAILED ? 200 : 100;
+        }
+    }
+    const char *good = metric_path(thing->name, thing_has_target(thing) ? "on_time" : "success", "",
+                                   chooser->arena);
+    double missed = 1 - cell_estimate(member->cell, good)->value;
+    return missed > 0 ? 0.3 * missed / (missed + 0.05) : 0;
+}
+
 static double subject_score(const struct chooser *chooser, const struct member *member,
                             const struct thing *thing) {
     if (thing->kind != THING_FLOW && thing->kind != THING_JOB) {
@@ -117,7 +136,7 @@ static double subject_score(const struct chooser *chooser, const struct member *
     bool is_flow = thing->kind == THING_FLOW;
     bool has_users = is_flow && (thing->flow.rate_count || thing->flow.users);
     return named_score(chooser, thing->name) + (meets_faults ? 2 : meets_varied) + meets_named +
-           0.5 * has_users +
+           0.5 * has_users + (chooser->heeds_trouble ? trouble_score(chooser, member, thing) : 0) +
            volume_score(chooser, member, thing, is_flow ? "requests" : "dispatched");
 }
 
@@ -230,13 +249,17 @@ static const char *choose_benefit(const struct chooser *chooser) {
     return "success";
 }
 
-void scene_choose_things(struct scene *scene, const struct results *results, struct arena *arena) {
-    struct chooser chooser = {results, scene, arena};
+static void choose_things(struct chooser chooser) {
+    struct scene *scene = chooser.scene;
     scene->subjects = choose(&chooser, subject_score);
     scene->callees = choose(&chooser, callee_score);
     scene->faulty = choose(&chooser, faulty_score).names[0];
     scene->suffix = choose_suffix(&chooser);
     scene->benefit = choose_benefit(&chooser);
+}
+
+void scene_choose_things(struct scene *scene, const struct results *results, struct arena *arena) {
+    choose_things((struct chooser){results, scene, false, arena});
 }
 
 static struct scene make_scene(const struct results *results, int named_count, int condition,
@@ -258,7 +281,12 @@ static struct scene make_scene(const struct results *results, int named_count, i
                                          (struct override_list){0}, arena, NULL);
     }
     scene.members = members;
-    scene_choose_things(&scene, results, arena);
+    /* The timelines in a folder from before causes were kept hold only what was chosen then. */
+    bool has_causes = false;
+    for (int i = 0; i < scene.member_count; i++) {
+        has_causes = has_causes || members[i].cell->causes.count > 0;
+    }
+    choose_things((struct chooser){results, &scene, has_causes, arena});
     return scene;
 }
 

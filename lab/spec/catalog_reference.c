@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lab/spec/catalog.h"
+#include "lab/spec/error_keys.h"
 #include "lab/spec/metrics.h"
 
 static const char introduction[] =
@@ -34,7 +35,7 @@ static void append_link(GString *page, const struct key_table *table) {
 }
 
 static void append_type(GString *page, const struct key *key) {
-    if (key->choices) {
+    if (key->type == &type_choice || key->type == &type_failures) {
         g_string_append(page, key->type == &type_choice ? "" : "list of ");
         for (const char *const *choice = key->choices; *choice; choice++) {
             g_string_append_printf(page, "%s`%s`", choice == key->choices ? "" : ", ", *choice);

@@ -10,7 +10,7 @@ static const struct key timing_rows[] = {
      .help = "The fault's name in a path. Faults with the same name and timing happen together"},
     {"at", &type_random_time, FAULT(before), NULL, .help = "When it begins, if it happens once"},
     {"between", &type_random_time, FAULT(before), NULL,
-     .help = "The healthy time before each repeat, and before the first"},
+     .help = "The healthy time between repeats. A run joins the cycle at a random instant"},
     {"lasts", &type_random_time, FAULT(lasts), NULL, "How long it goes on",
      .flags = KEY_REQUIRED | KEY_POSITIVE},
     {0},

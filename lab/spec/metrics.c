@@ -84,8 +84,8 @@ const struct metric metric_table[] = {
      SUBJECT_CALLED, COUNT_OF(CANCELLED, LOWER)},
     {"hedges", "Attempts sent after a hedged call's first", SUBJECT_CALLED,
      COUNT_OF(HEDGES, NEITHER)},
-    {"refused", "Attempts that a circuit or bulkhead kept from being sent", SUBJECT_CALLED,
-     COUNT_OF(REFUSED, NEITHER)},
+    {"refused", "Attempts that a circuit, bulkhead or rate limit kept from being sent",
+     SUBJECT_CALLED, COUNT_OF(REFUSED, NEITHER)},
     {"wasted",
      "Attempts that timed out, got an error, were cancelled, or were answered after the user had "
      "left",

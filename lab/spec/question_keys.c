@@ -55,7 +55,8 @@ static const struct key question_rows[] = {
     {"checks", &type_checks, 0, NULL,
      "The bounds that the figures must keep, each written as text or as a mapping",
      .table = &check_keys},
-    {"tune", &type_tune, 0, NULL, "What halfopen tune searches the sweep for", .table = &tune_keys},
+    {"tune", &type_tune, 0, NULL, "The objective of halfopen tune, by which run also ranks a sweep",
+     .table = &tune_keys},
     {"plots", &type_plots, 0, NULL, "Further charts for the report", .table = &plot_keys},
     {0},
 };

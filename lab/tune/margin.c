@@ -41,11 +41,21 @@ static void add_usual_paths(GPtrArray *paths, const struct setup *setup, struct 
     }
 }
 
+/* A random time and a schedule are made of numbers alone. A thing or a policy is not. */
+static bool is_one_value(const struct node *value) {
+    bool numbers = true;
+    for (int i = 0; value->kind != NODE_SCALAR && i < value->count; i++) {
+        numbers = numbers && value->entries[i].value->quantity.kind;
+    }
+    return numbers;
+}
+
 /* Its value is null if there is none that can move. */
 static struct fact find_fact(const struct setup *setup, const char *path, struct arena *arena) {
     g_autoptr(GArray) facts = facts_named(setup, path, arena);
     struct fact fact = facts->len ? g_array_index(facts, struct fact, 0) : (struct fact){0};
-    bool moves = fact.value && (fact_scaled(&fact, 2, arena) || fact_scaled(&fact, 0.5, arena));
+    bool moves = fact.value && is_one_value(fact.value) &&
+                 (fact_scaled(&fact, 2, arena) || fact_scaled(&fact, 0.5, arena));
     return moves ? fact : (struct fact){0};
 }
 
@@ -60,7 +70,8 @@ static void explain_path(const struct margins *margins, const struct subject *su
         suggestion_offer(&suggestion, g_array_index(facts, struct fact, i).label);
     }
     diagnostics_say(diagnostics, margins->experiment->source.file, 1, "--vary",
-                    there->len ? "%s has no number above 0 to move; %s" : "nothing is at %s; %s",
+                    there->len ? "%s is not one value above 0 that could move; %s"
+                               : "nothing is at %s; %s",
                     path,
                     there->len ? "name a part of it, or give it one with --set"
                                : suggestion_hint(&suggestion, "", &arena));

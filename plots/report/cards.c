@@ -258,8 +258,10 @@ static void add_guards(struct card_writer *writer, const struct thing *thing,
 }
 
 static void add_policy(struct card_writer *writer, const struct thing *thing) {
-    static const char *const guards[][2] = {
-        {"breaker", "Breaker"}, {"store_down", "If its store is down"}, {"bulkhead", "Bulkhead"}};
+    static const char *const guards[][2] = {{"breaker", "Breaker"},
+                                            {"store_down", "If its store is down"},
+                                            {"bulkhead", "Bulkhead"},
+                                            {"rate_limit", "Rate limit"}};
     const char *options = option_words(writer, &thing->policy.options, NULL);
     if (options && thing->kind != THING_JOB) {
         add_labelled(writer, thing->kind == THING_FLOW ? "Callers" : "Calls", options);

@@ -108,14 +108,26 @@ static void add_table(const struct report_draft *draft, const struct scene *scen
     }
 }
 
+/* On a scale of its own, one miss in a million would look as grave as the lead's. */
+static bool misses_often(const struct scene *scene, const char *name) {
+    bool often = false;
+    for (int i = 0; i < scene->member_count; i++) {
+        often = often || causes_share(causes_of(scene->members[i].cell->causes, name)) >= 0.001;
+    }
+    return often;
+}
+
 /* False if nobody missed. */
 static bool add_scene(const struct report_draft *draft, const struct scene *scene, bool is_first) {
     struct arena *arena = draft->arena;
     struct stack_group *groups = ARENA_NEW(arena, struct stack_group, MOST_NAMES);
     struct stacks_chart chart = {0, groups};
     for (int i = 0; i < scene->subjects.count; i++) {
-        groups[chart.group_count] = group_of(scene, scene->subjects.names[i], arena);
-        chart.group_count += groups[chart.group_count].parts.count > 0;
+        const char *name = scene->subjects.names[i];
+        if (chart.group_count == 0 || misses_often(scene, name)) {
+            groups[chart.group_count] = group_of(scene, name, arena);
+            chart.group_count += groups[chart.group_count].parts.count > 0;
+        }
     }
     if (chart.group_count == 0) {
         return false;

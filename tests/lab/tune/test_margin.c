@@ -136,7 +136,8 @@ static void says_what_is_wrong_and_writes_nothing(void **state) {
     static const char *const cases[][2] = {
         {"--set checks=none", "base has no check that could break"},
         {"--vary trafic", "did you mean traffic?"},
-        {"--vary pay.hang", "pay.hang has no number above 0 to move"},
+        {"--vary pay.hang", "pay.hang is not one value above 0"},
+        {"--vary pay", "pay is not one value above 0"},
         {"--point patent", "did you mean patient?"},
     };
     shell_write(*state, "shop.yaml", SHOP);
