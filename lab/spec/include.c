@@ -84,15 +84,30 @@ static const struct node *adopt(struct includer *includer, const struct node *no
     return node_of(arena, node->kind, entries, node->count);
 }
 
+/* The keys at the top under which each entry is a question of its own. */
+static bool lists_questions(const char *key) {
+    return !strcmp(key, "sweep") || !strcmp(key, "variants") || !strcmp(key, "conditions");
+}
+
 /* How many levels of mappings under a key are merged, where at most `levels` may be. */
 static int levels_under(const char *key, bool at_top, int levels) {
     if (at_top && !strcmp(key, "tune")) {
         return 0;
     }
-    if (at_top && !strcmp(key, "sweep")) {
-        return 1;
+    if (at_top && lists_questions(key)) {
+        return strcmp(key, "sweep") ? 2 : 1;
     }
-    return at_top && (!strcmp(key, "variants") || !strcmp(key, "conditions")) ? 2 : levels - 1;
+    return levels - 1;
+}
+
+static const struct node *without_nones(const struct node *map, struct arena *arena) {
+    struct entry *entries = ARENA_NEW(arena, struct entry, map->count);
+    int count = 0;
+    for (int i = 0; i < map->count; i++) {
+        entries[count] = map->entries[i];
+        count += !node_is(map->entries[i].value, "none");
+    }
+    return node_of(arena, NODE_MAP, entries, count);
 }
 
 static const struct node *lay_over(const struct node *under, const struct node *over, int levels,
@@ -115,6 +130,9 @@ static const struct node *lay_over(const struct node *under, const struct node *
         if (slot) {
             entry.value = lay_over(slot->value, entry.value,
                                    levels_under(entry.key, at_top, levels), false, arena);
+            if (at_top && lists_questions(entry.key) && entry.value->kind == NODE_MAP) {
+                entry.value = without_nones(entry.value, arena);
+            }
         }
         *(slot ? slot : &entries[count++]) = entry;
     }

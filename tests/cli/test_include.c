@@ -43,6 +43,20 @@ TEST(the_including_file_wins_key_by_key_and_a_shared_file_counts_once) {
     expect(shell_run(shell, "halfopen validate y.yaml --print"), 0, "library: polly");
 }
 
+TEST(none_takes_away_one_variant_condition_or_swept_path) {
+    struct shell *shell = with_shop(state);
+    shell_write(shell, "a.yaml",
+                "include: common/shop.yaml\n"
+                "variants: {bare: {payment.breaker: none}, slow: {payment.timeout: 9s}}\n"
+                "conditions: {sale: {traffic: 3}}\n"
+                "sweep: {payment.errors: [1%, 2%], payment.hang: [1%, 2%, 3%]}\n");
+    shell_write(shell, "b.yaml",
+                "include: a.yaml\nvariants: {slow: none}\nconditions: {sale: none}\n"
+                "sweep: {payment.hang: none}\n");
+    expect(shell_run(shell, "halfopen validate b.yaml"), 0, "4 points, 1 condition");
+    expect(shell_run(shell, "halfopen validate b.yaml --point bare"), 0, "breaker: none");
+}
+
 TEST(errors_warnings_and_checks_name_the_right_file) {
     struct shell *shell = with_shop(state);
     shell_write(shell, "x.yaml", "include: common/shop.yaml\n");
@@ -101,6 +115,7 @@ TEST(a_policy_file_is_relative_to_the_file_that_names_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         shell_test(the_including_file_wins_key_by_key_and_a_shared_file_counts_once),
+        shell_test(none_takes_away_one_variant_condition_or_swept_path),
         shell_test(errors_warnings_and_checks_name_the_right_file),
         shell_test(results_and_shards_stand_alone),
         shell_test(a_policy_file_is_relative_to_the_file_that_names_it),
