@@ -2,14 +2,14 @@
 
 #include "models/core/blame.h"
 
-/* A census walks every scope, so there are few, and fewer once there are many scopes. */
-enum { CENSUSES = 4 * TAIL_PARTS, MANY_SCOPES = 4096 };
+/* In bins. A census walks every scope, so there are few, and fewer once there are many scopes. */
+enum { CENSUS_GAP = 16, TAIL = ARRIVAL_BINS / TAIL_PARTS, MANY_SCOPES = 4096 };
 
 struct inspector {
-    struct event binning, census;
-    int bins, censuses; /* that are done */
+    struct event look;
+    int bins; /* that have ended by then */
     int flow_count;
-    struct watch **flows;
+    struct watch **flows; /* none unless something can disturb them */
 };
 
 /* The pool or provider of which the scope has a worker, or whatever else it has taken. */
@@ -64,66 +64,49 @@ static void read_loads(struct run *run, int sign) {
     }
 }
 
-static void set_census(struct run *run, struct inspector *inspector) {
-    /* The last comes before `duration`, at which the run may end. */
-    sim_time part = (run->scenario->duration - 1) / CENSUSES;
-    event_queue_set(&run->queue, &inspector->census, part * (inspector->censuses + 1));
-}
-
-static void take_census(struct run *run, struct event *event) {
-    struct inspector *inspector = CONTAINER_OF(event, struct inspector, census);
-    int done = ++inspector->censuses;
-    bool is_due = done % TAIL_PARTS == 0 || scopes_live(run) < MANY_SCOPES;
-    if (run->recorder.meters.counting && is_due && anyone_waits(run)) {
-        count_holders(run, false);
-    }
-    if (done == CENSUSES - CENSUSES / TAIL_PARTS || done == CENSUSES) {
-        read_loads(run, done == CENSUSES ? 1 : -1);
-    }
-    if (done < CENSUSES) {
-        set_census(run, inspector);
-    }
-}
-
-static void set_binning(struct run *run, struct inspector *inspector) {
-    sim_time end = run->recorder.disturbances.bin_width * (inspector->bins + 1);
+/* The last comes before `duration`, at which the run may end. */
+static void plan_look(struct run *run, struct inspector *inspector) {
+    inspector->bins += inspector->flow_count > 0 ? 1 : CENSUS_GAP;
+    sim_time end = run->recorder.disturbances.bin_width * inspector->bins;
     if (end > run->recorder.disturbances.first_rise) {
         record_calm_ended(&run->recorder);
     }
-    event_queue_set_ranked(&run->queue, &inspector->binning,
+    event_queue_set_ranked(&run->queue, &inspector->look,
                            time_min(end, run->scenario->duration - 1), RANK_FIRST);
 }
 
-static void close_bin(struct run *run, struct event *event) {
-    struct inspector *inspector = CONTAINER_OF(event, struct inspector, binning);
+static void look(struct run *run, struct event *event) {
+    struct inspector *inspector = CONTAINER_OF(event, struct inspector, look);
+    int bins = inspector->bins;
     for (int i = 0; i < inspector->flow_count; i++) {
-        struct watch *flow = inspector->flows[i];
-        flow->bins[inspector->bins].arrived = flow->arrived;
-        flow->arrived = 0;
+        inspector->flows[i]->bins[bins - 1].arrived = inspector->flows[i]->arrived;
+        inspector->flows[i]->arrived = 0;
     }
-    if (++inspector->bins < run->recorder.disturbances.bin_count) {
-        set_binning(run, inspector);
+    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && anyone_waits(run) &&
+        (bins % (2 * TAIL) == 0 || scopes_live(run) < MANY_SCOPES)) {
+        count_holders(run, false);
+    }
+    if (bins == ARRIVAL_BINS - TAIL || bins == ARRIVAL_BINS) {
+        read_loads(run, bins == ARRIVAL_BINS ? 1 : -1);
+    }
+    if (bins < ARRIVAL_BINS) {
+        plan_look(run, inspector);
     }
 }
 
 void inspector_start(struct run *run) {
     struct inspector *inspector = ARENA_NEW(&run->arena, struct inspector, 1);
-    const struct disturbances *disturbances = &run->recorder.disturbances;
-    inspector->census.fire = take_census;
-    set_census(run, inspector);
-    if (disturbances->bin_count == 0) {
-        return;
-    }
     inspector->flows = ARENA_NEW(&run->arena, struct watch *, run->scenario->thing_count);
-    for (int i = 0; i < run->scenario->thing_count; i++) {
+    for (int i = 0; run->recorder.disturbances.are_possible && i < run->scenario->thing_count;
+         i++) {
         struct watch *watch = run->components[i].watch;
         if (watch->thing->kind == THING_FLOW) {
-            watch->bins = ARENA_NEW(&run->arena, struct arrival_bin, disturbances->bin_count);
+            watch->bins = ARENA_NEW(&run->arena, struct arrival_bin, ARRIVAL_BINS);
             inspector->flows[inspector->flow_count++] = watch;
         }
     }
-    inspector->binning.fire = close_bin;
-    set_binning(run, inspector);
+    inspector->look.fire = look;
+    plan_look(run, inspector);
 }
 
 void inspector_finish(struct run *run) {

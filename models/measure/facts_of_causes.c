@@ -132,7 +132,9 @@ void record_holding(struct recorder *recorder, const struct origin *holder, int 
                                  (uint32_t)holder->at->index});
 }
 
-static void note_count(struct recorder *recorder, struct note_key key, double count) {
+static void note_count(struct recorder *recorder, cause_id cause, enum note_kind kind, int detail,
+                       int subject, double count) {
+    struct note_key key = {cause, (uint8_t)kind, (uint8_t)detail, (uint16_t)subject, 0};
     if (count > 0) {
         notebook_add(&recorder->notebook, key, (int64_t)count);
     }
@@ -150,12 +152,12 @@ void record_calm_ended(struct recorder *recorder) {
     const struct meters *meters = &recorder->meters;
     for (int i = 0; recorder->is_calm && i < meters->scenario->thing_count; i++) {
         bool is_job = meters->scenario->things[i].kind == THING_JOB;
-        note_count(recorder, (struct note_key){0, NOTE_CALM_CALLS, 0, (uint16_t)i, 0},
-                   counted_so_far(meters, i, is_job ? TOTAL_REQUESTS : TOTAL_CALLS_BEGUN));
-        note_count(recorder, (struct note_key){0, NOTE_CALM_CALLS, 1, (uint16_t)i, 0},
-                   counted_so_far(meters, i, TOTAL_CALLS));
-        note_count(recorder, (struct note_key){0, NOTE_CALM_CALLS, 2, (uint16_t)i, 0},
-                   counted_so_far(meters, i, TOTAL_EJECTIONS));
+        enum total totals[] = {is_job ? TOTAL_REQUESTS : TOTAL_CALLS_BEGUN, TOTAL_CALLS,
+                               TOTAL_EJECTIONS};
+        for (int detail = 0; detail < 3; detail++) {
+            note_count(recorder, 0, NOTE_CALM_CALLS, detail, i,
+                       counted_so_far(meters, i, totals[detail]));
+        }
     }
     recorder->is_calm = false;
 }
@@ -166,22 +168,18 @@ void record_any_fault(struct recorder *recorder, bool in_force) {
         record_calm_ended(recorder);
         recorder->faulty_since = now;
     } else if (!in_force && recorder->faulty_since != TIME_NEVER) {
-        disturbances_add(&recorder->disturbances, (struct disturbance){recorder->faulty_since, now},
+        disturbances_add(&recorder->disturbances, recorder->faulty_since, now,
                          recorder->meters.arena);
         recorder->faulty_since = TIME_NEVER;
     }
 }
 
 static void note_stays_down(struct recorder *recorder, const struct watch *flow) {
-    int awaited = cause_thing(flow->tail_cause);
-    note_count(recorder,
-               (struct note_key){flow->tail_cause, NOTE_STAYS_DOWN, 0, (uint16_t)flow->index, 0},
-               1);
-    for (int served = 0; cause_kind(flow->tail_cause) == CAUSE_WORKER && served < 2; served++) {
-        note_count(recorder,
-                   (struct note_key){flow->tail_cause, NOTE_TAIL_LOAD, (uint8_t)served,
-                                     (uint16_t)flow->index, 0},
-                   (double)recorder->watches[awaited].tail_load[served]);
+    cause_id cause = flow->tail_cause;
+    note_count(recorder, cause, NOTE_STAYS_DOWN, 0, flow->index, 1);
+    for (int served = 0; cause_kind(cause) == CAUSE_WORKER && served < 2; served++) {
+        note_count(recorder, cause, NOTE_TAIL_LOAD, served, flow->index,
+                   (double)recorder->watches[cause_thing(cause)].tail_load[served]);
     }
 }
 
@@ -189,11 +187,9 @@ void record_recoveries(struct recorder *recorder) {
     const struct scenario *scenario = recorder->meters.scenario;
     record_calm_ended(recorder);
     if (recorder->faulty_since != TIME_NEVER) {
-        disturbances_add(&recorder->disturbances,
-                         (struct disturbance){recorder->faulty_since, TIME_NEVER},
+        disturbances_add(&recorder->disturbances, recorder->faulty_since, TIME_NEVER,
                          recorder->meters.arena);
     }
-    disturbances_settle(&recorder->disturbances);
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct watch *flow = &recorder->watches[i];
         if (flow->bins) {

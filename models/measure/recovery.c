@@ -1,12 +1,8 @@
 #include "models/measure/recovery.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "models/cause.h"
-
-enum { BINS = 512 };
 
 #define SPIKE_RISE 1.5
 #define SPIKE_OVER 1.1
@@ -17,16 +13,14 @@ enum { BINS = 512 };
 /* A flow that stays down misses so much more than before. */
 #define DOWN 0.25
 
-void disturbances_add(struct disturbances *all, struct disturbance added, struct arena *arena) {
-    if (all->count == all->room) {
-        all->room = 2 * all->room + 4;
-        struct disturbance *items = ARENA_NEW(arena, struct disturbance, all->room);
-        for (int i = 0; i < all->count; i++) {
-            items[i] = all->items[i];
-        }
-        all->items = items;
+void disturbances_add(struct disturbances *all, sim_time from, sim_time to, struct arena *arena) {
+    struct disturbance **place =
+        all->latest && all->latest->from <= from ? &all->latest->next : &all->first;
+    while (*place && (*place)->from <= from) {
+        place = &(*place)->next;
     }
-    all->items[all->count++] = added;
+    *place = all->latest =
+        arena_copy(arena, &(struct disturbance){from, to, *place}, 1, sizeof **place);
 }
 
 static void add_spikes(struct disturbances *all, const struct flow *flow, sim_time warmup,
@@ -43,8 +37,7 @@ static void add_spikes(struct disturbances *all, const struct flow *flow, sim_ti
             all->first_rise = time_min(all->first_rise, flow->rates[rise].from);
         }
         if (is_steep && falls) {
-            disturbances_add(
-                all, (struct disturbance){flow->rates[rise].from, flow->rates[fall].from}, arena);
+            disturbances_add(all, flow->rates[rise].from, flow->rates[fall].from, arena);
             rise = fall;
         }
     }
@@ -52,40 +45,15 @@ static void add_spikes(struct disturbances *all, const struct flow *flow, sim_ti
 
 struct disturbances disturbances_of(const struct scenario *scenario, struct arena *arena) {
     struct disturbances all = {.first_rise = TIME_NEVER,
-                               .bin_width = scenario->duration / BINS + 1};
-    bool has_faults = false;
+                               .bin_width = scenario->duration / ARRIVAL_BINS + 1};
     for (int i = 0; i < scenario->thing_count; i++) {
-        has_faults |= scenario->things[i].fault_count > 0;
+        all.are_possible |= scenario->things[i].fault_count > 0;
         if (scenario->things[i].kind == THING_FLOW) {
             add_spikes(&all, &scenario->things[i].flow, scenario->warmup, arena);
         }
     }
-    disturbances_settle(&all);
-    if (has_faults || all.first_rise != TIME_NEVER) {
-        all.bin_count = (int)((scenario->duration - 1) / all.bin_width) + 1;
-    }
+    all.are_possible |= all.first_rise != TIME_NEVER;
     return all;
-}
-
-static int by_beginning(const void *first, const void *second) {
-    const struct disturbance *a = first, *b = second;
-    return (a->from > b->from) - (a->from < b->from);
-}
-
-void disturbances_settle(struct disturbances *all) {
-    if (all->count < 2) {
-        return;
-    }
-    qsort(all->items, all->count, sizeof *all->items, by_beginning);
-    int last = 0;
-    for (int i = 1; i < all->count; i++) {
-        if (all->items[i].from <= all->items[last].to) {
-            all->items[last].to = time_max(all->items[last].to, all->items[i].to);
-        } else {
-            all->items[++last] = all->items[i];
-        }
-    }
-    all->count = last + 1;
 }
 
 struct sum {
@@ -120,7 +88,7 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
                                 const struct scenario *scenario) {
     struct recoveries found = {0};
     sim_time width = all->bin_width;
-    sim_time calm = all->count ? time_min(all->items[0].from, scenario->duration) : 0;
+    sim_time calm = all->first ? time_min(all->first->from, scenario->duration) : 0;
     /* The later half, as a run may begin cold, and those just before may have met the fault. */
     struct sum before = sum_of(bins, (int)(calm / 2 / width), (int)((calm - calm / 10) / width));
     if (before.arrived == 0) {
@@ -128,14 +96,15 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
     }
     double usual = before.missed / before.arrived;
     double bearable = usual + TOLERANCE + 2 * sqrt(usual * (1 - usual) / before.arrived);
-    for (int i = 0; i < all->count && bearable < 1; i++) {
-        sim_time from = all->items[i].to;
-        sim_time next = i + 1 < all->count ? all->items[i + 1].from : TIME_NEVER;
-        if (from < scenario->warmup || from >= scenario->duration) {
+    sim_time from = 0;
+    for (const struct disturbance *each = all->first; each && bearable < 1; each = each->next) {
+        from = time_max(from, each->to);
+        sim_time next = each->next ? each->next->from : TIME_NEVER;
+        if (next <= from || from < scenario->warmup || from >= scenario->duration) {
             continue;
         }
         int first = (int)(from / width);
-        int end = next < scenario->duration ? (int)(next / width) : all->bin_count;
+        int end = next < scenario->duration ? (int)(next / width) : ARRIVAL_BINS;
         int bad = last_bad_bin(bins, first, end, bearable);
         struct sum after = sum_of(bins, bad + 1, end);
         bool is_cut = bad >= 0 && after.arrived * (bearable + TOLERANCE) < 1 &&
@@ -146,8 +115,8 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
         found.count++;
         found.cut += is_cut;
         found.total += until - from;
-        int tail = all->bin_count - all->bin_count / TAIL_PARTS;
-        struct sum last = sum_of(bins, tail, all->bin_count);
+        int tail = ARRIVAL_BINS - ARRIVAL_BINS / TAIL_PARTS;
+        struct sum last = sum_of(bins, tail, ARRIVAL_BINS);
         found.stays_down = is_cut && next >= scenario->duration && end - first > 2 * (end - tail) &&
                            last.missed > (usual + DOWN) * last.arrived;
     }

@@ -5,31 +5,30 @@
 #include "models/scenario.h"
 #include "sim/arena.h"
 
+enum { ARRIVAL_BINS = 512 };
+
 /* A flow's requests that arrived in one of the equal parts of `duration`. */
 struct arrival_bin {
     uint32_t arrived, missed;
     sim_time last_missed; /* when it arrived */
 };
 
-/* A fault or a spike, or several that overlap. */
+/* A fault or a spike. Those that overlap count as one. */
 struct disturbance {
     sim_time from, to;
+    struct disturbance *next; /* by their beginnings */
 };
 
 struct disturbances {
-    int count, room;
-    struct disturbance *items;
+    struct disturbance *first, *latest; /* the one that was added last */
     sim_time first_rise; /* of a rate by half, whether or not it falls back; or TIME_NEVER */
     sim_time bin_width;
-    int bin_count; /* 0 if nothing can disturb the run */
+    bool are_possible;
 };
 
 /* With the spikes: times from a rise of some flow's rate by half until it has fallen back. */
 struct disturbances disturbances_of(const struct scenario *scenario, struct arena *arena);
-void disturbances_add(struct disturbances *all, struct disturbance added, struct arena *arena);
-
-/* Puts them in order, and joins those that overlap. */
-void disturbances_settle(struct disturbances *all);
+void disturbances_add(struct disturbances *all, sim_time from, sim_time to, struct arena *arena);
 
 struct recoveries {
     int count, cut; /* cut: by the next disturbance, or by `duration` */
