@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -207,7 +206,7 @@ sim_time frozen_percentile(const struct frozen_histogram *samples, double share)
     return bucket->lowest + (sim_time)(along * (double)(bucket->highest - bucket->lowest));
 }
 
-double frozen_count_up_to(const struct frozen_histogram *samples, sim_time time) {
+static size_t first_beyond(const struct frozen_histogram *samples, sim_time time) {
     size_t low = 0;
     for (size_t high = samples->bucket_count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -217,6 +216,11 @@ double frozen_count_up_to(const struct frozen_histogram *samples, sim_time time)
             high = middle;
         }
     }
+    return low;
+}
+
+double frozen_count_up_to(const struct frozen_histogram *samples, sim_time time) {
+    size_t low = first_beyond(samples, time);
     double before = (double)rank_before(samples, low);
     if (low == samples->bucket_count || time < samples->buckets[low].lowest) {
         return before;
@@ -224,4 +228,13 @@ double frozen_count_up_to(const struct frozen_histogram *samples, sim_time time)
     const struct frozen_bucket *bucket = &samples->buckets[low];
     double along = (double)(time - bucket->lowest) / (double)(bucket->highest - bucket->lowest);
     return before + 1 + along * ((double)bucket->rank - before - 1);
+}
+
+bool frozen_is_joined_at(const struct frozen_histogram *samples, sim_time time) {
+    size_t index = first_beyond(samples, time);
+    if (index == samples->bucket_count || time < samples->buckets[index].lowest) {
+        return false;
+    }
+    const struct frozen_bucket *bucket = &samples->buckets[index];
+    return bits_of(bucket->lowest) >> BUCKET_SHIFT != bits_of(bucket->highest) >> BUCKET_SHIFT;
 }

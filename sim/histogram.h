@@ -4,6 +4,7 @@
 #ifndef SIM_HISTOGRAM_H
 #define SIM_HISTOGRAM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -49,5 +50,8 @@ sim_time frozen_percentile(const struct frozen_histogram *samples, double share)
 
 /* How many samples are at most `time`; fractional inside a bucket. */
 double frozen_count_up_to(const struct frozen_histogram *samples, sim_time time);
+
+/* Whether that count is only a guess, as `time` is inside a bucket that was joined from several. */
+bool frozen_is_joined_at(const struct frozen_histogram *samples, sim_time time);
 
 #endif

@@ -71,14 +71,12 @@ static struct observation observe(const struct metric *metric, const struct tall
     }
 }
 
-struct observation observation_of(const struct scenario *scenario,
-                                  const struct measurements *measurements,
+struct observation observation_of(const struct scenario *scenario, const struct tally *tally,
                                   struct metric_address address) {
     const struct metric *metric = address.metric;
     if (metric->needs_target && !thing_has_target(&scenario->things[address.thing])) {
         return (struct observation){0};
     }
-    const struct tally *tally = measurements_tally(measurements, address.thing, address.suffix);
     struct metric of_kind = *metric;
     of_kind.total += address.kind;
     struct observation observation = observe(&of_kind, tally);

@@ -70,9 +70,8 @@ void estimator_release(struct estimator *estimator);
 /* The half-width of a 95% interval from so many replications, in standard errors. */
 double estimator_student(struct estimator *estimator, int replications);
 
-/* The samples stay in the measurements. */
-struct observation observation_of(const struct scenario *scenario,
-                                  const struct measurements *measurements,
+/* The samples stay in the tally, which is that of the address. */
+struct observation observation_of(const struct scenario *scenario, const struct tally *tally,
                                   struct metric_address address);
 
 struct series {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define LATEST_SAMPLE (INT64_C(1) << 62)
+
 enum { DIGEST_BYTES = 32 };
 
 void pack_number(GString *bytes, uint64_t number) {
@@ -104,6 +106,34 @@ const char *unpack_text(struct unpacker *unpacker, struct arena *arena) {
     size_t length = (size_t)(part.end - part.next);
     unpack_require(unpacker, g_utf8_validate_len((const char *)part.next, length, NULL));
     return unpacker->damaged ? "" : memcpy(arena_alloc(arena, length + 1, 1), part.next, length);
+}
+
+/* Each number as its step from the one before. */
+void pack_histogram(GString *bytes, const struct frozen_histogram *samples) {
+    pack_number(bytes, samples->bucket_count);
+    struct frozen_bucket last = {0};
+    for (size_t i = 0; i < samples->bucket_count; last = samples->buckets[i++]) {
+        const struct frozen_bucket *bucket = &samples->buckets[i];
+        pack_number(bytes, bucket->lowest - last.highest);
+        pack_number(bytes, bucket->highest - bucket->lowest);
+        pack_number(bytes, bucket->rank - last.rank);
+    }
+}
+
+struct frozen_histogram unpack_histogram(struct unpacker *unpacker, struct arena *arena) {
+    int count = unpack_count(unpacker);
+    struct frozen_bucket *buckets = ARENA_NEW(arena, struct frozen_bucket, count);
+    struct frozen_bucket last = {0};
+    for (int i = 0; i < count; last = buckets[i++]) {
+        struct frozen_bucket *bucket = &buckets[i];
+        bucket->lowest =
+            last.highest + (sim_time)unpack_number(unpacker, LATEST_SAMPLE - last.highest);
+        bucket->highest =
+            bucket->lowest + (sim_time)unpack_number(unpacker, LATEST_SAMPLE - bucket->lowest);
+        bucket->rank = last.rank + unpack_number(unpacker, MOST_SAMPLES - last.rank);
+        unpack_require(unpacker, bucket->rank > last.rank);
+    }
+    return (struct frozen_histogram){count, buckets};
 }
 
 struct packed_output packed_open(const char *folder, const char *name, struct packed_kind kind) {

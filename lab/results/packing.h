@@ -9,11 +9,15 @@
 
 #include "lab/results/output.h"
 #include "sim/arena.h"
+#include "sim/histogram.h"
+
+#define MOST_SAMPLES (UINT64_C(1) << 40)
 
 void pack_number(GString *bytes, uint64_t number);
 void pack_real(GString *bytes, double real);
 void pack_floats(GString *bytes, const float *floats, int count);
 void pack_text(GString *bytes, const char *text);
+void pack_histogram(GString *bytes, const struct frozen_histogram *samples);
 
 /* Once damaged, it gives only zeros and empty texts, so a reader may check at the end. */
 struct unpacker {
@@ -28,6 +32,7 @@ int unpack_count(struct unpacker *unpacker);
 
 double unpack_real(struct unpacker *unpacker);
 const float *unpack_floats(struct unpacker *unpacker, int count, struct arena *arena);
+struct frozen_histogram unpack_histogram(struct unpacker *unpacker, struct arena *arena);
 
 /* Valid UTF-8. */
 const char *unpack_text(struct unpacker *unpacker, struct arena *arena);

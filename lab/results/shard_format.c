@@ -5,9 +5,6 @@
 
 #include "lab/results/replications_file.h"
 
-#define MOST_SAMPLES (UINT64_C(1) << 40)
-#define LATEST_SAMPLE (INT64_C(1) << 62)
-
 const struct packed_kind shard_kind = {"halfopen shard\n", 1};
 
 int shard_first_split_cell(const struct results *results, int shard_count) {
@@ -202,33 +199,6 @@ bool shard_unpack_cell(struct unpacker part, const struct scenario *scenario, st
     return unpack_finished(&part);
 }
 
-/* Each number as its step from the one before. */
-static void pack_histogram(GString *bytes, const struct frozen_histogram *samples) {
-    pack_number(bytes, samples->bucket_count);
-    struct frozen_bucket last = {0};
-    for (size_t i = 0; i < samples->bucket_count; last = samples->buckets[i++]) {
-        const struct frozen_bucket *bucket = &samples->buckets[i];
-        pack_number(bytes, bucket->lowest - last.highest);
-        pack_number(bytes, bucket->highest - bucket->lowest);
-        pack_number(bytes, bucket->rank - last.rank);
-    }
-}
-
-static struct frozen_histogram unpack_histogram(struct unpacker *part, struct arena *arena) {
-    int count = unpack_count(part);
-    struct frozen_bucket *buckets = ARENA_NEW(arena, struct frozen_bucket, count);
-    struct frozen_bucket last = {0};
-    for (int i = 0; i < count; last = buckets[i++]) {
-        struct frozen_bucket *bucket = &buckets[i];
-        bucket->lowest = last.highest + (sim_time)unpack_number(part, LATEST_SAMPLE - last.highest);
-        bucket->highest =
-            bucket->lowest + (sim_time)unpack_number(part, bucket->lowest / HISTOGRAM_BUCKETS);
-        bucket->rank = last.rank + unpack_number(part, MOST_SAMPLES - last.rank);
-        unpack_require(part, bucket->rank > last.rank && bucket->highest <= LATEST_SAMPLE);
-    }
-    return (struct frozen_histogram){count, buckets};
-}
-
 void shard_pack_measurements(GString *bytes, const struct measurements *measurements) {
     g_autoptr(GString) part = g_string_new(NULL);
     int places = measurements->thing_count * measurements->suffix_count;
@@ -290,7 +260,13 @@ static struct tally *unpack_tally(struct unpacker *part, int stored_totals, stru
     }
     for (int which = 0; which < (knows_cuts(stored_totals) ? SAMPLES_COUNT : SAMPLES_CUT);
          which++) {
+        const struct frozen_histogram *samples = &tally->samples[which];
         tally->samples[which] = unpack_histogram(part, arena);
+        for (size_t i = 0; i < samples->bucket_count; i++) {
+            const struct frozen_bucket *bucket = &samples->buckets[i];
+            unpack_require(part,
+                           bucket->highest - bucket->lowest <= bucket->lowest / HISTOGRAM_BUCKETS);
+        }
     }
     return tally;
 }

@@ -17,7 +17,7 @@ struct caveat_log {
     const struct scenario *scenario;
     struct links links;
     int suffix_count;
-    struct turnout *turnouts;
+    struct turnout **turnouts; /* by suffix, then by thing; null for a suffix that is not watched */
     /* Things that are linked in any way form a group, which is numbered by its first. */
     int *groups;
     int *steady_readings; /* by group: those before any change of rate */
@@ -74,9 +74,16 @@ struct caveat_log *caveat_log_open(const struct scenario *scenario, struct arena
         .backlogs = ARENA_NEW(arena, struct backlog_sums, things),
         .arena = arena,
     };
-    log->turnouts = ARENA_NEW(arena, struct turnout, (size_t)things * log->suffix_count);
+    log->turnouts = ARENA_NEW(arena, struct turnout *, log->suffix_count);
     find_groups(log);
     return log;
+}
+
+void caveat_log_watch(struct caveat_log *log, struct metric_address address) {
+    if (!log->turnouts[address.suffix]) {
+        log->turnouts[address.suffix] =
+            ARENA_NEW(log->arena, struct turnout, log->scenario->thing_count);
+    }
 }
 
 static void add_turnout(struct turnout *turnout, enum thing_kind kind, const double *totals) {
@@ -94,10 +101,13 @@ static void add_turnout(struct turnout *turnout, enum thing_kind kind, const dou
 
 void caveat_log_add(struct caveat_log *log, const struct measurements *measurements) {
     int things = log->scenario->thing_count;
-    for (int i = 0; i < things * log->suffix_count; i++) {
-        if (measurements->tallies[i]) {
-            add_turnout(&log->turnouts[i], log->scenario->things[i / log->suffix_count].kind,
-                        measurements->tallies[i]->totals);
+    for (int suffix = 0; suffix < log->suffix_count; suffix++) {
+        for (int i = 0; log->turnouts[suffix] && i < things; i++) {
+            const struct tally *tally = measurements_tally(measurements, i, suffix);
+            if (tally) {
+                add_turnout(&log->turnouts[suffix][i], log->scenario->things[i].kind,
+                            tally->totals);
+            }
         }
     }
     if (!measurements->backlogs) {
@@ -115,7 +125,7 @@ void caveat_log_add(struct caveat_log *log, const struct measurements *measureme
 }
 
 static const struct turnout *turnout_of(const struct caveat_log *log, int thing, int suffix) {
-    return &log->turnouts[thing * log->suffix_count + suffix];
+    return &log->turnouts[suffix][thing];
 }
 
 static bool could_be_reached(const struct caveat_log *log, struct metric_address address,

@@ -9,6 +9,9 @@
 struct caveat_log;
 
 struct caveat_log *caveat_log_open(const struct scenario *scenario, struct arena *arena);
+
+/* Names a figure that will be read, before any replication is added. */
+void caveat_log_watch(struct caveat_log *log, struct metric_address address);
 void caveat_log_add(struct caveat_log *log, const struct measurements *measurements);
 
 /* Sets all of them but those that series_estimate does. `arena` gets the text. */

@@ -116,6 +116,16 @@ static bool find_parts(struct merge *merge) {
     return true;
 }
 
+struct split_cell {
+    const struct scenario *scenario;
+    const struct shard_part *parts; /* by replication */
+};
+
+static void unpack_again(const void *context, int replication, struct measurements *measurements) {
+    const struct split_cell *cell = context;
+    shard_unpack_measurements(cell->parts[replication].unpacker, cell->scenario, measurements);
+}
+
 /* These return a part that is damaged, or null. */
 static const struct shard_part *measure_split_cell(const struct results *results, int cell,
                                                    const struct scenario *scenario,
@@ -123,15 +133,21 @@ static const struct shard_part *measure_split_cell(const struct results *results
                                                    struct arena *arena) {
     struct measurements *measurements =
         ARENA_NEW(arena, struct measurements, results->replications);
+    struct pooling *pooling = study_pooling(results, cell, scenario);
     const struct shard_part *damaged = NULL;
     for (int i = 0; i < results->replications && !damaged; i++) {
-        if (!shard_unpack_measurements(parts[i].unpacker, scenario, &measurements[i])) {
+        if (shard_unpack_measurements(parts[i].unpacker, scenario, &measurements[i])) {
+            pooling_add(pooling, &measurements[i]);
+        } else {
             damaged = &parts[i];
         }
     }
     if (!damaged) {
-        study_measure(results, cell, scenario, measurements);
+        pooling_measure(pooling,
+                        (struct recall){unpack_again, &(struct split_cell){scenario, parts}},
+                        results_cell(results, cell));
     }
+    pooling_free(pooling);
     for (int i = 0; i < results->replications; i++) {
         arena_release(&measurements[i].arena);
     }

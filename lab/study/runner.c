@@ -3,11 +3,11 @@
 #include <assert.h>
 #include <glib.h>
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "lab/figures/notation.h"
 #include "lab/spec/path.h"
-#include "lab/study/digest.h"
 #include "sim/memory.h"
 
 struct runner {
@@ -22,11 +22,10 @@ struct open_batch {
     int handed_out;
     int running;
     bool spoiled;
-    bool is_sized;            /* by the first of its runs to complete */
-    struct digest *digest;    /* or null. These two are under the lock of digests. */
-    bool has_run;             /* one run is complete, so that `digest` is settled */
-    bool shares;              /* with `first`, which is known to need no digest */
+    omp_lock_t taking;        /* for the next two */
     bool *is_complete;        /* by run */
+    int taken;                /* runs that the work has been given */
+    atomic_int shareable;     /* the first so many, which it has left in place */
     struct open_batch *first; /* that it may share runs with, or null */
     int holders; /* itself until it is finished, those that share with it, and the dispatch */
 };
@@ -78,7 +77,7 @@ static void let_go(struct open_batch *open) {
     for (int i = 0; i < open->handed_out; i++) {
         arena_release(&open->measurements[i].arena);
     }
-    digest_free(open->digest);
+    omp_destroy_lock(&open->taking);
     let_go(open->first);
     arena_release(&open->batch.arena);
     free(open);
@@ -92,11 +91,10 @@ static struct open_batch *open_batch(struct dispatch *dispatch) {
     assert(batch->setup.scenario && batch->count > 0);
     open->measurements = ARENA_NEW(&batch->arena, struct measurements, batch->count);
     open->is_complete = ARENA_NEW(&batch->arena, bool, batch->count);
-    batch->measurements = open->measurements;
+    omp_init_lock(&open->taking);
     open->holders = 1;
     if (batch->can_share) {
         open->first = dispatch->first;
-        open->shares = open->first->has_run && !open->first->digest;
     } else {
         let_go(dispatch->first);
         dispatch->first = open;
@@ -117,9 +115,7 @@ static struct queued_run take_run(struct dispatch *dispatch) {
     if (!dispatch->failed && dispatch->current) {
         run = (struct queued_run){dispatch->current, dispatch->current->handed_out++, NULL};
         const struct open_batch *first = run.open->first;
-        run.model = run.open->shares && first->is_complete[run.index]
-                        ? &first->measurements[run.index]
-                        : NULL;
+        run.model = first && run.index < first->shareable ? &first->measurements[run.index] : NULL;
         run.open->running++;
         if (run.open->handed_out == run.open->batch.count) {
             dispatch->current = NULL;
@@ -138,8 +134,6 @@ static bool return_run(struct dispatch *dispatch, struct queued_run run,
                        const struct run_failure *outcome) {
     struct open_batch *open = run.open;
     omp_set_lock(&dispatch->lock);
-    open->is_complete[run.index] = outcome->end.verdict == RUN_COMPLETE;
-    open->has_run |= open->is_complete[run.index];
     if (outcome->end.verdict != RUN_COMPLETE) {
         open->spoiled = true;
         if (!dispatch->failed || comes_first(outcome, &dispatch->failure)) {
@@ -156,44 +150,6 @@ static bool return_run(struct dispatch *dispatch, struct queued_run run,
     return last;
 }
 
-static struct run_end simulate(struct simulator **simulator, const struct batch *batch, int index,
-                               struct measurements *measurements) {
-    if (!*simulator) {
-        *simulator = simulator_create();
-    }
-    return simulator_run(*simulator, batch->setup.scenario, batch->first + index * batch->stride,
-                         NULL, measurements);
-}
-
-/* A batch that shares runs cannot thin them, and its first had room for as many. */
-static void digest_run(struct open_batch *open, int index) {
-    const struct batch *batch = &open->batch;
-#pragma omp critical(digests)
-    {
-        if (!open->is_sized && batch->sample_budget > 0 && !open->shares) {
-            open->digest =
-                digest_open(&open->measurements[index], batch->count, batch->sample_budget);
-        }
-        open->is_sized = true;
-        if (open->digest) {
-            digest_add(open->digest, index, &open->measurements[index]);
-        }
-    }
-}
-
-static void complete_digest(struct open_batch *open, struct simulator **simulators) {
-#pragma omp taskgroup
-    for (int i = 0; i < open->batch.count; i++) {
-#pragma omp task
-        if (!digest_suffices(open->digest, i)) {
-            arena_release(&open->measurements[i].arena);
-            simulate(&simulators[omp_get_thread_num()], &open->batch, i, &open->measurements[i]);
-#pragma omp critical(digests)
-            digest_thin(open->digest, i, &open->measurements[i]);
-        }
-    }
-}
-
 static struct run_end obtain(struct queued_run run, struct simulator **simulator) {
     const struct batch *batch = &run.open->batch;
     struct measurements *measurements = &run.open->measurements[run.index];
@@ -203,11 +159,23 @@ static struct run_end obtain(struct queued_run run, struct simulator **simulator
         measurements->arena = (struct arena){0};
         return (struct run_end){.verdict = RUN_COMPLETE};
     }
-    struct run_end end = simulate(simulator, batch, run.index, measurements);
-    if (end.verdict == RUN_COMPLETE) {
-        digest_run(run.open, run.index);
+    if (!*simulator) {
+        *simulator = simulator_create();
     }
-    return end;
+    return simulator_run(*simulator, batch->setup.scenario,
+                         batch->first + run.index * batch->stride, NULL, measurements);
+}
+
+static void hand_over(const struct work *work, struct queued_run run) {
+    struct open_batch *open = run.open;
+    omp_set_lock(&open->taking);
+    open->is_complete[run.index] = true;
+    for (; open->taken < open->batch.count && open->is_complete[open->taken]; open->taken++) {
+        work->take(work->context, &open->batch, &open->measurements[open->taken]);
+        open->shareable +=
+            open->shareable == open->taken && open->measurements[open->taken].tallies;
+    }
+    omp_unset_lock(&open->taking);
 }
 
 static void work_until_done(struct dispatch *dispatch, struct simulator **simulators) {
@@ -215,13 +183,13 @@ static void work_until_done(struct dispatch *dispatch, struct simulator **simula
         const struct batch *batch = &run.open->batch;
         struct run_failure outcome = {batch->number, batch->first + run.index * batch->stride,
                                       obtain(run, &simulators[omp_get_thread_num()])};
+        if (outcome.end.verdict == RUN_COMPLETE) {
+            hand_over(dispatch->work, run);
+        }
         if (!return_run(dispatch, run, &outcome)) {
             continue;
         }
         if (!run.open->spoiled) {
-            if (run.open->digest) {
-                complete_digest(run.open, simulators);
-            }
             dispatch->work->finish(dispatch->work->context, batch);
         }
         omp_set_lock(&dispatch->lock);

@@ -1,4 +1,4 @@
-/* Runs replications on several threads, and hands each scenario's back together and in order. */
+/* Runs replications on several threads, and hands each scenario's back in order. */
 #ifndef LAB_STUDY_RUNNER_H
 #define LAB_STUDY_RUNNER_H
 
@@ -15,15 +15,11 @@ struct batch {
     int number;
     struct setup setup; /* the runner itself needs only the scenario */
     int first, stride, count;
-    /* If positive, `finish` only makes estimates, so histograms of more bytes than this are
-     * thinned. */
-    size_t sample_budget;
     /* If set, the batch has the replications of the latest batch without it, and takes over each
      * run of that `first` one for which this is true. */
     bool (*can_share)(const struct scenario *first, const struct measurements *measurements,
                       const struct scenario *own);
-    const struct measurements *measurements; /* `count` of them, for `finish` */
-    struct arena arena;                      /* for `begin`; released after `finish` */
+    struct arena arena; /* for `begin`; released after `finish` */
 };
 
 struct work {
@@ -33,6 +29,9 @@ struct work {
     /* Fills in the setup, `first` and a positive `count`; the stride is 1 unless it says otherwise.
      * Called in order, by one thread at a time. */
     void (*begin)(void *context, struct batch *batch);
+    /* Gets the runs of each batch in order, one at a time. It may take one over by zeroing it. The
+     * others stay until after `finish`, and only they can be shared. */
+    void (*take)(void *context, const struct batch *batch, struct measurements *measurements);
     /* Called by several threads at once, in any order. Idle threads join in its OpenMP tasks. */
     void (*finish)(void *context, const struct batch *batch);
 };

@@ -12,6 +12,7 @@ struct share {
     bool whole;
     int first, count;
     GString *parts;
+    struct pooling *pooling; /* of a whole cell that is under way */
 };
 
 struct shard {
@@ -57,6 +58,7 @@ struct shard *shard_plan(const struct experiment *experiment, struct shard_id id
 void shard_free(struct shard *shard) {
     for (int i = 0; i < shard->share_count; i++) {
         g_string_free(shard->shares[i].parts, true);
+        pooling_free(shard->shares[i].pooling);
     }
     results_free(shard->results);
     free(shard);
@@ -85,30 +87,41 @@ bool shard_is_finished(const struct shard *shard, const char *folder) {
 
 static void begin_share(void *context, struct batch *batch) {
     const struct shard *shard = context;
-    const struct share *share = &shard->shares[batch->number];
+    struct share *share = &shard->shares[batch->number];
     batch->setup = study_setup(shard->results, share->cell, &batch->arena);
     batch->first = share->first;
     batch->stride = share->whole ? 1 : shard->header.id.count;
     batch->count = share->count;
+    if (share->whole) {
+        share->pooling = study_pooling(shard->results, share->cell, batch->setup.scenario);
+    }
+}
+
+static void take_run(void *context, const struct batch *batch, struct measurements *measurements) {
+    const struct shard *shard = context;
+    const struct share *share = &shard->shares[batch->number];
+    if (share->whole) {
+        pooling_add(share->pooling, measurements);
+        return;
+    }
+    shard_pack_measurements(share->parts, measurements);
+    arena_release(&measurements->arena);
+    *measurements = (struct measurements){0};
 }
 
 static void finish_share(void *context, const struct batch *batch) {
     const struct shard *shard = context;
-    const struct share *share = &shard->shares[batch->number];
+    struct share *share = &shard->shares[batch->number];
     if (share->whole) {
         struct cell *cell = results_cell(shard->results, share->cell);
-        study_measure(shard->results, share->cell, batch->setup.scenario, batch->measurements);
+        study_measure(shard->results, share->cell, batch->setup.scenario, &share->pooling);
         shard_pack_cell(share->parts, cell);
         arena_release(&cell->arena);
-        return;
-    }
-    for (int i = 0; i < batch->count; i++) {
-        shard_pack_measurements(share->parts, &batch->measurements[i]);
     }
 }
 
 bool shard_run(struct shard *shard, struct runner *runner, struct diagnostics *diagnostics) {
-    struct work work = {shard->share_count, 0, shard, begin_share, finish_share};
+    struct work work = {shard->share_count, 0, shard, begin_share, take_run, finish_share};
     for (int i = 0; i < shard->share_count; i++) {
         work.run_count += shard->shares[i].count;
     }

@@ -2,10 +2,11 @@
 
 #include <glib.h>
 
-#include "lab/study/cell.h"
 #include "lab/study/conclude.h"
 #include "lab/study/siblings.h"
 #include "sim/memory.h"
+
+enum { REPLICATIONS_BUDGET = 48 << 20 }; /* bytes, for those of one cell */
 
 static struct results *create_results(const struct experiment *experiment, int64_t most_points) {
     struct results *results = memory_alloc(1, sizeof *results);
@@ -86,10 +87,24 @@ struct setup study_setup(const struct results *results, int number, struct arena
                             NULL);
 }
 
+struct pooling *study_pooling(const struct results *results, int number,
+                              const struct scenario *scenario) {
+    return pooling_open(results->experiment, results_point_of(results, number)->point.kind,
+                        scenario, REPLICATIONS_BUDGET);
+}
+
+static void simulate_again(const void *scenario, int replication,
+                           struct measurements *measurements) {
+    struct simulator *simulator = simulator_create();
+    simulator_run(simulator, scenario, replication, NULL, measurements);
+    simulator_destroy(simulator);
+}
+
 void study_measure(const struct results *results, int number, const struct scenario *scenario,
-                   const struct measurements *measurements) {
-    cell_measure(results_cell(results, number), results->experiment,
-                 results_point_of(results, number)->point.kind, scenario, measurements);
+                   struct pooling **pooling) {
+    pooling_measure(*pooling, (struct recall){simulate_again, scenario},
+                    results_cell(results, number));
+    g_clear_pointer(pooling, pooling_free);
 }
 
 void study_explain(const struct results *results, int number, const struct run_failure *failure,
@@ -102,11 +117,10 @@ void study_explain(const struct results *results, int number, const struct run_f
     run_failure_explain(failure, results->experiment->source.file, &setup, where, diagnostics);
 }
 
-enum { SAMPLE_BUDGET = 48 << 20 };
-
 struct study {
     struct results *results;
     const struct cell_turn *order; /* by batch */
+    struct pooling **poolings;     /* by batch; null unless it is under way */
 };
 
 static void begin_cell(void *context, struct batch *batch) {
@@ -114,27 +128,37 @@ static void begin_cell(void *context, struct batch *batch) {
     struct cell_turn turn = study->order[batch->number];
     batch->setup = study_setup(study->results, turn.cell, &batch->arena);
     batch->count = study->results->replications;
-    batch->sample_budget = SAMPLE_BUDGET;
+    study->poolings[batch->number] =
+        study_pooling(study->results, turn.cell, batch->setup.scenario);
     batch->can_share = turn.follows_sibling ? siblings_agree : NULL;
+}
+
+static void take_run(void *context, const struct batch *batch, struct measurements *measurements) {
+    const struct study *study = context;
+    pooling_add(study->poolings[batch->number], measurements);
 }
 
 static void finish_cell(void *context, const struct batch *batch) {
     const struct study *study = context;
     const struct results *results = study->results;
     int cell = study->order[batch->number].cell;
-    study_measure(results, cell, batch->setup.scenario, batch->measurements);
+    study_measure(results, cell, batch->setup.scenario, &study->poolings[batch->number]);
     cell_assess(results_cell(results, cell), results->experiment,
                 results_point_of(results, cell)->point.kind, &batch->setup);
 }
 
 bool study_run(struct results *results, struct runner *runner, struct diagnostics *diagnostics) {
     LOCAL_ARENA(arena);
-    struct study study = {results, siblings_order(results, &arena)};
     int cells = results_cell_count(results);
-    struct work work = {cells, (int64_t)cells * results->replications, &study, begin_cell,
-                        finish_cell};
+    struct study study = {results, siblings_order(results, &arena),
+                          ARENA_NEW(&arena, struct pooling *, cells)};
+    struct work work = {
+        cells, (int64_t)cells * results->replications, &study, begin_cell, take_run, finish_cell};
     struct run_failure failure;
     if (!runner_run(runner, &work, &failure)) {
+        for (int i = 0; i < cells; i++) {
+            pooling_free(study.poolings[i]);
+        }
         study_explain(results, study.order[failure.batch].cell, &failure, diagnostics);
         return false;
     }

@@ -3,6 +3,7 @@
 #define LAB_STUDY_STUDY_H
 
 #include "lab/results/results.h"
+#include "lab/study/cell.h"
 #include "lab/study/runner.h"
 
 /* Empty results for every point, once experiment_check_points has passed. The experiment must
@@ -21,8 +22,11 @@ bool study_run(struct results *results, struct runner *runner, struct diagnostic
 
 /* The steps of that, for shards. `number` is that of a cell. */
 struct setup study_setup(const struct results *results, int number, struct arena *arena);
+struct pooling *study_pooling(const struct results *results, int number,
+                              const struct scenario *scenario);
+/* Fills the cell, and frees and clears the pooling. */
 void study_measure(const struct results *results, int number, const struct scenario *scenario,
-                   const struct measurements *measurements);
+                   struct pooling **pooling);
 void study_explain(const struct results *results, int number, const struct run_failure *failure,
                    struct diagnostics *diagnostics);
 

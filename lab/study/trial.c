@@ -42,6 +42,7 @@ struct trial *trial_create(const struct scenario *scenario, const char *const *m
         struct tracked_metric tracked = {.name = metrics[i]};
         if (metric_locate(scenario, suffixes, metrics[i], &tracked.address)) {
             trial->metrics[trial->metric_count++] = tracked;
+            caveat_log_watch(trial->caveats, tracked.address);
         }
     }
     return trial;
@@ -68,18 +69,6 @@ static void keep_samples(struct frozen_histogram *samples, struct arena *arena) 
         arena_copy(arena, samples->buckets, samples->bucket_count, sizeof *samples->buckets);
 }
 
-static void observe(struct trial *trial, struct tracked_metric *tracked,
-                    const struct batch *batch) {
-    tracked->observations = memory_resize(tracked->observations, trial->done + batch->count,
-                                          sizeof *tracked->observations);
-    for (int i = 0; i < batch->count; i++) {
-        struct observation *observation = &tracked->observations[trial->done + i];
-        *observation = observation_of(trial->scenario, &batch->measurements[i], tracked->address);
-        keep_samples(&observation->samples, &trial->arena);
-        keep_samples(&observation->cut_samples, &trial->arena);
-    }
-}
-
 static void estimate_anew(struct trial *trial) {
     struct arena *arena = &trial->figures_arena;
     arena_release(arena);
@@ -101,35 +90,52 @@ static void estimate_anew(struct trial *trial) {
     estimator_release(&estimator);
 }
 
+static struct trial *trial_of(const struct extension *extension, const struct batch *batch) {
+    return extension->trials[extension->behind[batch->number]];
+}
+
 static void begin_trial(void *context, struct batch *batch) {
     const struct extension *extension = context;
-    const struct trial *trial = extension->trials[extension->behind[batch->number]];
+    struct trial *trial = trial_of(extension, batch);
     batch->setup.scenario = trial->scenario;
     batch->first = trial->first + trial->done;
     batch->count = extension->replications - trial->done;
+    for (int i = 0; i < trial->metric_count; i++) {
+        trial->metrics[i].observations = memory_resize(
+            trial->metrics[i].observations, extension->replications, sizeof(struct observation));
+    }
+}
+
+static void observe(void *context, const struct batch *batch, struct measurements *measurements) {
+    struct trial *trial = trial_of(context, batch);
+    for (int i = 0; i < trial->metric_count; i++) {
+        struct metric_address address = trial->metrics[i].address;
+        struct observation *observation = &trial->metrics[i].observations[trial->done];
+        *observation = observation_of(
+            trial->scenario, measurements_tally(measurements, address.thing, address.suffix),
+            address);
+        keep_samples(&observation->samples, &trial->arena);
+        keep_samples(&observation->cut_samples, &trial->arena);
+    }
+    if (!trial->faults_touched) {
+        trial->faults_touched = ARENA_NEW(&trial->arena, int, measurements->fault_count);
+    }
+    figures_count_faults(trial->faults_touched, measurements);
+    caveat_log_add(trial->caveats, measurements);
+    trial->done++;
+    arena_release(&measurements->arena);
+    *measurements = (struct measurements){0};
 }
 
 static void finish_trial(void *context, const struct batch *batch) {
-    const struct extension *extension = context;
-    struct trial *trial = extension->trials[extension->behind[batch->number]];
-    for (int i = 0; i < trial->metric_count; i++) {
-        observe(trial, &trial->metrics[i], batch);
-    }
-    if (!trial->faults_touched) {
-        trial->faults_touched = ARENA_NEW(&trial->arena, int, batch->measurements->fault_count);
-    }
-    for (int i = 0; i < batch->count; i++) {
-        figures_count_faults(trial->faults_touched, &batch->measurements[i]);
-        caveat_log_add(trial->caveats, &batch->measurements[i]);
-    }
-    trial->done += batch->count;
-    estimate_anew(trial);
+    estimate_anew(trial_of(context, batch));
 }
 
 bool trials_extend(struct runner *runner, struct trial *const *trials, int count, int replications,
                    struct run_failure *failure) {
     struct extension extension = {trials, memory_alloc(count, sizeof(int)), replications};
-    struct work work = {.context = &extension, .begin = begin_trial, .finish = finish_trial};
+    struct work work = {
+        .context = &extension, .begin = begin_trial, .take = observe, .finish = finish_trial};
     for (int i = 0; i < count; i++) {
         if (trials[i]->done < replications) {
             extension.behind[work.batch_count++] = i;

@@ -67,7 +67,9 @@ static double figure_of(struct simulation *simulation, const char *path) {
     const struct scenario *scenario = simulation->scenario;
     struct metric_address address = {0};
     assert_true(metric_locate(scenario, suffixes_of(scenario, &simulation->arena), path, &address));
-    struct observation observation = observation_of(scenario, &simulation->measurements, address);
+    struct observation observation = observation_of(
+        scenario, measurements_tally(&simulation->measurements, address.thing, address.suffix),
+        address);
     struct series series = {address.metric, 1, &observation, observation.samples, false};
     return series_values(&series, &simulation->arena)[0];
 }

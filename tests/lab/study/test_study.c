@@ -322,7 +322,7 @@ TEST(a_total_that_an_earlier_shard_lacks_is_missing_and_not_zero) {
     assert_true(shard_unpack_measurements((struct unpacker){start, start + bytes->len, false},
                                           scenario, &measurements));
     struct results *results = study_plan(experiment);
-    study_measure(results, 0, scenario, &measurements);
+    cell_measure(results->points->cells, experiment, POINT_BASE, scenario, &measurements);
     assert_near(cell_estimate(results->points->cells, "f.success")->value, 0.75, 0);
     assert_true(isnan(cell_estimate(results->points->cells, "f.failed")->value));
     arena_release(&measurements.arena);
@@ -372,49 +372,59 @@ TEST(sweep_points_that_share_replications_keep_their_own_figures) {
     results_free(results);
 }
 
-struct thinning {
-    struct results *results;
-    size_t budget;
-    bool thinned;
-};
+static int fetched;
 
-static void begin_thinning(void *context, struct batch *batch) {
-    const struct thinning *thinning = context;
-    batch->setup = study_setup(thinning->results, 0, &batch->arena);
-    batch->count = thinning->results->replications;
-    batch->sample_budget = thinning->budget;
+static void simulate(const void *scenario, int replication, struct measurements *measurements) {
+    struct simulator *simulator = simulator_create();
+    assert_int_equal(simulator_run(simulator, scenario, replication, NULL, measurements).verdict,
+                     RUN_COMPLETE);
+    simulator_destroy(simulator);
+    fetched++;
 }
 
-static void finish_thinning(void *context, const struct batch *batch) {
-    struct thinning *thinning = context;
-    thinning->thinned = measurements_tally(batch->measurements, 0, 0)->pooled[SAMPLES_ALL] != NULL;
-    study_measure(thinning->results, 0, batch->setup.scenario, batch->measurements);
+/* Returns how many replications a digest had to fetch again. */
+static int compare_digest_with_whole(struct experiment *experiment) {
+    enum { REPLICATIONS = 20 };
+    const struct scenario *scenario = experiment->base.scenario;
+    struct measurements runs[REPLICATIONS];
+    for (int i = 0; i < REPLICATIONS; i++) {
+        simulate(scenario, i, &runs[i]);
+    }
+    struct cell cells[2] = {0};
+    cell_measure(&cells[0], experiment, POINT_BASE, scenario, runs);
+    struct pooling *pooling = pooling_open(experiment, POINT_BASE, scenario, 1);
+    for (int i = 0; i < REPLICATIONS; i++) {
+        pooling_add(pooling, &runs[i]);
+        assert_null(runs[i].tallies);
+    }
+    fetched = 0;
+    pooling_measure(pooling, (struct recall){simulate, scenario}, &cells[1]);
+    pooling_free(pooling);
+    g_autoptr(GString) whole = g_string_new(NULL);
+    g_autoptr(GString) digested = g_string_new(NULL);
+    shard_pack_cell(whole, &cells[0]);
+    shard_pack_cell(digested, &cells[1]);
+    assert_true(g_string_equal(whole, digested));
+    arena_release(&cells[0].arena);
+    arena_release(&cells[1].arena);
+    experiment_free(experiment);
+    return fetched;
 }
 
-/* The random outages move the pooled percentiles far, so that early guesses at them are wrong. */
-TEST(thinning_histograms_changes_no_figure) {
-    struct experiment *experiment =
-        yaml_experiment("duration: 2m\ndrain: 1s\npools: {web: {workers: 4}}\n"
+TEST(a_digest_changes_no_figure) {
+    /* The random outages move the pooled percentiles far, so that early guesses are wrong. */
+    assert_in_range(compare_digest_with_whole(yaml_experiment(
+                        "duration: 2m\ndrain: 1s\npools: {web: {workers: 4}}\n"
                         "providers: {pay: {latency: {exponential: 50ms}, timeout: 1s,"
                         " faults: [{between: {exponential: 1m}, lasts: 20s, hang: 30%%}]}}\n"
-                        "flows: {buy: {rate: 20/s, steps: [call: pay]}}\n");
-    struct thinning runs[2] = {{study_plan(experiment), 0, false},
-                               {study_plan(experiment), 1, false}};
-    struct runner *runner = runner_create(2, (struct run_listener){0});
-    GString *stored[2];
-    for (int i = 0; i < 2; i++) {
-        struct work work = {1, 0, &runs[i], begin_thinning, finish_thinning};
-        assert_true(runner_run(runner, &work, &(struct run_failure){0}));
-        assert_int_equal(runs[i].thinned, i);
-        stored[i] = g_string_new(NULL);
-        shard_pack_cell(stored[i], results_cell(runs[i].results, 0));
-        results_free(runs[i].results);
-    }
-    assert_true(g_string_equal(stored[0], stored[1]));
-    g_string_free(stored[0], true);
-    g_string_free(stored[1], true);
-    runner_destroy(runner);
-    experiment_free(experiment);
+                        "flows: {buy: {rate: 20/s, steps: [call: pay]}}\n")),
+                    1, 10);
+    /* Some jobs are cut short, and the others are not. */
+    compare_digest_with_whole(
+        yaml_experiment("duration: 1m\ndrain: 0s\npools: {web: {workers: 9}, back: {workers: 2, "
+                        "queues: [default]}}\n"
+                        "jobs: {mail: {steps: [work: {exponential: 90ms}]}}\n"
+                        "flows: {buy: {pool: web, rate: 20/s, steps: [enqueue: mail]}}\n"));
 }
 
 TEST(a_wide_system_keeps_a_faults_suffix_only_where_it_is_of_use) {
@@ -442,7 +452,7 @@ TEST(a_wide_system_keeps_a_faults_suffix_only_where_it_is_of_use) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sweep_points_that_share_replications_keep_their_own_figures),
-        cmocka_unit_test(thinning_histograms_changes_no_figure),
+        cmocka_unit_test(a_digest_changes_no_figure),
         cmocka_unit_test(a_wide_system_keeps_a_faults_suffix_only_where_it_is_of_use),
         cmocka_unit_test(sixty_clean_requests_prove_little),
         cmocka_unit_test(a_check_needs_its_whole_interval_on_one_side),
