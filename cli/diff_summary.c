@@ -31,8 +31,8 @@ static void print_section(const struct diff_page *page, const char *heading, con
     }
 }
 
-static const char *place_text(const struct diff_page *page, const char *point,
-                              const char *condition) {
+static const char *cell_name(const struct diff_page *page, const char *point,
+                             const char *condition) {
     bool several = page->diff->new->condition_count > 1;
     return several ? arena_printf(page->arena, "%s, %s", point, condition) : point;
 }
@@ -49,7 +49,7 @@ static void print_verdicts(const struct diff_page *page) {
         table_cell(table, verdict_tone(change.old->verdict), verdict_names[change.old->verdict]);
         table_cell(table, verdict_tone(change.new->verdict), verdict_names[change.new->verdict]);
         table_cell(table, TONE_PLAIN, marked(page, change.new->text, change.worse));
-        table_cell(table, TONE_FAINT, place_text(page, change.new->point, change.new->condition));
+        table_cell(table, TONE_FAINT, cell_name(page, change.new->point, change.new->condition));
         struct check_result old = *change.old;
         struct check_result new = *change.new;
         old.reason = new.reason = NULL;
@@ -87,7 +87,7 @@ static void print_metrics(const struct diff_page *page) {
         table_cell(table, tones[1 + metric_change_merit(change)],
                    notation_difference(notation_unit(change->old->metric), change->difference,
                                        page->arena));
-        table_cell(table, TONE_FAINT, place_text(page, change->point, change->condition));
+        table_cell(table, TONE_FAINT, cell_name(page, change->point, change->condition));
     }
     print_section(page, "Figures that changed beyond noise", changes, table);
 }

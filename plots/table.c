@@ -1,17 +1,8 @@
 #include "plots/table.h"
 
 #include <stdarg.h>
-#include <string.h>
 
-/* The room doubles whenever the count reaches a power of two. */
-static void *appended(struct arena *arena, void *items, int *count, const void *item, size_t size) {
-    if ((*count & (*count - 1)) == 0) {
-        void *larger = arena_alloc(arena, *count ? 2 * (size_t)*count : 1, size);
-        items = *count ? memcpy(larger, items, *count * size) : larger;
-    }
-    memcpy((char *)items + (*count)++ * size, item, size);
-    return items;
-}
+#include "lab/spec/growing.h"
 
 struct table *table_create(struct arena *arena, ...) {
     struct table *table = ARENA_NEW(arena, struct table, 1);
@@ -26,12 +17,11 @@ struct table *table_create(struct arena *arena, ...) {
 }
 
 void table_column(struct table *table, struct table_column column) {
-    table->columns =
-        appended(table->arena, table->columns, &table->column_count, &column, sizeof column);
+    APPEND(table->arena, table->columns, table->column_count, column);
 }
 
 void table_add(struct table *table, struct table_cell cell) {
-    table->cells = appended(table->arena, table->cells, &table->cell_count, &cell, sizeof cell);
+    APPEND(table->arena, table->cells, table->cell_count, cell);
 }
 
 void table_cell(struct table *table, enum tone tone, const char *text) {
@@ -39,6 +29,5 @@ void table_cell(struct table *table, enum tone tone, const char *text) {
 }
 
 void table_note(struct table *table, const char *text, bool is_command) {
-    struct table_note note = {table->cell_count, text, is_command};
-    table->notes = appended(table->arena, table->notes, &table->note_count, &note, sizeof note);
+    APPEND(table->arena, table->notes, table->note_count, {table->cell_count, text, is_command});
 }

@@ -276,7 +276,7 @@ static void arrange_points(struct parser *parser, int point_count) {
     g_array_set_size(parser->cells, 0);
 }
 
-static int point_named(struct parser *parser, const char *name) {
+static int known_point(struct parser *parser, const char *name) {
     int index = name ? results_find_point(parser->results, name) : -1;
     if (index < 0) {
         json_stream_fail(&parser->stream, "they name a point that they lack");
@@ -287,7 +287,7 @@ static int point_named(struct parser *parser, const char *name) {
 static struct check_result parse_check(struct parser *parser, const json_t *json) {
     struct check_result check = {.text = text_at(parser, json, "check")};
     check.point = text_at(parser, json, "point");
-    point_named(parser, check.point);
+    known_point(parser, check.point);
     const struct results *results = parser->results;
     check.condition = results->conditions[word_at(parser, json, "condition", results->conditions,
                                                   results->condition_count)];
@@ -296,7 +296,7 @@ static struct check_result parse_check(struct parser *parser, const json_t *json
     check.worst = json_is_true(member(parser, json, "worst"));
     check.other = text_of(parser, member(parser, json, "against"));
     if (check.other) {
-        point_named(parser, check.other);
+        known_point(parser, check.other);
     }
     check.figure = interval_of(parser, json);
     check.bound = real_at(parser, json, "bound");
@@ -340,7 +340,7 @@ static void parse_conclusions(struct parser *parser, const json_t *json) {
     results->maximize = json_is_true(member(parser, objective, "maximize"));
     list = member_of_type(parser, json, "best_points", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(list) && i < RESULTS_BEST_KEPT; i++) {
-        int index = point_named(parser, json_string_value(json_array_get(list, i)));
+        int index = known_point(parser, json_string_value(json_array_get(list, i)));
         if (index >= 0 && results->points[index].point.kind != POINT_SWEEP) {
             json_stream_fail(&parser->stream, "a best point is not of the sweep");
         }

@@ -102,19 +102,12 @@ static void check_eject(struct mapping *mapping, void *target) {
 }
 
 const struct key_table eject_keys = {
-    "eject", "an ejection policy",
+    "eject",
+    "an ejection policy",
     "Ejection takes a server out of the balancer for a while, for the results of real calls.",
-    eject_rows, .check = check_eject};
-
-static const struct node *read_checked_flow(const struct place *place, const struct key *key,
-                                            void *field) {
-    (void)key;
-    *(int *)field = draft_find_thing(place, 1U << THING_FLOW);
-    return *(int *)field == NO_THING ? NULL : place->node;
-}
-
-static const struct key_type type_checked_flow = {"name", "{'type': ['string', 'number']}",
-                                                  read_checked_flow};
+    eject_rows,
+    .check = check_eject,
+    .size = sizeof(struct ejection)};
 
 static const struct key health_rows[] = {
     {"every", &type_time, HEALTH(every), "2s", "The time from the end of one check to the next",
@@ -125,7 +118,7 @@ static const struct key health_rows[] = {
      .lowest = 1},
     {"rise", &type_count, HEALTH(rise), "2", "How many successes in a row put it back",
      .lowest = 1},
-    {"call", &type_checked_flow, HEALTH(flow), NULL,
+    {"call", &type_thing, HEALTH(flow), NULL, .things = 1U << THING_FLOW,
      .help = "A flow of this pool that each check runs, so that it needs a worker and fails when a "
              "dependency does"},
     {0},
@@ -136,27 +129,12 @@ static void check_health(struct mapping *mapping, void *target) {
 }
 
 const struct key_table health_check_keys = {
-    "health_check", "a health check",
+    "health_check",
+    "a health check",
     "The balancer asks each server at intervals, and sends nothing to those that keep failing.",
-    health_rows, .check = check_health};
-
-static const struct node *read_optional(const struct place *place, const struct key *key,
-                                        void *field) {
-    if (node_is(place->node, "none")) {
-        return place->node;
-    }
-    struct arena *arena = place->reader->arena;
-    if (key->table == &eject_keys) {
-        struct ejection *ejection = ARENA_NEW(arena, struct ejection, 1);
-        *(const struct ejection **)field = ejection;
-        return keys_read(place, key->table, ejection);
-    }
-    struct health_check *check = ARENA_NEW(arena, struct health_check, 1);
-    *(const struct health_check **)field = check;
-    return keys_read(place, key->table, check);
-}
-
-static const struct key_type type_optional = {"mapping", NULL, read_optional};
+    health_rows,
+    .check = check_health,
+    .size = sizeof(struct health_check)};
 
 static const struct key balancing_rows[] = {
     {"balance", &type_choice, CAPACITY(balance), "round_robin",
@@ -185,11 +163,6 @@ const struct key_table balancing_keys = {
 
 /* ---- Rules that span things ---- */
 
-/* The key must be written there. */
-static struct place place_in(const struct place *parent, const char *key) {
-    return place_of_entry(parent, node_find(parent->node, key));
-}
-
 /* The servers and the flows' users that call a provider, or a pool's flows. */
 static int64_t count_callers(const struct scenario *scenario, int callee, struct arena *arena) {
     struct links links = links_of(scenario, arena);
@@ -214,7 +187,7 @@ static int64_t count_callers(const struct scenario *scenario, int callee, struct
 
 static void check_pace(const struct place *thing, const char *key, sim_time every, double rounds) {
     if (rounds / (double)every > (double)MAX_REQUESTS) {
-        struct place place = place_in(thing, key);
+        struct place place = place_of_key(thing, key);
         place_fail(&place,
                    "it would look at servers over 10^10 times in a replication; raise every");
     }
@@ -228,7 +201,7 @@ void check_balancing(const struct place *place, const struct scenario *scenario,
                             : 1;
     int64_t seats = balancers * capacity->servers;
     if (seats > MAX_SEATS) {
-        struct place key = place_in(place, "balanced_by");
+        struct place key = place_of_key(place, "balanced_by");
         place_fail(&key,
                    "%" PRId64
                    " calling servers would each follow %d servers, and the limit is %d in "
@@ -243,8 +216,8 @@ void check_balancing(const struct place *place, const struct scenario *scenario,
         check_pace(place, "health_check", check->every, rounds);
     }
     if (check && check->calls_flow && scenario->things[check->flow].flow.pool != index) {
-        struct place mapping = place_in(place, "health_check");
-        struct place call = place_in(&mapping, "call");
+        struct place mapping = place_of_key(place, "health_check");
+        struct place call = place_of_key(&mapping, "call");
         place_fail(&call, "%s does not run on %s; name a flow that does, or remove call",
                    scenario->things[check->flow].name, scenario->things[index].name);
     }

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/file_bytes.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/suggest.h"
 #include "lab/spec/yaml_tree.h"
@@ -24,12 +25,10 @@ static const struct node *read_store(const struct place *place, const struct key
     if (!place->reader->draft) {
         return place_text(place, "a name") ? place->node : NULL;
     }
-    int store = draft_find_thing(place, 1U << THING_PROVIDER);
-    if (store == NO_THING) {
+    if (!type_thing.read(place, &(struct key){.things = 1U << THING_PROVIDER}, field)) {
         return NULL;
     }
-    *(int *)field = store;
-    draft_link(place, store);
+    draft_link(place, *(int *)field);
     return place->node;
 }
 
@@ -63,7 +62,7 @@ static const struct key placement_rows[] = {
 
 static void check_placement(struct mapping *mapping, void *target) {
     struct breaker *breaker = target;
-    mapping_settle(mapping, "scope", scope_choices[breaker->scope]);
+    mapping_settle(mapping, "scope", "%s", scope_choices[breaker->scope]);
     if (breaker_is_middleware(breaker) && !mapping_has(mapping, "wraps")) {
         breaker->wraps = WRAPS_CALL;
         mapping_settle(mapping, "wraps", "call");
@@ -177,7 +176,7 @@ static void check_own(struct mapping *mapping, void *target) {
     }
     if (config->trip == HALFOPEN_TRIP_RATE && config->window_calls &&
         config->min_calls > config->window_calls) {
-        library_keys_settle_count(mapping, "min_calls", config->window_calls);
+        mapping_settle(mapping, "min_calls", "%d", config->window_calls);
     }
     library_keys_check(mapping, target);
 }
@@ -202,13 +201,11 @@ static const struct library_keys *find_library(const struct place *breaker, int 
     if (!name) {
         return NULL;
     }
+    struct suggestion suggestion = {.word = name};
     for (const struct library_keys *library = library_keys; library->name; library++) {
         if (names_match_loosely(name, library->name)) {
             return library;
         }
-    }
-    struct suggestion suggestion = {.word = name};
-    for (const struct library_keys *library = library_keys; library->name; library++) {
         suggestion_offer(&suggestion, library->name);
     }
     place_fail(&place, "unknown library '%s'; %s", name,
@@ -261,11 +258,8 @@ const struct node *breaker_load(const char *file, struct breaker *breaker, struc
                                 struct diagnostics *diagnostics) {
     struct reader reader = {.arena = arena, .diagnostics = diagnostics, .file = file};
     size_t length = 0;
-    const char *text = yaml_tree_read_file(&reader, &length);
-    if (!text) {
-        return NULL;
-    }
-    struct place top = yaml_tree_of_file(&reader, text, length);
+    const char *text = file_bytes_or_fail(&reader, file, &length);
+    struct place top = text ? yaml_tree_of_file(&reader, text, length) : (struct place){0};
     if (!top.node) {
         return NULL;
     }

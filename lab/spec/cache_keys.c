@@ -14,15 +14,12 @@ static const struct key fault_rows[] = {
     {0},
 };
 
-static unsigned effect(const struct mapping *mapping, const char *key, enum fault_effect bit) {
-    return node_is(mapping_value(mapping, key), "true") ? bit : 0;
-}
-
 static void check_fault(struct mapping *mapping, void *target) {
     struct fault *fault = target;
     fault->servers = UNLIMITED;
-    fault->effects = effect(mapping, "flush", FAULT_FLUSH) | effect(mapping, "down", FAULT_DOWN);
-    fault->down = fault->effects & FAULT_DOWN;
+    fault->down = node_is(mapping_value(mapping, "down"), "true");
+    bool flushes = node_is(mapping_value(mapping, "flush"), "true");
+    fault->effects = (flushes ? FAULT_FLUSH : 0) | (fault->down ? FAULT_DOWN : 0);
     if (!fault->effects) {
         place_note_idle(mapping_place(mapping, NULL),
                         "the fault changes nothing; add flush: true or down: true");

@@ -14,11 +14,6 @@ static const char introduction[] =
     "The page is the output of `halfopen schema --markdown`. To change it, edit the tables in\n"
     "`lab/spec/` and run `make docs-output`.\n";
 
-static void append_capitalized(GString *page, const char *text) {
-    g_string_append_c(page, g_ascii_toupper(*text));
-    g_string_append(page, text + 1);
-}
-
 /* A table's name, as its heading and anchor have it. */
 static void append_title(GString *page, const struct key_table *table, char space) {
     for (const char *at = table->name; *at; at++) {
@@ -108,18 +103,15 @@ static void append_table(GString *page, const struct key_table *table) {
 }
 
 static void append_metrics(GString *page, enum metric_subject subject) {
-    static const char *const units[] = {[UNIT_COUNT] = "count",
-                                        [UNIT_SHARE] = "share",
-                                        [UNIT_SECONDS] = "seconds",
-                                        [UNIT_PER_SECOND] = "per second",
-                                        [UNIT_FACTOR] = "factor"};
-    g_string_append(page, "\n### ");
-    append_capitalized(page, metric_subject_name(subject));
+    const char *name = metric_subject_names[subject];
+    g_string_append_printf(page, "\n### %c%s", g_ascii_toupper(*name), name + 1);
     g_string_append(page, "\n\n| Metric | Unit | Suffix | Meaning |\n|---|---|---|---|\n");
     for (int i = 0; i < metric_table_count; i++) {
         const struct metric *metric = &metric_table[i];
         if (metric->subject == subject) {
-            g_string_append_printf(page, "| `%s` | %s | %s", metric->name, units[metric->unit],
+            g_autofree char *unit =
+                g_strdelimit(g_strdup(metric_unit_names[metric->unit]), "_", ' ');
+            g_string_append_printf(page, "| `%s` | %s | %s", metric->name, unit,
                                    metric->bare_only ? "no" : "yes");
             append_help(page, metric->help);
         }

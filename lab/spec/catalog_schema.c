@@ -6,7 +6,6 @@
 #include "lab/spec/catalog.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/time_types.h"
-#include "sim/memory.h"
 
 #define NUMBER "[+]?([0-9_]*[.])?[0-9_]+([eE][-+]?[0-9]+)?"
 #define TIME "(0|(" NUMBER "\\\\s*[A-Za-zµμ]+\\\\s*)+)"
@@ -29,37 +28,17 @@ static const char value_schemas[] =
     "  'patternProperties': {'^p[0-9]+([.][0-9]+)?$': {'$ref': '#/$defs/time'}}}}";
 // clang-format on
 
-static json_t *made(json_t *json) {
-    if (!json) {
-        memory_exhausted();
-    }
-    return json;
-}
-
-static void put(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value)) {
-        memory_exhausted();
-    }
-}
-
-static void push(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value)) {
-        memory_exhausted();
-    }
-}
-
 static json_t *from_text(const char *text) {
     g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
-    json_t *schema = made(json_loads(json, 0, NULL));
-    return schema;
+    return json_loads(json, 0, NULL);
 }
 
 static json_t *reference_to(const char *name) {
-    return made(json_pack("{ss+}", "$ref", "#/$defs/", name));
+    return json_pack("{ss+}", "$ref", "#/$defs/", name);
 }
 
 static json_t *either(json_t *a, json_t *b) {
-    return made(json_pack("{s[oo]}", "anyOf", a, b));
+    return json_pack("{s[oo]}", "anyOf", a, b);
 }
 
 /* Matches the name in any letter case, with or without marks between its words. */
@@ -77,14 +56,13 @@ static char *loose_pattern(const char *name) {
 }
 
 static json_t *choices_schema(const struct key *key, bool foreign) {
-    json_t *words = made(json_array());
-    json_t *schema = made(json_pack("{so}", "enum", words));
+    json_t *words = json_array();
+    json_t *schema = json_pack("{so}", "enum", words);
     for (const char *const *choice = key->choices; *choice; choice++) {
-        push(words, json_string(*choice));
+        json_array_append_new(words, json_string(*choice));
         if (foreign) {
-            char *pattern = loose_pattern(*choice);
+            g_autofree char *pattern = loose_pattern(*choice);
             schema = either(schema, json_pack("{ssss}", "type", "string", "pattern", pattern));
-            g_free(pattern);
         }
     }
     return schema;
@@ -101,14 +79,14 @@ static json_t *value_schema(const struct key *key, const struct key_table *table
         key->choices ? choices_schema(key, table->foreign) : reference_to(key->table->name);
     if (key->type == &type_failures) {
         one = either(one, from_text("{'type': ['string', 'number']}")); /* a kind of error */
-        return made(json_pack("{s[o{sssO}]}", "anyOf", one, "type", "array", "items", one));
+        return json_pack("{s[o{sssO}]}", "anyOf", one, "type", "array", "items", one);
     }
     if (key->type == &type_faults) {
-        return made(json_pack("{ssso}", "type", "array", "items", one));
+        return json_pack("{ssso}", "type", "array", "items", one);
     }
     if (key->type == &type_section) {
-        return made(json_pack("{s[ss]so}", "type", "object", "null", "additionalProperties",
-                              either(one, from_text("{'enum': ['none', null]}"))));
+        return json_pack("{s[ss]so}", "type", "object", "null", "additionalProperties",
+                         either(one, from_text("{'enum': ['none', null]}")));
     }
     return one;
 }
@@ -123,21 +101,21 @@ static json_t *key_schema(const struct key *key, const struct key_table *table) 
     } else if (key->flags & KEY_OR_NONE || key_is_optional(key)) {
         schema = either(schema, from_text("{'const': 'none'}"));
     }
-    put(schema, "description",
-        key->fallback ? json_sprintf("%s (default: %s)", key->help, key->fallback)
-                      : json_string(key->help));
+    json_object_set_new(schema, "description",
+                        key->fallback ? json_sprintf("%s (default: %s)", key->help, key->fallback)
+                                      : json_string(key->help));
     return schema;
 }
 
 static void add_keys(json_t *schema, const struct key_table *table) {
     for (const struct key *key = table->keys; key->name; key++) {
-        put(json_object_get(schema, "properties"), key->name, key_schema(key, table));
+        json_object_set_new(json_object_get(schema, "properties"), key->name,
+                            key_schema(key, table));
         if (table->foreign) {
-            char *pattern = loose_pattern(key->name);
-            put(json_object_get(schema, "patternProperties"), pattern, json_true());
-            g_free(pattern);
+            g_autofree char *pattern = loose_pattern(key->name);
+            json_object_set_new(json_object_get(schema, "patternProperties"), pattern, json_true());
         } else if (key->flags & KEY_REQUIRED) {
-            push(json_object_get(schema, "required"), json_string(key->name));
+            json_array_append_new(json_object_get(schema, "required"), json_string(key->name));
         }
     }
     for (int i = 0; i < KEY_TABLE_MAX_SHARED && table->shared[i]; i++) {
@@ -146,10 +124,10 @@ static void add_keys(json_t *schema, const struct key_table *table) {
 }
 
 static json_t *table_schema(const struct key_table *table) {
-    json_t *schema = made(json_pack("{sssss{}s[]sb}", "description", table->help, "type", "object",
-                                    "properties", "required", "additionalProperties", false));
+    json_t *schema = json_pack("{sssss{}s[]sb}", "description", table->help, "type", "object",
+                               "properties", "required", "additionalProperties", false);
     if (table->foreign) {
-        put(schema, "patternProperties", json_object());
+        json_object_set_new(schema, "patternProperties", json_object());
     }
     add_keys(schema, table);
     return schema;
@@ -157,64 +135,62 @@ static json_t *table_schema(const struct key_table *table) {
 
 /* `then` for a mapping that meets `condition`, and `otherwise` for anything else. */
 static json_t *choose(json_t *condition, const char *then, json_t *otherwise) {
-    return made(
-        json_pack("{sososo}", "if", condition, "then", reference_to(then), "else", otherwise));
+    return json_pack("{sososo}", "if", condition, "then", reference_to(then), "else", otherwise);
 }
 
 static json_t *has_key(const char *key) {
-    return made(json_pack("{sss[s]}", "type", "object", "required", key));
+    return json_pack("{sss[s]}", "type", "object", "required", key);
 }
 
 static json_t *steps_schema(void) {
-    json_t *actions = made(json_object());
-    json_t *step = made(json_pack("{sosb}", "properties", actions, "not", true));
+    json_t *actions = json_object();
+    json_t *step = json_pack("{sosb}", "properties", actions, "not", true);
     /* A group's key is looked for last, since a lock has it too. */
     for (int kind = STEP_KINDS - 1; kind >= 0; kind--) {
         const struct key_table *table = &step_keys[kind];
-        put(actions, table->keys[0].name, json_pack("{ss}", "description", table->help));
+        json_object_set_new(actions, table->keys[0].name,
+                            json_pack("{ss}", "description", table->help));
         step = choose(has_key(table->keys[0].name), table->name, step);
     }
-    return made(json_pack("{ssso}", "type", "array", "items", step));
+    return json_pack("{ssso}", "type", "array", "items", step);
 }
 
 static json_t *random_time_schema(void) {
-    json_t *forms = made(json_pack("[ooo]", reference_to("time"), reference_to("range"),
-                                   reference_to("percentiles")));
+    json_t *forms = json_pack("[ooo]", reference_to("time"), reference_to("range"),
+                              reference_to("percentiles"));
     for (int i = 0; i < DISTRIBUTION_COUNT; i++) {
-        push(forms, reference_to(distribution_keys[i].name));
+        json_array_append_new(forms, reference_to(distribution_keys[i].name));
     }
-    return made(json_pack("{so}", "anyOf", forms));
+    return json_pack("{so}", "anyOf", forms);
 }
 
 static json_t *breaker_schema(void) {
-    json_t *names = made(json_pack("[s]", "none"));
+    json_t *names = json_pack("[s]", "none");
     json_t *schema = reference_to(own_breaker_keys.name);
     for (const struct library_keys *library = library_keys; library->name; library++) {
-        char *pattern = loose_pattern(library->name);
+        g_autofree char *pattern = loose_pattern(library->name);
         json_t *condition = has_key("library");
-        put(condition, "properties", json_pack("{s{ss}}", "library", "pattern", pattern));
+        json_object_set_new(condition, "properties",
+                            json_pack("{s{ss}}", "library", "pattern", pattern));
         schema = choose(condition, library->table->name, schema);
-        push(names, json_string(library->name));
-        g_free(pattern);
+        json_array_append_new(names, json_string(library->name));
     }
-    put(schema, "properties", json_pack("{s{so}}", "library", "examples", names));
+    json_object_set_new(schema, "properties", json_pack("{s{so}}", "library", "examples", names));
     return schema;
 }
 
 json_t *catalog_schema(void) {
     LOCAL_ARENA(arena);
     json_t *definitions = from_text(value_schemas);
-    put(definitions, "random_time", random_time_schema());
-    put(definitions, "steps", steps_schema());
-    put(definitions, "any_breaker", breaker_schema());
+    json_object_set_new(definitions, "random_time", random_time_schema());
+    json_object_set_new(definitions, "steps", steps_schema());
+    json_object_set_new(definitions, "any_breaker", breaker_schema());
     for (const struct catalog_entry *entry = catalog_list(&arena); entry->table; entry++) {
-        put(definitions, entry->table->name, table_schema(entry->table));
+        json_object_set_new(definitions, entry->table->name, table_schema(entry->table));
     }
     json_t *schema = from_text("{'$schema': 'https://json-schema.org/draft/2020-12/schema',"
                                " 'title': 'A halfopen experiment'}");
-    if (json_object_update_new(schema, table_schema(&experiment_keys))) {
-        memory_exhausted();
-    }
-    put(schema, "$defs", definitions);
+    json_object_update_new(schema, table_schema(&experiment_keys));
+    json_object_set_new(schema, "$defs", definitions);
     return schema;
 }

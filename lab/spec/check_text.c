@@ -34,7 +34,7 @@ static const char *explain_metric(const struct thing *thing, const char *name,
     const char *hint = suggestion_hint(&suggestion, "it has none at all", arena);
     if (of_another) {
         return arena_printf(arena, "%s is a metric of %s, which %s is not; %s", name,
-                            metric_subject_name(of_another->subject), thing->name, hint);
+                            metric_subject_names[of_another->subject], thing->name, hint);
     }
     return arena_printf(arena, "the %s %s has no metric %s; %s", thing_kind_name(thing->kind),
                         thing->name, name, hint);

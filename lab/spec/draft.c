@@ -24,7 +24,7 @@ bool name_check(const struct place *place, const char *name) {
     return *name && !mark;
 }
 
-static void fail_unknown_thing(const struct place *place, unsigned kinds) {
+static const struct node *fail_unknown_thing(const struct place *place, unsigned kinds) {
     struct arena *arena = place->reader->arena;
     const struct draft *draft = place->reader->draft;
     const char *name = place->node->text;
@@ -42,23 +42,23 @@ static void fail_unknown_thing(const struct place *place, unsigned kinds) {
         }
     }
     const char *otherwise = arena_printf(arena, "declare one under %ss", thing_kind_name(first));
-    place_fail(place, "%s; %s", problem, suggestion_hint(&suggestion, otherwise, arena));
+    return place_fail(place, "%s; %s", problem, suggestion_hint(&suggestion, otherwise, arena));
 }
 
-int draft_find_thing(const struct place *place, unsigned kinds) {
+static const struct node *read_thing_name(const struct place *place, const struct key *key,
+                                          void *field) {
     const struct draft *draft = place->reader->draft;
     const char *name = place_text(place, "a name");
-    if (!name) {
-        return NO_THING;
-    }
-    for (int i = 0; i < draft->thing_count; i++) {
-        if (kinds & 1U << draft->things[i].kind && !strcmp(draft->things[i].name, name)) {
-            return i;
+    for (int i = 0; name && i < draft->thing_count; i++) {
+        if (key->things & 1U << draft->things[i].kind && !strcmp(draft->things[i].name, name)) {
+            *(int *)field = i;
+            return place->node;
         }
     }
-    fail_unknown_thing(place, kinds);
-    return NO_THING;
+    return name ? fail_unknown_thing(place, key->things) : NULL;
 }
+
+const struct key_type type_thing = {"name", "{'type': ['string', 'number']}", read_thing_name};
 
 struct draft_link *draft_link(const struct place *place, int to) {
     struct draft *draft = place->reader->draft;

@@ -10,6 +10,7 @@
 #include "lab/spec/diagnostics.h"
 #include "lab/spec/node.h"
 #include "lab/spec/quantity.h"
+#include "lab/spec/reader.h"
 #include "models/scenario.h"
 #include "sim/arena.h"
 
@@ -88,6 +89,10 @@ struct check {
     int line;
     bool worst;
 };
+
+static inline bool check_wants_less(const struct check *check) {
+    return check->comparison == COMPARE_LESS || check->comparison == COMPARE_AT_MOST;
+}
 
 /* A check that a selection leaves unjudged under one condition. */
 struct skipped_check {
@@ -190,6 +195,12 @@ int64_t experiment_find_point(const struct experiment *experiment, const char *n
 int experiment_find_condition(const struct experiment *experiment, const char *name,
                               const char **hint, struct arena *arena);
 
+/* The same, with the complaint. `place` says where the name was given. */
+int64_t point_named(const struct place *place, const struct experiment *experiment,
+                    const char *name);
+int condition_named(const struct place *place, const struct experiment *experiment,
+                    const char *name);
+
 /* Applies the point's overrides, the condition's, then `extra`. The scenario is null if they make
  * no sense, which cannot happen to a checked point without extras; `diagnostics` may be null.
  * The scenario lives in the arena alone, while the trees also need the experiment. */
@@ -201,7 +212,9 @@ struct setup experiment_setup(const struct experiment *experiment, const struct 
 struct override_list experiment_settings(const struct experiment *experiment,
                                          const struct point *point, struct arena *arena);
 
-/* The scenario for a point's number, without extras or messages. */
+/* Without extras or messages; and the scenario of that, by the point's number. */
+struct setup point_setup(const struct experiment *experiment, const struct point *point,
+                         int condition, struct arena *arena);
 const struct scenario *experiment_scenario(const struct experiment *experiment, int64_t point,
                                            int condition, struct arena *arena);
 

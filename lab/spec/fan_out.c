@@ -1,10 +1,9 @@
 #include "lab/spec/fan_out.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "lab/spec/links.h"
 #include "lab/spec/time_types.h"
-#include "sim/memory.h"
 
 /* Retrying until it works is a sound policy where each attempt takes time, for the clock ends it.
  * Such a loop counts as this many attempts, so that only loops within loops pass the limit. */
@@ -161,14 +160,14 @@ static struct cost cost_of_list(struct walk *walk, struct step_list list) {
 }
 
 int fan_out_widest(const struct scenario *scenario, double *steps) {
-    size_t count = (size_t)scenario->thing_count;
-    struct walk walk = {scenario, memory_alloc(count, sizeof *walk.costs),
-                        memory_alloc(count, sizeof *walk.known)};
+    LOCAL_ARENA(scratch);
+    struct walk walk = {scenario, ARENA_NEW(&scratch, struct cost, scenario->thing_count),
+                        ARENA_NEW(&scratch, bool, scenario->thing_count)};
     int widest = NO_THING;
     *steps = 0;
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
-        if (thing->kind != THING_FLOW || (!thing->flow.rate_count && !thing->flow.users)) {
+        if (!thing_has_users(thing)) {
             continue;
         }
         /* Its users call it, under its own timeout and retries. */
@@ -179,7 +178,5 @@ int fan_out_widest(const struct scenario *scenario, double *steps) {
             *steps = own;
         }
     }
-    free(walk.costs);
-    free(walk.known);
     return widest;
 }

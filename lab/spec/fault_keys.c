@@ -61,7 +61,8 @@ const struct key_table fault_effect_keys = {
     "wins, key by key.",
     .keys = effect_rows};
 
-static void check_effects(struct mapping *mapping, struct fault *fault) {
+static void check_effects(struct mapping *mapping, void *target) {
+    struct fault *fault = target;
     fault->effects |= effect(mapping, "hang", FAULT_HANG) |
                       effect(mapping, "errors", FAULT_ERRORS) |
                       effect(mapping, "error_latency", FAULT_ERROR_LATENCY) |
@@ -108,17 +109,13 @@ static const struct key pool_rows[] = {
     {0},
 };
 
-static void check_pool_fault(struct mapping *mapping, void *target) {
-    check_effects(mapping, target);
-}
-
 const struct key_table pool_fault_keys = {"pool_fault",
                                           "a pool's fault",
                                           "A pool's fault can also set `workers`. For job workers "
                                           "it sets only that, `slow` and `servers`.",
                                           pool_rows,
                                           {&fault_effect_keys, &fault_timing_keys},
-                                          .check = check_pool_fault};
+                                          .check = check_effects};
 
 static const struct node *read_faults(const struct place *place, const struct key *key,
                                       void *field) {

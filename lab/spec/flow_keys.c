@@ -65,16 +65,13 @@ static bool serves_requests(const struct draft *draft, int thing) {
 
 static const struct node *read_pool_name(const struct place *place, const struct key *key,
                                          void *field) {
-    (void)key;
-    int pool = draft_find_thing(place, 1U << THING_POOL);
-    if (pool == NO_THING) {
+    if (!type_thing.read(place, key, field)) {
         return NULL;
     }
-    if (!serves_requests(place->reader->draft, pool)) {
+    if (!serves_requests(place->reader->draft, *(int *)field)) {
         return place_fail(place, "%s has queues, so it runs only jobs; name a pool without them",
                           place->node->text);
     }
-    *(int *)field = pool;
     return place->node;
 }
 
@@ -82,7 +79,7 @@ static const struct key_type type_pool_name = {"name", "{'type': ['string', 'num
                                                read_pool_name};
 
 static const struct key flow_rows[] = {
-    {"pool", &type_pool_name, THING(flow.pool), NULL,
+    {"pool", &type_pool_name, THING(flow.pool), NULL, .things = 1U << THING_POOL,
      .help = "The pool that it runs on. The default is the only pool without queues"},
     {"rate", &type_schedule, THING(flow), NULL,
      .help = "How often requests arrive. A schedule gives the rate from each "
@@ -130,7 +127,7 @@ static void choose_pool(struct mapping *mapping, struct thing *thing) {
         }
     }
     if (pools.count == 1) {
-        mapping_settle(mapping, "pool", pools.names[0]);
+        mapping_settle(mapping, "pool", "%s", pools.names[0]);
     } else if (pools.count > 1) {
         mapping_fail(mapping, "pool", "is needed where several pools serve requests; %s",
                      suggestion_hint(&pools, "", reader->arena));

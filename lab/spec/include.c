@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lab/spec/caps.h"
+#include "lab/spec/file_bytes.h"
 #include "lab/spec/yaml_tree.h"
 
 #define MARK "\n--- # This file was included: "
@@ -160,7 +161,7 @@ static const char *disk_text(struct includer *includer, const struct place *plac
         place_fail(place, "%s is not a plain file; name a YAML file", path);
         return NULL;
     }
-    const char *text = yaml_tree_read_bytes(path, length, place->reader->arena);
+    const char *text = file_bytes(path, length, place->reader->arena);
     if (!text) {
         place_fail(place, "%s cannot be read: %s; name it relative to the file that includes it",
                    path, g_strerror(errno));
@@ -262,10 +263,7 @@ static const struct node *lay_file(struct includer *includer, const struct node 
             under = own ? lay_file(includer, under, own, &inner) : under;
         }
     }
-    struct entry *rest = arena_copy(arena, tree->entries, tree->count, sizeof *rest);
-    memmove(rest + index, rest + index + 1, (tree->count - index - 1) * sizeof *rest);
-    return lay_over(under, node_of(arena, NODE_MAP, rest, tree->count - 1), MAX_NESTING, true,
-                    arena);
+    return lay_over(under, node_without(arena, tree, index), MAX_NESTING, true, arena);
 }
 
 struct place include_tree_of_file(struct reader *reader, const char *text, size_t length,

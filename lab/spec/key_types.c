@@ -234,8 +234,7 @@ static const struct node *read_bool(const struct place *place, const struct key 
     return NULL;
 }
 
-static const struct node *read_choice(const struct place *place, const struct key *key,
-                                      void *field) {
+const struct node *key_read_choice(const struct place *place, const struct key *key, void *field) {
     struct arena *arena = place->reader->arena;
     const char *text = place->node->text ? place->node->text : "";
     for (int i = 0; key->choices[i]; i++) {
@@ -268,8 +267,16 @@ static const struct node *read_nested(const struct place *place, const struct ke
     return keys_read(place, key->table, field);
 }
 
-static const struct node *read_ignored(const struct place *place, const struct key *key,
-                                       void *field) {
+static const struct node *read_optional(const struct place *place, const struct key *key,
+                                        void *field) {
+    if (node_is(place->node, "none")) {
+        return place->node;
+    }
+    *(void **)field = arena_alloc(place->reader->arena, 1, key->table->size);
+    return keys_read(place, key->table, *(void **)field);
+}
+
+const struct node *key_read_nothing(const struct place *place, const struct key *key, void *field) {
     (void)key;
     (void)field;
     return place->node;
@@ -284,7 +291,8 @@ const struct key_type type_percent = {"percentage", "{'$ref': '#/$defs/percentag
 const struct key_type type_rate = {"rate", "{'$ref': '#/$defs/rate'}", read_rate};
 const struct key_type type_time = {"time", "{'$ref': '#/$defs/time'}", read_time};
 const struct key_type type_bool = {"true or false", "{'$ref': '#/$defs/boolean'}", read_bool};
-const struct key_type type_choice = {"choice", NULL, read_choice};
+const struct key_type type_choice = {"choice", NULL, key_read_choice};
 const struct key_type type_text = {"text", "{'type': ['string', 'number']}", read_text};
 const struct key_type type_nested = {"mapping", NULL, read_nested};
-const struct key_type type_ignored = {"anything", "{}", read_ignored};
+const struct key_type type_optional = {"mapping", NULL, read_optional};
+const struct key_type type_ignored = {"anything", "{}", key_read_nothing};

@@ -123,8 +123,7 @@ const struct node *key_default(const struct key *key, struct arena *arena) {
     char *rest = NULL;
     for (char *word = strtok_r(arena_string(arena, key->fallback), "[, ]", &rest); word;
          word = strtok_r(NULL, "[, ]", &rest)) {
-        list =
-            node_with(arena, list, list->count, (struct entry){.value = node_scalar(arena, word)});
+        list = node_with(arena, list, -1, (struct entry){.value = node_scalar(arena, word)});
     }
     return list;
 }
@@ -208,9 +207,7 @@ const struct node *keys_read(const struct place *place, const struct key_table *
 }
 
 const struct node *keys_read_list(const struct place *place, const struct key *key,
-                                  const struct node *(*read)(const struct place *,
-                                                             const struct key *, void *),
-                                  size_t size, void **items) {
+                                  key_reader *read, size_t size, void **items) {
     struct arena *arena = place->reader->arena;
     int count = place->node->count;
     struct entry *entries = ARENA_NEW(arena, struct entry, count);
@@ -283,7 +280,11 @@ void mapping_drop_unless(struct mapping *mapping, const char *key, const char *s
 }
 
 /* A swept value keeps its position on the axis, whatever it comes to. */
-void mapping_settle(struct mapping *mapping, const char *key, const char *text) {
+void mapping_settle(struct mapping *mapping, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     struct arena *arena = mapping->place->reader->arena;
     struct slot *slot = slot_of(mapping, key);
     if (text[0] == '[') {

@@ -12,12 +12,14 @@
 struct key;
 struct mapping;
 
+/* Stores the value in `field` and returns it as it is in force; or complains and returns null. */
+typedef const struct node *key_reader(const struct place *place, const struct key *key,
+                                      void *field);
+
 struct key_type {
     const char *name;   /* for the reference: "time" */
     const char *schema; /* JSON Schema of a value, with ' for "; null to go by choices or table */
-    /* Stores the value in `field` and returns it as it is in force; or complains and returns null.
-     */
-    const struct node *(*read)(const struct place *place, const struct key *key, void *field);
+    key_reader *read;
 };
 
 enum key_flag {
@@ -43,6 +45,7 @@ struct key {
     const char *const *choices;    /* in the order of the enum, then a null */
     const struct key_table *table; /* of a nested mapping */
     sim_time bare_time;            /* if it is not the table's */
+    unsigned things;               /* that it may name, as bits 1 << kind */
 };
 
 /* How a library's configuration writes a time. */
@@ -73,21 +76,26 @@ struct key_table {
 
     /* For rules that span keys. Runs only if every key was read well. May be null. */
     void (*check)(struct mapping *mapping, void *target);
+    size_t size; /* of its struct, for type_optional */
 };
 
 /* The field is of the type beside each. */
-extern const struct key_type type_count;   /* int */
-extern const struct key_type type_counts;  /* struct count_range, written 5 or 3..8 */
-extern const struct key_type type_number;  /* double */
-extern const struct key_type type_share;   /* double from 0 to 1, written 30% or 0.3 */
-extern const struct key_type type_percent; /* double from 0 to 100, written 30 or 30% */
-extern const struct key_type type_rate;    /* double, per second */
-extern const struct key_type type_time;    /* sim_time */
-extern const struct key_type type_bool;    /* bool */
-extern const struct key_type type_choice;  /* an enum: the index into `choices` */
-extern const struct key_type type_text;    /* const char * */
-extern const struct key_type type_nested;  /* the struct that `table` has its offsets into */
-extern const struct key_type type_ignored; /* none: any value is accepted, and has no effect */
+extern const struct key_type type_count;    /* int */
+extern const struct key_type type_counts;   /* struct count_range, written 5 or 3..8 */
+extern const struct key_type type_number;   /* double */
+extern const struct key_type type_share;    /* double from 0 to 1, written 30% or 0.3 */
+extern const struct key_type type_percent;  /* double from 0 to 100, written 30 or 30% */
+extern const struct key_type type_rate;     /* double, per second */
+extern const struct key_type type_time;     /* sim_time */
+extern const struct key_type type_bool;     /* bool */
+extern const struct key_type type_choice;   /* an enum: the index into `choices` */
+extern const struct key_type type_text;     /* const char * */
+extern const struct key_type type_nested;   /* the struct that `table` has its offsets into */
+extern const struct key_type type_optional; /* a pointer to a new one; left alone by `none` */
+extern const struct key_type type_ignored;  /* none: any value is accepted, and has no effect */
+
+/* For types that differ from type_choice and type_ignored only in how they are described. */
+key_reader key_read_choice, key_read_nothing;
 
 /* Reads the mapping at `place` into `target`. Returns its settings in force, or null. */
 const struct node *keys_read(const struct place *place, const struct key_table *table,
@@ -99,9 +107,7 @@ bool key_is_off(const struct key *key, const struct node *value);
 /* For types. Reads each entry of the list at `place` with `read`, into a new array of `size` bytes
  * an item. */
 const struct node *keys_read_list(const struct place *place, const struct key *key,
-                                  const struct node *(*read)(const struct place *,
-                                                             const struct key *, void *),
-                                  size_t size, void **items);
+                                  key_reader *read, size_t size, void **items);
 
 /* The node that the key's `fallback` stands for: a scalar, a list of words, or {}. */
 const struct node *key_default(const struct key *key, struct arena *arena);
@@ -138,6 +144,7 @@ void mapping_drop(struct mapping *mapping, const char *key, const char *why);
 void mapping_drop_unless(struct mapping *mapping, const char *key, const char *switch_key);
 
 /* Sets the value shown as in force, where it follows from other keys. */
-void mapping_settle(struct mapping *mapping, const char *key, const char *text);
+void mapping_settle(struct mapping *mapping, const char *key, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #endif

@@ -76,8 +76,3 @@ bool library_keys_require(struct mapping *mapping, const char *key, bool taken, 
     }
     return true;
 }
-
-void library_keys_settle_count(struct mapping *mapping, const char *key, int count) {
-    struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
-    mapping_settle(mapping, key, arena_printf(arena, "%d", count));
-}

@@ -54,7 +54,4 @@ bool library_keys_choose_trip(struct mapping *mapping, enum halfopen_trip *trip)
  * False if the key is missing. */
 bool library_keys_require(struct mapping *mapping, const char *key, bool taken, const char *kind);
 
-/* Shows a whole number as the value in force. */
-void library_keys_settle_count(struct mapping *mapping, const char *key, int count);
-
 #endif

@@ -69,13 +69,12 @@ static void check(struct mapping *mapping, void *target) {
     if (!counts) {
         mapping_refuse(mapping, "minimumNumberOfCalls", "without CountBreaker");
     } else if (whole && config->minimum_number_of_calls == 0) {
-        library_keys_settle_count(mapping, "minimumNumberOfCalls", config->size);
+        mapping_settle(mapping, "minimumNumberOfCalls", "%d", config->size);
     }
     if (!samples) {
         mapping_refuse(mapping, "minimumRps", "without SamplingBreaker");
     } else if (config->minimum_rps == 0 && config->threshold > 0) {
-        struct arena *arena = mapping_place(mapping, NULL)->reader->arena;
-        mapping_settle(mapping, "minimumRps", arena_printf(arena, "%.15g", 5 / config->threshold));
+        mapping_settle(mapping, "minimumRps", "%.15g", 5 / config->threshold);
     }
     if (whole) {
         library_keys_check(mapping, target);

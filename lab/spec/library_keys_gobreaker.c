@@ -31,7 +31,7 @@ static const struct key keys[] = {
 static void check(struct mapping *mapping, void *target) {
     struct halfopen_gobreaker_config *config = &((struct halfopen_config *)target)->gobreaker;
     if (!library_keys_choose_trip(mapping, &config->trip)) {
-        library_keys_settle_count(mapping, "consecutive", config->failures);
+        mapping_settle(mapping, "consecutive", "%d", config->failures);
     }
     if (config->max_requests == 0) {
         mapping_settle(mapping, "MaxRequests", "1");

@@ -40,7 +40,7 @@ static void check(struct mapping *mapping, void *target) {
         mapping_refuse(mapping, "decayMinutes", "beside decaySeconds");
     } else if (!mapping_has(mapping, "decayMinutes")) {
         sim_time decay = ((struct halfopen_config *)target)->laravel.decay_seconds;
-        library_keys_settle_count(mapping, "decaySeconds", (int)(decay / TIME_SECOND));
+        mapping_settle(mapping, "decaySeconds", "%d", (int)(decay / TIME_SECOND));
     }
     library_keys_check(mapping, target);
 }

@@ -101,7 +101,7 @@ static void check(struct mapping *mapping, void *target) {
     if (config->sliding_window_type == HALFOPEN_COUNT_BASED &&
         config->minimum_number_of_calls > size &&
         config->permitted_number_of_calls_in_half_open_state <= size) {
-        library_keys_settle_count(mapping, "minimumNumberOfCalls", size);
+        mapping_settle(mapping, "minimumNumberOfCalls", "%d", size);
     }
     follow_spring(mapping, config);
     mapping_drop_unless(mapping, "exponentialBackoffMultiplier", "enableExponentialBackoff");

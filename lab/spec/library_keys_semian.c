@@ -63,7 +63,7 @@ static void check_bulkhead(struct mapping *mapping, struct bulkhead *bulkhead) {
 static void check(struct mapping *mapping, void *target) {
     const struct halfopen_semian_config *config = &((struct halfopen_config *)target)->semian;
     if (config->error_threshold_timeout == 0) {
-        mapping_settle(mapping, "error_threshold_timeout",
+        mapping_settle(mapping, "error_threshold_timeout", "%s",
                        mapping_value(mapping, "error_timeout")->text);
     }
     const char *grows = "exponential_backoff_error_timeout";

@@ -8,6 +8,11 @@
 /* Null if there is none of that name. */
 const struct thing *thing_named(const struct scenario *scenario, const char *name);
 
+/* Whether requests come to it from outside, by `rate` or by `users`. */
+static inline bool thing_has_users(const struct thing *thing) {
+    return thing->kind == THING_FLOW && (thing->flow.rate_count > 0 || thing->flow.users > 0);
+}
+
 /* As bits. */
 enum link_kind {
     LINK_WAITS = 1, /* a flow or job waits for what it calls or locks, and anything for its store */

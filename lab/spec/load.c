@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lab/spec/file_bytes.h"
 #include "lab/spec/include.h"
 #include "lab/spec/node_text.h"
 #include "lab/spec/policy.h"
@@ -25,8 +26,8 @@ static void check_point_names(const struct place *top, const struct experiment *
     for (int i = 0; i < experiment->variant_count; i++) {
         const char *name = experiment->variants[i].name;
         if (sweep_find_point(experiment, name) != NO_POINT) {
-            struct place variants = place_of_entry(top, node_find(top->node, "variants"));
-            struct place place = place_of_entry(&variants, node_find(variants.node, name));
+            struct place variants = place_of_key(top, "variants");
+            struct place place = place_of_key(&variants, name);
             place_fail(&place, "a point of the sweep has this name too; choose another");
         }
     }
@@ -56,29 +57,22 @@ static void read_points(const struct place *top, struct experiment *experiment) 
 
 static const char *fingerprint_of(struct experiment *experiment) {
     LOCAL_ARENA(scratch);
-    GChecksum *checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    const char *system = node_to_yaml(experiment->base.in_force, &scratch);
-    g_checksum_update(checksum, (const guchar *)system, -1);
+    g_autoptr(GString) text = g_string_new(node_to_yaml(experiment->base.in_force, &scratch));
     for (const struct key *key = question_keys.keys; key->name; key++) {
         const struct node *question = node_get(experiment->base.written, key->name);
         if (!node_is_nothing(question)) {
-            const char *line =
-                arena_printf(&scratch, "%s: %s\n", key->name, node_to_line(question, &scratch));
-            g_checksum_update(checksum, (const guchar *)line, -1);
+            g_string_append_printf(text, "%s: %s\n", key->name, node_to_line(question, &scratch));
         }
     }
     for (int i = 0; i < experiment->source.overrides.count; i++) {
         const struct override *given = &experiment->source.overrides.items[i];
         if (override_selects(given)) {
-            const char *line = arena_printf(&scratch, "%s %s\n", given->path, given->value);
-            g_checksum_update(checksum, (const guchar *)line, -1);
+            g_string_append_printf(text, "%s %s\n", given->path, given->value);
         }
     }
-    g_checksum_update(checksum, (const guchar *)policies_to_text(experiment->policies, &scratch),
-                      -1);
-    const char *fingerprint = arena_string(&experiment->arena, g_checksum_get_string(checksum));
-    g_checksum_free(checksum);
-    return fingerprint;
+    g_string_append(text, policies_to_text(experiment->policies, &scratch));
+    g_autofree char *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return arena_string(&experiment->arena, checksum);
 }
 
 /* Keeps the overrides, parsed, and returns the tree with them applied. */
@@ -174,10 +168,8 @@ struct experiment *experiment_read_file(const char *file, struct override_list o
     LOCAL_ARENA(scratch);
     struct reader reader = {&scratch, diagnostics, .file = file};
     struct experiment_source source = {.file = file, .overrides = overrides};
-    source.text = strcmp(file, "-") ? yaml_tree_read_file(&reader, &source.length)
-                                    : yaml_tree_read_input(&reader, &source.length);
-    struct experiment *experiment = source.text ? parse(source, read_policy, diagnostics) : NULL;
-    return experiment;
+    source.text = file_bytes_or_fail(&reader, strcmp(file, "-") ? file : NULL, &source.length);
+    return source.text ? parse(source, read_policy, diagnostics) : NULL;
 }
 
 void experiment_free(struct experiment *experiment) {

@@ -192,24 +192,24 @@ const struct metric metric_table[] = {
 
 const int metric_table_count = sizeof metric_table / sizeof metric_table[0];
 
-const char *metric_subject_name(enum metric_subject subject) {
-    static const char *const names[SUBJECT_COUNT] = {
-        [SUBJECT_FLOW] = "a flow",
-        [SUBJECT_CALLED] = "a provider or a flow",
-        [SUBJECT_MONEY] = "a provider that moves money",
-        [SUBJECT_BREAKER] = "a provider, flow or job with a breaker",
-        [SUBJECT_JOB] = "a job",
-        [SUBJECT_POOL] = "a pool, or a provider with workers",
-        [SUBJECT_PROVIDER] = "a provider",
-        [SUBJECT_SERVERS] = "a pool or a provider",
-        [SUBJECT_ADAPTIVE] = "a provider or a flow whose bulkhead adapts",
-        [SUBJECT_CACHE] = "a cache",
-        [SUBJECT_JOB_POOL] = "a pool with queues",
-        [SUBJECT_LOCK] = "a lock",
-        [SUBJECT_BALANCED] = "a provider, or a pool without queues",
-    };
-    return names[subject];
-}
+const char *const metric_unit_names[UNIT_FACTOR + 1] = {"count", "share", "seconds", "per_second",
+                                                        "factor"};
+
+const char *const metric_subject_names[SUBJECT_COUNT] = {
+    [SUBJECT_FLOW] = "a flow",
+    [SUBJECT_CALLED] = "a provider or a flow",
+    [SUBJECT_MONEY] = "a provider that moves money",
+    [SUBJECT_BREAKER] = "a provider, flow or job with a breaker",
+    [SUBJECT_JOB] = "a job",
+    [SUBJECT_POOL] = "a pool, or a provider with workers",
+    [SUBJECT_PROVIDER] = "a provider",
+    [SUBJECT_SERVERS] = "a pool or a provider",
+    [SUBJECT_ADAPTIVE] = "a provider or a flow whose bulkhead adapts",
+    [SUBJECT_CACHE] = "a cache",
+    [SUBJECT_JOB_POOL] = "a pool with queues",
+    [SUBJECT_LOCK] = "a lock",
+    [SUBJECT_BALANCED] = "a provider, or a pool without queues",
+};
 
 bool metric_applies(const struct metric *metric, const struct thing *thing) {
     bool called = thing->kind == THING_PROVIDER || thing->kind == THING_FLOW;
@@ -299,8 +299,7 @@ static bool is_row_for(const struct metric *metric, const struct thing *thing, c
            (!thing || find_kind(thing, name) >= 0);
 }
 
-/* `name` ends at an @ or at its end. Without a thing, any subject will do. */
-static const struct metric *find_row(const struct thing *thing, const char *name) {
+const struct metric *metric_find(const struct thing *thing, const char *name) {
     size_t length = strcspn(name, "@");
     for (int i = 0; i < metric_table_count; i++) {
         const struct metric *metric = &metric_table[i];
@@ -311,13 +310,9 @@ static const struct metric *find_row(const struct thing *thing, const char *name
     return NULL;
 }
 
-const struct metric *metric_find(const struct thing *thing, const char *name) {
-    return find_row(thing, name);
-}
-
 const struct metric *metric_of_path(const char *path) {
     const char *dot = strchr(path, '.');
-    return dot ? find_row(NULL, dot + 1) : NULL;
+    return dot ? metric_find(NULL, dot + 1) : NULL;
 }
 
 static int find_suffix(struct suffix_list suffixes, const char *name) {
@@ -335,7 +330,7 @@ bool metric_locate(const struct scenario *scenario, struct suffix_list suffixes,
     for (int i = 0; dot && i < scenario->thing_count; i++) {
         if (is_named(scenario->things[i].name, path, (size_t)(dot - path))) {
             const char *at = strchr(dot, '@');
-            *address = (struct metric_address){i, find_row(&scenario->things[i], dot + 1),
+            *address = (struct metric_address){i, metric_find(&scenario->things[i], dot + 1),
                                                at ? find_suffix(suffixes, at + 1) : 0, 0};
             if (address->metric && address->metric->by_kind) {
                 address->kind = find_kind(&scenario->things[i], dot + 1);

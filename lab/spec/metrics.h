@@ -59,7 +59,10 @@ extern const struct metric metric_table[];
 extern const int metric_table_count;
 
 /* "a flow", "a provider that moves money": for messages and headings. */
-const char *metric_subject_name(enum metric_subject subject);
+extern const char *const metric_subject_names[SUBJECT_COUNT];
+
+/* "seconds", "per_second". */
+extern const char *const metric_unit_names[UNIT_FACTOR + 1];
 
 bool metric_applies(const struct metric *metric, const struct thing *thing);
 
@@ -77,7 +80,7 @@ int metric_count(const struct metric *metric, const struct thing *thing);
 const char *metric_label(const struct metric *metric, const struct thing *thing, int kind,
                          struct arena *arena);
 
-/* The thing's metric called `name`, or null. */
+/* The thing's metric called `name`, up to any @; or null. Without a thing, any subject will do. */
 const struct metric *metric_find(const struct thing *thing, const char *name);
 
 /* A row for the middle part of "checkout.p95@payment", whatever the thing is; or null. */

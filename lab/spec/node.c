@@ -23,13 +23,20 @@ const struct node *node_of(struct arena *arena, enum node_kind kind, const struc
 
 const struct node *node_with(struct arena *arena, const struct node *node, int index,
                              struct entry entry) {
-    assert(index >= 0 && index <= node->count);
+    assert(index <= node->count);
+    index = index < 0 ? node->count : index;
     int count = MAX(node->count, index + 1);
     struct entry *entries = ARENA_NEW(arena, struct entry, count);
     for (int i = 0; i < count; i++) {
         entries[i] = i == index ? entry : node->entries[i];
     }
     return node_of(arena, node->kind, entries, count);
+}
+
+const struct node *node_without(struct arena *arena, const struct node *node, int index) {
+    struct entry *entries = arena_copy(arena, node->entries, node->count, sizeof *entries);
+    memmove(entries + index, entries + index + 1, (node->count - index - 1) * sizeof *entries);
+    return node_of(arena, node->kind, entries, node->count - 1);
 }
 
 const struct node *node_copy(const struct node *node, struct arena *arena) {

@@ -36,9 +36,11 @@ const struct node *node_quantity(struct arena *arena, const char *text, struct q
 const struct node *node_of(struct arena *arena, enum node_kind kind, const struct entry *entries,
                            int count);
 
-/* A copy with that entry at `index`, which may be one past the end. */
+/* A copy with that entry at `index`; for -1, after the last. */
 const struct node *node_with(struct arena *arena, const struct node *node, int index,
                              struct entry entry);
+
+const struct node *node_without(struct arena *arena, const struct node *node, int index);
 
 /* A copy that needs nothing but the arena, without origins or quantities. */
 const struct node *node_copy(const struct node *node, struct arena *arena);

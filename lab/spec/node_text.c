@@ -106,15 +106,13 @@ json_t *node_to_json(const struct node *node) {
     json_t *json = node->kind == NODE_SCALAR ? scalar_to_json(node->text)
                    : node->kind == NODE_MAP  ? json_object()
                                              : json_array();
-    if (!json) {
-        memory_exhausted();
-    }
     for (int i = 0; i < node->count; i++) {
         const struct entry *entry = &node->entries[i];
         json_t *value = node_to_json(entry->value);
-        if (entry->key ? json_object_set_new(json, entry->key, value)
-                       : json_array_append_new(json, value)) {
-            memory_exhausted();
+        if (entry->key) {
+            json_object_set_new(json, entry->key, value);
+        } else {
+            json_array_append_new(json, value);
         }
     }
     return json;

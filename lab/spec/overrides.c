@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "lab/spec/caps.h"
+#include "lab/spec/growing.h"
 #include "lab/spec/node_text.h"
 #include "lab/spec/path.h"
 #include "lab/spec/questions.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/yaml_tree.h"
-#include "sim/memory.h"
 
 void overrides_add(struct override_list *list, const char *path, const char *value,
                    struct arena *arena) {
@@ -35,13 +35,8 @@ bool overrides_add_assignment(struct override_list *list, const char *assignment
 
 json_t *overrides_to_json(struct override_list list) {
     json_t *object = json_object();
-    for (int i = 0; object && i < list.count; i++) {
-        if (json_object_set_new(object, list.items[i].path, node_to_json(list.items[i].node))) {
-            memory_exhausted();
-        }
-    }
-    if (!object) {
-        memory_exhausted();
+    for (int i = 0; i < list.count; i++) {
+        json_object_set_new(object, list.items[i].path, node_to_json(list.items[i].node));
     }
     return object;
 }
@@ -133,15 +128,13 @@ void variants_read(const struct place *place, struct experiment *experiment) {
         !place_at_most(place, MAX_VARIANTS, "variants")) {
         return;
     }
-    struct point *variants = ARENA_NEW(&experiment->arena, struct point, place->node->count);
     for (int i = 0; i < place->node->count; i++) {
         struct place entry = place_of_entry(place, i);
         if (title_is_free(&entry, "base")) {
-            variants[experiment->variant_count++] = (struct point){
-                POINT_VARIANT, entry.key, read_overrides(&entry, experiment, NULL), NULL};
+            APPEND(&experiment->arena, experiment->variants, experiment->variant_count,
+                   {POINT_VARIANT, entry.key, read_overrides(&entry, experiment, NULL), NULL});
         }
     }
-    experiment->variants = variants;
 }
 
 void conditions_read(const struct place *place, struct experiment *experiment) {

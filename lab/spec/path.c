@@ -199,8 +199,7 @@ static const struct node *set_in(const struct place *change, const char *key,
     }
     entry.value =
         hop.rest ? set_in(change, entry.key, entry.value, hop.rest, loosely) : change->node;
-    return entry.value ? node_with(arena, node, hop.index < 0 ? node->count : hop.index, entry)
-                       : NULL;
+    return entry.value ? node_with(arena, node, hop.index, entry) : NULL;
 }
 
 static bool check_shape(const struct place *change) {

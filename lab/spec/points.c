@@ -39,8 +39,7 @@ struct point experiment_point(const struct experiment *experiment, int64_t numbe
         set[i] = value->set;
         g_string_append_printf(name, "%s%s=%s", i ? " " : "", value->set.path, value->label);
     }
-    struct point point = {POINT_SWEEP, arena_string(arena, name->str), {count, set}, choices};
-    return point;
+    return (struct point){POINT_SWEEP, arena_string(arena, name->str), {count, set}, choices};
 }
 
 int64_t experiment_sweep_number(const struct experiment *experiment, const int *choices) {
@@ -116,6 +115,26 @@ int experiment_find_condition(const struct experiment *experiment, const char *n
     return NO_CONDITION;
 }
 
+int64_t point_named(const struct place *place, const struct experiment *experiment,
+                    const char *name) {
+    const char *hint = NULL;
+    int64_t point = experiment_find_point(experiment, name, &hint, place->reader->arena);
+    if (point == NO_POINT) {
+        place_fail(place, "no point is named %s; %s", name, hint);
+    }
+    return point;
+}
+
+int condition_named(const struct place *place, const struct experiment *experiment,
+                    const char *name) {
+    const char *hint = NULL;
+    int condition = experiment_find_condition(experiment, name, &hint, place->reader->arena);
+    if (condition == NO_CONDITION) {
+        place_fail(place, "no condition is named %s; %s", name, hint);
+    }
+    return condition;
+}
+
 static const char *describe(const struct point *point, const char *condition, struct arena *arena) {
     const char *under = condition ? arena_printf(arena, "under condition %s", condition) : NULL;
     if (point->kind == POINT_BASE) {
@@ -158,38 +177,37 @@ double experiment_condition_share(const struct experiment *experiment, int condi
                      : 1.0 / experiment->condition_count;
 }
 
-static struct setup build(struct reader *reader, const struct experiment *experiment,
-                          const struct point *point, int condition, struct override_list extra) {
-    const struct condition *world = &experiment->conditions[condition];
-    reader->policies = experiment->policies;
-    reader->included = experiment->base.included;
-    reader->context =
-        describe(point, strcmp(world->name, "default") ? world->name : NULL, reader->arena);
-    reader->file_tree = experiment->file_tree;
-    struct place top = {reader, .origin = experiment->top, .node = experiment->base.own};
-    top.node = overrides_apply(reader, top.node, point_overrides(experiment, point, reader->arena));
-    top.node = overrides_apply(reader, top.node, world->set);
-    top.node = overrides_apply(reader, top.node, extra);
-    struct setup setup = scenario_read(&top);
-    return reader->errors ? (struct setup){0} : setup;
-}
-
 struct setup experiment_setup(const struct experiment *experiment, const struct point *point,
                               int condition, struct override_list extra, struct arena *arena,
                               struct diagnostics *diagnostics) {
     assert(condition >= 0 && condition < experiment->condition_count);
-    struct reader reader = {arena, diagnostics, .file = experiment->source.file};
-    return build(&reader, experiment, point, condition, extra);
+    const struct condition *world = &experiment->conditions[condition];
+    struct reader reader = {arena,
+                            diagnostics,
+                            experiment->source.file,
+                            .file_tree = experiment->file_tree,
+                            .policies = experiment->policies,
+                            .included = experiment->base.included};
+    reader.context = describe(point, strcmp(world->name, "default") ? world->name : NULL, arena);
+    struct place top = {&reader, .origin = experiment->top, .node = experiment->base.own};
+    top.node = overrides_apply(&reader, top.node, point_overrides(experiment, point, arena));
+    top.node = overrides_apply(&reader, top.node, world->set);
+    top.node = overrides_apply(&reader, top.node, extra);
+    struct setup setup = scenario_read(&top);
+    return reader.errors ? (struct setup){0} : setup;
+}
+
+struct setup point_setup(const struct experiment *experiment, const struct point *point,
+                         int condition, struct arena *arena) {
+    return experiment_setup(experiment, point, condition, (struct override_list){0}, arena, NULL);
 }
 
 struct override_list experiment_settings(const struct experiment *experiment,
                                          const struct point *point, struct arena *arena) {
-    struct setup setup = experiment_setup(experiment, point, DEFAULT_CONDITION,
-                                          (struct override_list){0}, arena, NULL);
+    struct setup setup = point_setup(experiment, point, DEFAULT_CONDITION, arena);
     const struct node *spelled = spelling_apply(setup.own, setup.in_force, arena);
-    struct override *items = ARENA_NEW(arena, struct override, point->set.count);
+    struct override *items = arena_copy(arena, point->set.items, point->set.count, sizeof *items);
     for (int i = 0; i < point->set.count; i++) {
-        items[i] = point->set.items[i];
         const struct node *taken = path_get(spelled, items[i].path, NULL);
         items[i].node = taken ? taken : items[i].node;
         items[i].value = node_to_line(items[i].node, arena);
@@ -200,8 +218,7 @@ struct override_list experiment_settings(const struct experiment *experiment,
 const struct scenario *experiment_scenario(const struct experiment *experiment, int64_t point,
                                            int condition, struct arena *arena) {
     struct point found = experiment_point(experiment, point, arena);
-    return experiment_setup(experiment, &found, condition, (struct override_list){0}, arena, NULL)
-        .scenario;
+    return point_setup(experiment, &found, condition, arena).scenario;
 }
 
 static bool has_said_enough(const struct reader *reader) {

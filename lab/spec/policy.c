@@ -80,14 +80,7 @@ const struct key_table policy_file_keys = {
     "Takes settings from a service's real configuration. Keys that stand beside it win.",
     .keys = request_rows};
 
-static const struct node *read_policy(const struct place *place, const struct key *key,
-                                      void *field) {
-    (void)key;
-    (void)field;
-    return place->node;
-}
-
-const struct key_type type_policy = {"mapping", NULL, read_policy};
+const struct key_type type_policy = {"mapping", NULL, key_read_nothing};
 
 static bool same_nodes(const struct node *a, const struct node *b) {
     bool same = a->kind == b->kind && a->count == b->count && !g_strcmp0(a->text, b->text);
@@ -217,7 +210,7 @@ static const struct node *fill(const struct place *policy, const struct node *ma
         return map;
     }
     entry.value = dot ? fill(policy, entry.value, dot + 1, setting) : entry.value;
-    return node_with(arena, map, index < 0 ? map->count : index, entry);
+    return node_with(arena, map, index, entry);
 }
 
 static const struct node *with_value(const struct node *map, int index, const struct node *value,
@@ -355,7 +348,7 @@ static void add_notes(const struct place *thing, const struct node *record) {
 
 static void apply_policy(struct filled_tree *filling, const char *section,
                          const struct place *thing) {
-    struct place place = place_of_entry(thing, node_find(thing->node, "policy"));
+    struct place place = place_of_key(thing, "policy");
     const struct policy_import *policy = find_policy(&place);
     if (!policy) {
         return;
@@ -454,8 +447,7 @@ const char *policies_to_text(const struct policy_imports *policies, struct arena
                                 {"record", .value = policy->record}};
         const struct node *whole =
             node_of(arena, NODE_MAP, arena_copy(arena, parts, 3, sizeof *parts), 3);
-        list = policy->record ? node_with(arena, list, list->count, (struct entry){.value = whole})
-                              : list;
+        list = policy->record ? node_with(arena, list, -1, (struct entry){.value = whole}) : list;
     }
     return list->count ? arena_printf(arena, RECORDS_MARK "%s", node_to_yaml(list, arena)) : "";
 }

@@ -55,21 +55,12 @@ static void check_budget(struct mapping *mapping, void *target) {
     }
 }
 
-const struct key_table budget_keys = {"budget", "a retry budget",
+const struct key_table budget_keys = {"budget",
+                                      "a retry budget",
                                       "Each calling server has a budget of its own.",
-                                      .keys = budget_rows, .check = check_budget};
-
-static const struct node *read_budget(const struct place *place, const struct key *key,
-                                      void *field) {
-    if (node_is(place->node, "none")) {
-        return place->node;
-    }
-    struct retry_budget *budget = ARENA_NEW(place->reader->arena, struct retry_budget, 1);
-    *(const struct retry_budget **)field = budget;
-    return keys_read(place, key->table, budget);
-}
-
-static const struct key_type type_budget = {"mapping", NULL, read_budget};
+                                      .keys = budget_rows,
+                                      .check = check_budget,
+                                      .size = sizeof(struct retry_budget)};
 
 static const struct node *read_jitter(const struct place *place, const struct key *key,
                                       void *field) {
@@ -90,15 +81,10 @@ static const struct key_type type_jitter = {
 
 static const char *const elsewhere_choices[] = {"false", "true", "than_last", "never", NULL};
 
-static const struct node *read_elsewhere(const struct place *place, const struct key *key,
-                                         void *field) {
-    return type_choice.read(place, key, field);
-}
-
 /* A choice, but for its schema: two of the words are booleans to an editor. */
 static const struct key_type type_elsewhere = {"false, true, than_last or never",
                                                "{'enum': [false, true, 'than_last', 'never']}",
-                                               read_elsewhere};
+                                               key_read_choice};
 
 static const struct key retry_rows[] = {
     {"attempts", &type_count, RETRY(attempts), NULL,
@@ -132,7 +118,7 @@ static const struct key retry_rows[] = {
     {"deadline", &type_time, RETRY(deadline), "none",
      "No retry starts once this long has passed since the first attempt began",
      .flags = KEY_OR_NONE},
-    {"budget", &type_budget, RETRY(budget), "none",
+    {"budget", &type_optional, RETRY(budget), "none",
      "A store of tokens that limits how many retries are made", .flags = KEY_OR_NONE,
      .table = &budget_keys},
     {0},
@@ -145,9 +131,12 @@ static void check_retry(struct mapping *mapping, void *target) {
     }
 }
 
-const struct key_table retry_keys = {"retry", "a retry",
+const struct key_table retry_keys = {"retry",
+                                     "a retry",
                                      "A retry policy makes further attempts after one has failed.",
-                                     retry_rows, .check = check_retry};
+                                     retry_rows,
+                                     .check = check_retry,
+                                     .size = sizeof(struct retry)};
 
 static const struct key hedge_rows[] = {
     {"after", &type_time, RETRY(hedge_after), NULL,
@@ -162,7 +151,7 @@ static const struct key hedge_rows[] = {
      "Whether further attempts avoid the servers that the call has tried, or only the latest. With "
      "never, they all go to the first",
      .choices = elsewhere_choices},
-    {"budget", &type_budget, RETRY(budget), "none",
+    {"budget", &type_optional, RETRY(budget), "none",
      "A store of tokens that limits how many hedges are sent", .flags = KEY_OR_NONE,
      .table = &budget_keys},
     {0},
@@ -178,12 +167,16 @@ static void check_hedge(struct mapping *mapping, void *target) {
     hedge->deadline = hedge->max_backoff = TIME_NEVER;
 }
 
-const struct key_table hedge_keys = {"hedge", "a hedge",
+const struct key_table hedge_keys = {"hedge",
+                                     "a hedge",
                                      "A hedge sends further attempts without waiting for the "
                                      "first. The first success cancels the others.",
-                                     hedge_rows, .check = check_hedge};
+                                     hedge_rows,
+                                     .check = check_hedge,
+                                     .size = sizeof(struct retry)};
 
-void check_retry_or_hedge(struct mapping *mapping) {
+void check_retry_or_hedge(struct mapping *mapping, void *target) {
+    (void)target;
     const struct node *written = mapping_place(mapping, NULL)->node;
     if (!node_is_nothing(node_get(written, "retry")) &&
         !node_is_nothing(node_get(written, "hedge"))) {
@@ -191,18 +184,6 @@ void check_retry_or_hedge(struct mapping *mapping) {
                      "cannot stand beside retry; keep one of them, or set the other to none");
     }
 }
-
-static const struct node *read_retry(const struct place *place, const struct key *key,
-                                     void *field) {
-    if (node_is(place->node, "none")) {
-        return place->node;
-    }
-    struct retry *retry = ARENA_NEW(place->reader->arena, struct retry, 1);
-    *(const struct retry **)field = retry;
-    return keys_read(place, key->table, retry);
-}
-
-const struct key_type type_retry = {"mapping", NULL, read_retry};
 
 static const struct key bulkhead_rows[] = {
     {"max", &type_count, BULKHEAD(max), NULL,
@@ -232,8 +213,7 @@ static const struct key bulkhead_rows[] = {
 static void settle_count(struct mapping *mapping, const char *key, int *field, int count) {
     if (!mapping_has(mapping, key)) {
         *field = count;
-        mapping_settle(mapping, key,
-                       arena_printf(mapping_place(mapping, NULL)->reader->arena, "%d", count));
+        mapping_settle(mapping, key, "%d", count);
     }
 }
 
@@ -330,9 +310,9 @@ const struct key_type type_idempotency = {
 static const struct key policy_rows[] = {
     {"policy", &type_policy, 0, NULL, "The configuration file that gives the keys not written here",
      .flags = KEY_UNSTORED, .table = &policy_file_keys},
-    {"retry", &type_retry, POLICY(options.retry), "none", "What callers do after a failure",
+    {"retry", &type_optional, POLICY(options.retry), "none", "What callers do after a failure",
      .flags = KEY_OR_NONE, .table = &retry_keys},
-    {"hedge", &type_retry, POLICY(options.retry), "none",
+    {"hedge", &type_optional, POLICY(options.retry), "none",
      "What callers do about a slow attempt. It stands in place of retry", .flags = KEY_OR_NONE,
      .table = &hedge_keys},
     {"total_timeout", &type_time, POLICY(options.total_timeout), "none",
@@ -358,7 +338,7 @@ static const struct key policy_rows[] = {
 /* What is not written follows the breaker's library. */
 static void check_policy(struct mapping *mapping, void *target) {
     struct call_policy *policy = &((struct thing *)target)->policy;
-    check_retry_or_hedge(mapping);
+    check_retry_or_hedge(mapping, target);
     if (!policy->breaker) {
         return;
     }
@@ -368,7 +348,7 @@ static void check_policy(struct mapping *mapping, void *target) {
     if (policy->breaker->config.library == HALFOPEN_GANESHA &&
         !mapping_has(mapping, "store_down")) {
         policy->options.store_down = STORE_DOWN_ALLOW;
-        mapping_settle(mapping, "store_down", store_down_choices[STORE_DOWN_ALLOW]);
+        mapping_settle(mapping, "store_down", "allow");
     }
 }
 

@@ -84,6 +84,7 @@ static const struct key pool_rows[] = {
     {"policy", &type_policy, 0, NULL,
      "Laravel's settings, for the keys not written here or on its jobs", .flags = KEY_UNSTORED,
      .table = &policy_file_keys},
+    /* The rest are for job workers alone. */
     {"sleep", &type_time, THING(pool.sleep), "3s",
      "How long a job worker sleeps when it finds no job; from 1s on, in whole seconds. With 0 it "
      "wakes as soon as a job is due",
@@ -121,13 +122,9 @@ static void check_size(struct mapping *mapping, const struct thing *pool, int mo
 static void check_pool(struct mapping *mapping, void *target) {
     const struct thing *thing = target;
     if (!thing->pool.queue_count) {
-        const char *why = "on a pool without queues";
-        mapping_drop(mapping, "sleep", why);
-        mapping_drop(mapping, "pickup", why);
-        mapping_drop(mapping, "retry_after", why);
-        mapping_drop(mapping, "store", why);
-        mapping_drop(mapping, "restart", why);
-        mapping_drop(mapping, "start_retries", why);
+        for (const struct key *key = key_find(&pool_keys, "sleep"); key->name; key++) {
+            mapping_drop(mapping, key->name, "on a pool without queues");
+        }
         check_size(mapping, thing, MAX_POOL_WORKERS);
         return;
     }
@@ -163,16 +160,6 @@ const struct key_table pool_keys = {"pool",
                                     {&balancing_keys, &waiting_keys, &sizing_keys},
                                     .check = check_pool};
 
-static const struct node *read_limit_name(const struct place *place, const struct key *key,
-                                          void *field) {
-    (void)key;
-    *(int *)field = draft_find_thing(place, 1U << THING_LIMIT);
-    return *(int *)field == NO_THING ? NULL : place->node;
-}
-
-static const struct key_type type_limit_name = {"name", "{'type': ['string', 'number']}",
-                                                read_limit_name};
-
 static const struct key provider_rows[] = {
     {"latency", &type_random_time, THING(provider.behaviour.latency), NULL,
      "How long it takes to answer a call, whether with a success or with an error",
@@ -190,7 +177,7 @@ static const struct key provider_rows[] = {
      .help = "How long an error takes to serve. The default is latency"},
     {"retry_after", &type_retry_after, THING(provider.behaviour.retry_after), "none",
      "What each of its errors says about when to come back", .flags = KEY_OR_NONE},
-    {"limit", &type_limit_name, THING(provider.limit), NULL,
+    {"limit", &type_thing, THING(provider.limit), NULL, .things = 1U << THING_LIMIT,
      .help = "A limit that each call takes from on arrival. Without room the answer is throttled"},
     {"cost", &type_number, THING(provider.cost), "0",
      .help =

@@ -3,42 +3,38 @@
 #include <string.h>
 
 #include "lab/spec/caps.h"
+#include "lab/spec/growing.h"
 #include "lab/spec/questions.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/suggest.h"
 
 /* Questions are read once, after the system, and not again with the scenario of each point. */
-static const struct node *read_later(const struct place *place, const struct key *key,
-                                     void *field) {
-    return type_ignored.read(place, key, field);
-}
-
 #define OR_NOTHING(schema) "{'anyOf': [" schema ", {'enum': [null, 'none']}]}"
 
 static const struct key_type type_named_overrides = {
     "names to paths and values",
-    OR_NOTHING("{'type': 'object', 'additionalProperties': {'type': 'object'}}"), read_later};
+    OR_NOTHING("{'type': 'object', 'additionalProperties': {'type': 'object'}}"), key_read_nothing};
 static const struct key_type type_sweep = {
     "paths to values",
     OR_NOTHING(
         "{'type': 'object', 'additionalProperties': {'anyOf': ["
         "{'type': 'array', 'minItems': 1}, {'const': 'all'}, {'$ref': '#/$defs/swept_range'},"
         " {'$ref': '#/$defs/swept_choices'}]}}"),
-    read_later};
+    key_read_nothing};
 static const struct key_type type_checks = {
     "list",
     OR_NOTHING("{'type': 'array', 'items': {'anyOf': [{'type': 'string', 'pattern': '[<>]'},"
                " {'$ref': '#/$defs/check'}]}}"),
-    read_later};
+    key_read_nothing};
 static const struct key_type type_tune = {"mapping", OR_NOTHING("{'$ref': '#/$defs/tune'}"),
-                                          read_later};
+                                          key_read_nothing};
 static const struct key_type type_plots = {
     "list of mappings", OR_NOTHING("{'type': 'array', 'items': {'$ref': '#/$defs/plot'}}"),
-    read_later};
+    key_read_nothing};
 
 static const struct key_type type_names = {
     "text, or a list", "{'type': ['array', 'string', 'null'], 'items': {'type': 'string'}}",
-    read_later};
+    key_read_nothing};
 
 static const struct key question_rows[] = {
     {"include", &type_names, 0, NULL,
@@ -132,37 +128,25 @@ const struct key_table plot_keys = {"plot", "a plot",
                                     "A plot is a chart of one metric against one swept setting.",
                                     .keys = plot_rows};
 
-static struct place place_of_key(const struct place *map, const char *key) {
-    return place_of_entry(map, node_find(map->node, key));
-}
-
 static int find_condition(const struct place *place, const struct experiment *experiment) {
     const char *name = place_text(place, "the name of a condition");
-    const char *hint = NULL;
-    int condition = name ? experiment_find_condition(experiment, name, &hint, place->reader->arena)
-                         : NO_CONDITION;
-    if (name && condition == NO_CONDITION) {
-        place_fail(place, "no condition is named %s; %s", name, hint);
-    }
-    return condition;
+    return name ? condition_named(place, experiment, name) : NO_CONDITION;
 }
 
-static void add_check(GArray *checks, const struct place *text, const struct experiment *experiment,
-                      struct check check) {
+static void add_check(const struct place *text, struct experiment *experiment, struct check check) {
     if (check.point != NO_POINT && check.condition != NO_CONDITION &&
         check_parse(text, experiment, &check)) {
-        g_array_append_val(checks, check);
+        APPEND(&experiment->arena, experiment->checks, experiment->check_count, check);
     }
 }
 
 /* One that lists several conditions becomes a check for each. */
-static void read_check(const struct place *place, const struct experiment *experiment,
-                       GArray *checks) {
+static void read_check(const struct place *place, struct experiment *experiment) {
     struct check check = {place->node->text, .line = place->origin.line, .point = BASE_POINT,
                           .condition = EVERY_CONDITION};
     if (place->node->kind != NODE_MAP) {
         if (place_text(place, "a check, such as checkout.p95 < 1s")) {
-            add_check(checks, place, experiment, check);
+            add_check(place, experiment, check);
         }
         return;
     }
@@ -170,17 +154,13 @@ static void read_check(const struct place *place, const struct experiment *exper
     if (!keys_read(place, &check_keys, &names)) {
         return;
     }
-    const char *hint = NULL;
+    struct place point = place_of_key(place, "point");
     check.text = names.subject;
-    check.point = experiment_find_point(experiment, names.point, &hint, place->reader->arena);
-    if (check.point == NO_POINT) {
-        struct place point = place_of_key(place, "point");
-        place_fail(&point, "no point is named %s; %s", names.point, hint);
-    }
+    check.point = point_named(&point, experiment, names.point);
     struct place text = place_of_key(place, "check");
     const struct node *named = node_get(place->node, "condition");
     if (node_is_nothing(named) || node_is(named, "unlimited")) {
-        add_check(checks, &text, experiment, check);
+        add_check(&text, experiment, check);
         return;
     }
     struct place key = place_of_key(place, "condition");
@@ -197,7 +177,7 @@ static void read_check(const struct place *place, const struct experiment *exper
             place_fail(&key, "lists %s twice; keep one of them", key.node->text);
         } else if (check.condition != NO_CONDITION) {
             listed[check.condition] = true;
-            add_check(checks, &text, experiment, check);
+            add_check(&text, experiment, check);
         }
     }
 }
@@ -207,20 +187,16 @@ void checks_read(const struct place *place, struct experiment *experiment) {
         !place_at_most(place, MAX_CHECKS, "checks")) {
         return;
     }
-    g_autoptr(GArray) checks = g_array_new(false, false, sizeof(struct check));
-    for (int i = 0; i < place->node->count && checks->len <= MAX_CHECKS; i++) {
+    for (int i = 0; i < place->node->count && experiment->check_count <= MAX_CHECKS; i++) {
         struct place entry = place_of_entry(place, i);
-        read_check(&entry, experiment, checks);
+        read_check(&entry, experiment);
     }
-    if (checks->len > MAX_CHECKS) {
+    if (experiment->check_count > MAX_CHECKS) {
         place_fail(
             place,
             "there are too many checks; the limit is %d, and each condition in a list counts",
             MAX_CHECKS);
     }
-    experiment->check_count = (int)checks->len;
-    experiment->checks =
-        arena_copy(&experiment->arena, checks->data, checks->len, sizeof(struct check));
 }
 
 /* The sweep may add a breaker that `base` lacks, or take it away at one end. */

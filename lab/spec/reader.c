@@ -14,6 +14,11 @@ struct place place_of_entry(const struct place *parent, int index) {
                           .table = parent->table};
 }
 
+struct place place_of_key(const struct place *map, const char *key) {
+    int index = node_find(map->node, key);
+    return index < 0 ? *map : place_of_entry(map, index);
+}
+
 struct place place_as_list(const struct place *place) {
     struct place list = *place;
     if (place->node->kind != NODE_LIST) {

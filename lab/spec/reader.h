@@ -36,6 +36,7 @@ struct place {
 
 /* Of an entry of the list or mapping at `parent`. */
 struct place place_of_entry(const struct place *parent, int index);
+struct place place_of_key(const struct place *map, const char *key); /* or, without it, the map's */
 
 /* Where a list is wanted, a single value stands for a list of one. */
 struct place place_as_list(const struct place *place);

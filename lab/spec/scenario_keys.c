@@ -8,6 +8,7 @@
 
 #include "lab/spec/caps.h"
 #include "lab/spec/fan_out.h"
+#include "lab/spec/growing.h"
 #include "lab/spec/policy.h"
 #include "lab/spec/time_types.h"
 
@@ -370,12 +371,7 @@ static void note_named_suffixes(struct reader *reader, const struct node *node) 
         bool found = strstr(node->text, head);
         for (int faulty = 0; found && faulty < draft->thing_count; faulty++) {
             if (g_str_has_prefix(at + 1, draft->things[faulty].name)) {
-                int *named = ARENA_NEW(reader->arena, int, thing->named_suffix_count + 1);
-                for (int k = 0; k < thing->named_suffix_count; k++) {
-                    named[k] = thing->named_suffixes[k];
-                }
-                named[thing->named_suffix_count++] = faulty;
-                thing->named_suffixes = named;
+                APPEND(reader->arena, thing->named_suffixes, thing->named_suffix_count, faulty);
             }
         }
     }

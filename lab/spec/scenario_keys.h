@@ -58,13 +58,13 @@ extern const struct key_type type_faults;      /* the whole struct thing, by `ta
 extern const struct key_type type_store;       /* int: a provider, or NO_THING */
 extern const struct key_type type_idempotency; /* enum idempotency */
 extern const struct key_type type_section;     /* none: the things go to the draft */
-extern const struct key_type type_retry;       /* const struct retry * */
+extern const struct key_type type_thing;       /* int: one of the key's `things` */
 extern const struct key_type type_breaker;     /* const struct breaker * */
 
 extern const char *const store_down_choices[];
 
-/* For the check of a table that has both keys. */
-void check_retry_or_hedge(struct mapping *mapping);
+/* The check of a table that has both keys. */
+void check_retry_or_hedge(struct mapping *mapping, void *target);
 
 /* For the thing at `place`, once all have been read well. */
 void check_balancing(const struct place *place, const struct scenario *scenario, int index);
@@ -75,10 +75,6 @@ struct setup scenario_read(const struct place *top);
 
 /* "pool", "provider". */
 const char *thing_kind_name(enum thing_kind kind);
-
-/* The thing that the value at `place` names, whose kind must be among the bits 1 << kind; or
- * NO_THING, after a complaint. */
-int draft_find_thing(const struct place *place, unsigned kinds);
 
 /* Notes that the current thing uses `to`, by the key at `place`. */
 struct draft_link *draft_link(const struct place *place, int to);

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/growing.h"
 #include "lab/spec/questions.h"
 
 bool override_selects(const struct override *override) {
@@ -33,20 +34,14 @@ static int64_t keep_point(const struct selection *selection, int64_t point) {
 static void read_choice(struct reader *reader, const struct experiment *experiment,
                         const struct override *choice, struct selection *selection) {
     struct place place = {reader, .key = choice->path, .origin.line = 1};
-    const char *hint = NULL;
     if (!strcmp(choice->path, SELECT_POINT)) {
         selection->some_points = true;
-        int64_t point = experiment_find_point(experiment, choice->value, &hint, reader->arena);
-        if (keep_point(selection, point) == NO_POINT) {
-            place_fail(&place, "no point is named %s; %s", choice->value, hint);
-        }
+        keep_point(selection, point_named(&place, experiment, choice->value));
         return;
     }
     selection->some_conditions = true;
-    int condition = experiment_find_condition(experiment, choice->value, &hint, reader->arena);
-    if (condition == NO_CONDITION) {
-        place_fail(&place, "no condition is named %s; %s", choice->value, hint);
-    } else {
+    int condition = condition_named(&place, experiment, choice->value);
+    if (condition != NO_CONDITION) {
         selection->conditions[condition] = true;
     }
 }
@@ -67,8 +62,6 @@ static void narrow_checks(struct experiment *experiment, const struct selection 
     struct arena *arena = &experiment->arena;
     int64_t chosen = selection->points->len;
     struct check *kept = ARENA_NEW(arena, struct check, experiment->check_count);
-    struct skipped_check *skipped = ARENA_NEW(
-        arena, struct skipped_check, experiment->check_count * experiment->condition_count);
     int count = 0;
     for (int i = 0; i < experiment->check_count; i++) {
         struct check check = experiment->checks[i];
@@ -77,9 +70,9 @@ static void narrow_checks(struct experiment *experiment, const struct selection 
         for (int j = 0; j < experiment->condition_count; j++) {
             if ((check.condition == EVERY_CONDITION || check.condition == j) &&
                 (!has_point || new_condition(selection, j) == NO_CONDITION)) {
-                skipped[experiment->skipped_count++] = (struct skipped_check){
-                    check.text, experiment_point(experiment, check.point, arena).name,
-                    experiment->conditions[j].name, check.line};
+                APPEND(arena, experiment->skipped, experiment->skipped_count,
+                       {check.text, experiment_point(experiment, check.point, arena).name,
+                        experiment->conditions[j].name, check.line});
             }
         }
         check.point = point;
@@ -91,7 +84,6 @@ static void narrow_checks(struct experiment *experiment, const struct selection 
     }
     experiment->checks = kept;
     experiment->check_count = count;
-    experiment->skipped = skipped;
 }
 
 static void narrow_conditions(struct experiment *experiment, const struct selection *selection) {

@@ -33,29 +33,20 @@ static void check_autoscale(struct mapping *mapping, void *target) {
     }
 }
 
-const struct key_table autoscale_keys = {"autoscale", "an autoscaler",
+const struct key_table autoscale_keys = {"autoscale",
+                                         "an autoscaler",
                                          "An autoscaler adds and removes servers as Kubernetes "
                                          "does. `servers` is their number at the start.",
-                                         autoscale_rows, .check = check_autoscale};
-
-static const struct node *read_autoscale(const struct place *place, const struct key *key,
-                                         void *field) {
-    if (node_is(place->node, "none")) {
-        return place->node;
-    }
-    struct autoscale *autoscale = ARENA_NEW(place->reader->arena, struct autoscale, 1);
-    *(const struct autoscale **)field = autoscale;
-    return keys_read(place, key->table, autoscale);
-}
-
-static const struct key_type type_autoscale = {"mapping", NULL, read_autoscale};
+                                         autoscale_rows,
+                                         .check = check_autoscale,
+                                         .size = sizeof(struct autoscale)};
 
 static const struct key sizing_rows[] = {
     {"cores", &type_count, CAPACITY(cores), "unlimited",
      "The cores of one server, which cpu steps share equally. At a provider, all of its latency "
      "needs a core",
      .flags = KEY_OR_NONE, .lowest = 1, .highest = MAX_WORKERS},
-    {"autoscale", &type_autoscale, CAPACITY(autoscale), "none",
+    {"autoscale", &type_optional, CAPACITY(autoscale), "none",
      "How the number of servers follows the load", .flags = KEY_OR_NONE, .table = &autoscale_keys},
     {0},
 };

@@ -88,6 +88,5 @@ const char *spelling_at(const struct setup *setup, const char *path, const char 
     const struct node *taken =
         tree ? path_get(spelling_apply(tree, setup->in_force, &scratch), path, NULL) : NULL;
     bool differs = taken && taken->text && strcmp(taken->text, label) != 0;
-    const char *text = differs ? arena_string(arena, taken->text) : label;
-    return text;
+    return differs ? arena_string(arena, taken->text) : label;
 }

@@ -19,34 +19,22 @@ struct step_name {
     struct step_name *next;
 };
 
-/* The field is the whole step, whose kind says what it can use. */
+/* For a step that leads on to other steps, or takes its target's options. The field is the step. */
 static const struct node *read_target(const struct place *place, const struct key *key,
                                       void *field) {
-    (void)key;
-    static const unsigned kinds[] = {
-        [STEP_CALL] = 1U << THING_PROVIDER | 1U << THING_FLOW,
-        [STEP_REQUIRE_CLOSED] = 1U << THING_PROVIDER | 1U << THING_FLOW,
-        [STEP_ENQUEUE] = 1U << THING_JOB,
-        [STEP_LIMIT] = 1U << THING_LIMIT,
-        [STEP_LOCK] = 1U << THING_LOCK,
-        [STEP_CACHE] = 1U << THING_CACHE,
-    };
     struct step *step = field;
-    step->thing = draft_find_thing(place, kinds[step->kind]);
-    if (step->thing == NO_THING) {
+    if (!type_thing.read(place, key, &step->thing)) {
         return NULL;
     }
-    if (step->kind != STEP_LIMIT && step->kind != STEP_LOCK && step->kind != STEP_CACHE) {
-        struct draft_link *link = draft_link(place, step->thing);
-        const struct node *written = place->parent->node;
-        link->step = step->kind == STEP_ENQUEUE ? NULL : step;
-        link->own_options =
-            (node_get(written, "timeout") ? OWN_TIMEOUT : 0) |
-            (node_get(written, "total_timeout") ? OWN_TOTAL_TIMEOUT : 0) |
-            (node_get(written, "retry") || node_get(written, "hedge") ? OWN_RETRY : 0) |
-            (node_is_nothing(node_get(written, "idempotency_key")) ? 0 : OWN_IDEMPOTENCY_KEY) |
-            (node_is_nothing(node_get(written, "store_down")) ? 0 : OWN_STORE_DOWN);
-    }
+    struct draft_link *link = draft_link(place, step->thing);
+    const struct node *written = place->parent->node;
+    link->step = step->kind == STEP_ENQUEUE ? NULL : step;
+    link->own_options =
+        (node_get(written, "timeout") ? OWN_TIMEOUT : 0) |
+        (node_get(written, "total_timeout") ? OWN_TOTAL_TIMEOUT : 0) |
+        (node_get(written, "retry") || node_get(written, "hedge") ? OWN_RETRY : 0) |
+        (node_is_nothing(node_get(written, "idempotency_key")) ? 0 : OWN_IDEMPOTENCY_KEY) |
+        (node_is_nothing(node_get(written, "store_down")) ? 0 : OWN_STORE_DOWN);
     return place->node;
 }
 
@@ -80,12 +68,7 @@ static const struct key common_rows[] = {
     {0},
 };
 
-static void check_name(struct mapping *mapping, void *target) {
-    const struct step *step = target;
-    if (!step->name) {
-        return;
-    }
-    const struct place *place = mapping_place(mapping, "name");
+static void check_name(const struct place *place, const struct step *step) {
     struct draft *draft = place->reader->draft;
     for (const struct step_name *other = draft->step_names; other; other = other->next) {
         if (!strcmp(other->name, step->name)) {
@@ -100,13 +83,16 @@ static void check_name(struct mapping *mapping, void *target) {
 }
 
 static void check_step(struct mapping *mapping, void *target) {
+    struct step *step = target;
     const struct place *list = mapping_place(mapping, NULL)->parent;
     /* Such an entry has no chance of its own to show or to vary. */
     if (list && list->key && !strcmp(list->key, "one_of") && !mapping_has(mapping, "chance")) {
         mapping_drop(mapping, "chance", NULL);
-        ((struct step *)target)->chance = SHARES_THE_REST;
+        step->chance = SHARES_THE_REST;
     }
-    check_name(mapping, target);
+    if (step->name) {
+        check_name(mapping_place(mapping, "name"), step);
+    }
 }
 
 const struct key_table step_common_keys = {"any_step", "a step", "Any step takes these keys.",
@@ -142,14 +128,15 @@ static const struct key work_rows[] = {
     {0},
 };
 static const struct key call_rows[] = {
-    {"call", &type_target, 0, NULL, "The provider or flow to call", .flags = KEY_REQUIRED},
+    {"call", &type_target, 0, NULL, "The provider or flow to call", KEY_REQUIRED,
+     .things = 1U << THING_PROVIDER | 1U << THING_FLOW},
     {"timeout", &type_time, STEP(options.timeout), NULL,
      "Overrides the setting on the provider or flow, for this step",
      .flags = KEY_POSITIVE | KEY_OR_NONE},
-    {"retry", &type_retry, STEP(options.retry), NULL,
+    {"retry", &type_optional, STEP(options.retry), NULL,
      "Overrides retry and hedge on the provider or flow, for this step", .flags = KEY_OR_NONE,
      .table = &retry_keys},
-    {"hedge", &type_retry, STEP(options.retry), NULL,
+    {"hedge", &type_optional, STEP(options.retry), NULL,
      "Overrides retry and hedge on the provider or flow, for this step", .flags = KEY_OR_NONE,
      .table = &hedge_keys},
     {"total_timeout", &type_time, STEP(options.total_timeout), NULL,
@@ -163,18 +150,19 @@ static const struct key call_rows[] = {
 };
 static const struct key require_closed_rows[] = {
     {"require_closed", &type_target, 0, NULL, "The provider or flow whose breaker it looks at",
-     .flags = KEY_REQUIRED},
+     KEY_REQUIRED, .things = 1U << THING_PROVIDER | 1U << THING_FLOW},
     {"store_down", &type_choice, STEP(options.store_down), NULL,
      "Overrides the setting on the provider or flow, for this step", .choices = store_down_choices},
     {0},
 };
 static const struct key enqueue_rows[] = {
-    {"enqueue", &type_target, 0, NULL, "The job to dispatch", .flags = KEY_REQUIRED},
+    {"enqueue", &type_target, 0, NULL, "The job to dispatch", KEY_REQUIRED,
+     .things = 1U << THING_JOB},
     {0},
 };
 static const struct key limit_rows[] = {
-    {"limit", &type_target, 0, NULL, "The limit from which to take the token",
-     .flags = KEY_REQUIRED},
+    {"limit", &type_thing, STEP(thing), NULL, "The limit from which to take the token",
+     KEY_REQUIRED, .things = 1U << THING_LIMIT},
     {"take", &type_counts, STEP(take), "1", "How many tokens it takes", .lowest = 1},
     {"wait", &type_time, STEP(wait), "0s",
      "How long it waits for room before it fails. Nobody overtakes one that waits",
@@ -182,13 +170,15 @@ static const struct key limit_rows[] = {
     {0},
 };
 static const struct key lock_rows[] = {
-    {"lock", &type_target, 0, NULL, "The lock to take", .flags = KEY_REQUIRED},
+    {"lock", &type_thing, STEP(thing), NULL, "The lock to take", KEY_REQUIRED,
+     .things = 1U << THING_LOCK},
     {"steps", &type_steps, STEP(inner), NULL, "The steps to run while the lock is held",
      .flags = KEY_REQUIRED},
     {0},
 };
 static const struct key cache_rows[] = {
-    {"cache", &type_target, 0, NULL, "The cache to read", .flags = KEY_REQUIRED},
+    {"cache", &type_thing, STEP(thing), NULL, "The cache to read", KEY_REQUIRED,
+     .things = 1U << THING_CACHE},
     {"miss", &type_steps, STEP(inner), NULL, "The steps that fetch the value if it is not fresh",
      .flags = KEY_REQUIRED},
     {0},
@@ -249,11 +239,6 @@ static const struct key parallel_rows[] = {
     {0},
 };
 
-static void check_call(struct mapping *mapping, void *target) {
-    (void)target;
-    check_retry_or_hedge(mapping);
-}
-
 static void check_end(struct mapping *mapping, void *target) {
     if (mapping_place(mapping, NULL)->reader->draft->branch_depth > 0) {
         mapping_fail(mapping, "end",
@@ -308,7 +293,7 @@ const struct key_table step_keys[STEP_KINDS] = {
     [STEP_CALL] =
         {"call_step", "a call step",
          "This step calls a provider or a flow. It fails if its last attempt fails or is refused.",
-         call_rows, CAN_FAIL, .check = check_call},
+         call_rows, CAN_FAIL, .check = check_retry_or_hedge},
     [STEP_REQUIRE_CLOSED] =
         {"require_closed_step", "a require_closed step",
          "This step fails while a circuit is open and cooling down. It does not use up a probe.",
@@ -352,7 +337,7 @@ static const char *action_of(int kind) {
     return step_keys[kind].keys[0].name;
 }
 
-static void fail_without_action(const struct place *place) {
+static const struct node *fail_without_action(const struct place *place) {
     struct arena *arena = place->reader->arena;
     struct suggestion suggestion = {.word = ""};
     for (int i = 0; i <= place->node->count; i++) {
@@ -363,17 +348,16 @@ static void fail_without_action(const struct place *place) {
         }
         if (suggestion.nearest) {
             struct place typo = place_of_entry(place, i);
-            place_fail(&typo, "unknown key for a step; %s",
-                       strchr(typo.key, ':') ? "put a space after the colon"
-                                             : suggestion_hint(&suggestion, "", arena));
-            return;
+            return place_fail(&typo, "unknown key for a step; %s",
+                              strchr(typo.key, ':') ? "put a space after the colon"
+                                                    : suggestion_hint(&suggestion, "", arena));
         }
     }
     const char *first = place->node->count ? place->node->entries[0].key : NULL;
-    place_fail(place, "%s; %s",
-               first ? arena_printf(arena, "a step with the key %s does nothing", first)
-                     : "the step does nothing",
-               suggestion_hint(&suggestion, "", arena));
+    return place_fail(place, "%s; %s",
+                      first ? arena_printf(arena, "a step with the key %s does nothing", first)
+                            : "the step does nothing",
+                      suggestion_hint(&suggestion, "", arena));
 }
 
 static const struct node *read_step(const struct place *place, const struct key *key, void *field) {
@@ -395,8 +379,7 @@ static const struct node *read_step(const struct place *place, const struct key 
         found = index >= 0 ? kind : found;
     }
     if (found < 0) {
-        fail_without_action(place);
-        return NULL;
+        return fail_without_action(place);
     }
     struct step *step = field;
     step->kind = (enum step_kind)found;

@@ -170,7 +170,7 @@ static bool read_axis(struct place place, const struct setup *base, struct axis 
     struct axis_value *values =
         ARENA_NEW(place.reader->arena, struct axis_value, place.node->count);
     *axis = (struct axis){place.key, place.origin.line, .values = values};
-    GHashTable *labels = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < place.node->count; i++) {
         struct place entry = place_of_entry(&place, i);
         struct override set = override_of(&entry, place.key);
@@ -181,7 +181,6 @@ static bool read_axis(struct place place, const struct setup *base, struct axis 
             place_fail(&place, "lists %s twice; keep one of them", label);
         }
     }
-    g_hash_table_destroy(labels);
     return true;
 }
 

@@ -1,8 +1,6 @@
 #include "lab/spec/yaml_tree.h"
 
-#include <errno.h>
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -36,10 +34,6 @@ struct tree_builder {
     const char *language; /* for messages */
     GArray *documents;    /* of another program's file, which may hold anything; else null */
 };
-
-static GTree *new_name_tree(void) {
-    return g_tree_new((GCompareFunc)g_strcmp0);
-}
 
 static struct origin origin_at(const struct tree_builder *builder, int line) {
     return builder->place.origin.option ? builder->place.origin : (struct origin){.line = line};
@@ -292,7 +286,7 @@ static void merge_map(struct tree_builder *builder, const struct entry *source, 
 
 /* Complains of repeated keys, and puts what `<<` merges in its place. */
 static GArray *resolve_keys(struct tree_builder *builder, const GArray *written) {
-    GTree *taken = new_name_tree();
+    g_autoptr(GTree) taken = g_tree_new((GCompareFunc)g_strcmp0);
     GArray *merged = g_array_new(false, false, sizeof(struct entry));
     for (unsigned i = 0; i < written->len; i++) {
         struct entry *entry = &g_array_index(written, struct entry, i);
@@ -320,24 +314,24 @@ static GArray *resolve_keys(struct tree_builder *builder, const GArray *written)
             }
         }
     }
-    g_tree_destroy(taken);
     return merged;
+}
+
+static const struct node *node_of_array(struct arena *arena, enum node_kind kind,
+                                        const GArray *entries) {
+    return node_of(arena, kind,
+                   arena_copy(arena, entries->data, entries->len, sizeof(struct entry)),
+                   (int)entries->len);
 }
 
 static const struct node *read_collection(struct tree_builder *builder, enum node_kind kind,
                                           int depth) {
-    GArray *written = g_array_new(false, false, sizeof(struct entry));
-    const struct node *node = NULL;
-    if (read_entries(builder, kind, depth, written)) {
-        GArray *entries = kind == NODE_MAP ? resolve_keys(builder, written) : g_array_ref(written);
-        node =
-            node_of(builder->arena, kind,
-                    arena_copy(builder->arena, entries->data, entries->len, sizeof(struct entry)),
-                    (int)entries->len);
-        g_array_unref(entries);
+    g_autoptr(GArray) written = g_array_new(false, false, sizeof(struct entry));
+    if (!read_entries(builder, kind, depth, written)) {
+        return NULL;
     }
-    g_array_unref(written);
-    return node;
+    g_autoptr(GArray) merged = kind == NODE_MAP ? resolve_keys(builder, written) : NULL;
+    return node_of_array(builder->arena, kind, merged ? merged : written);
 }
 
 /* From the current event to the last of its node. */
@@ -447,7 +441,7 @@ static struct place parse(struct tree_builder builder) {
     }
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)builder.text,
                                  builder.length);
-    builder.anchors = new_name_tree();
+    builder.anchors = g_tree_new((GCompareFunc)g_strcmp0);
     place.node = read_stream(&builder, &place.origin.line);
     g_tree_destroy(builder.anchors);
     yaml_event_delete(&builder.event);
@@ -468,55 +462,11 @@ const struct node *yaml_tree_of_documents(struct reader *reader, const char *tex
                                    .length = strlen(text),
                                    .language = language,
                                    .documents = documents};
-    if (!parse(builder).node) {
-        return NULL;
-    }
-    return node_of(reader->arena, NODE_LIST,
-                   arena_copy(reader->arena, documents->data, documents->len, sizeof(struct entry)),
-                   (int)documents->len);
+    return parse(builder).node ? node_of_array(reader->arena, NODE_LIST, documents) : NULL;
 }
 
 const struct node *yaml_tree_of_value(const struct place *place, const char *text) {
     return parse((struct tree_builder){
                      .place = *place, .text = text, .length = strlen(text), .language = "YAML"})
         .node;
-}
-
-/* Not g_file_get_contents, which would never return from an endless file. */
-static const char *read_capped(FILE *stream, size_t *length, struct arena *arena) {
-    char *bytes = memory_resize(NULL, MAX_FILE_BYTES + 1, 1);
-    *length = fread(bytes, 1, MAX_FILE_BYTES + 1, stream);
-    const char *text = ferror(stream) ? NULL : arena_copy(arena, bytes, *length, 1);
-    free(bytes);
-    return text;
-}
-
-const char *yaml_tree_read_bytes(const char *path, size_t *length, struct arena *arena) {
-    FILE *stream = fopen(path, "rb");
-    const char *text = stream ? read_capped(stream, length, arena) : NULL;
-    int failure = errno;
-    if (stream) {
-        fclose(stream);
-    }
-    if (!text && failure == ENOMEM) {
-        memory_exhausted();
-    }
-    errno = failure;
-    return text;
-}
-
-static const char *or_complain(struct reader *reader, const char *text) {
-    if (!text) {
-        place_fail(&(struct place){.reader = reader, .origin.line = 1}, "cannot be read: %s",
-                   g_strerror(errno));
-    }
-    return text;
-}
-
-const char *yaml_tree_read_file(struct reader *reader, size_t *length) {
-    return or_complain(reader, yaml_tree_read_bytes(reader->file, length, reader->arena));
-}
-
-const char *yaml_tree_read_input(struct reader *reader, size_t *length) {
-    return or_complain(reader, read_capped(stdin, length, reader->arena));
 }

@@ -7,13 +7,6 @@
 #include "lab/spec/node.h"
 #include "lab/spec/reader.h"
 
-/* The bytes of a file, cut just past the cap; or null, with errno. */
-const char *yaml_tree_read_bytes(const char *path, size_t *length, struct arena *arena);
-
-/* The same of the reader's file, and of the standard input; or null, after a complaint. */
-const char *yaml_tree_read_file(struct reader *reader, size_t *length);
-const char *yaml_tree_read_input(struct reader *reader, size_t *length);
-
 /* The place at the top of a file's text. Its node is null after a complaint. */
 struct place yaml_tree_of_file(struct reader *reader, const char *text, size_t length);
 

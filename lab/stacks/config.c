@@ -68,11 +68,6 @@ struct config config_of_files(const struct config_file *const *files, int count,
     return (struct config){0};
 }
 
-static struct place place_of_key(const struct place *place, const char *key) {
-    int index = node_find(place->node, key);
-    return index < 0 ? *place : place_of_entry(place, index);
-}
-
 struct config config_open(const struct place *place, const struct policy_request *request,
                           struct arena *arena) {
     const char *hint = NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lab/spec/caps.h"
+#include "lab/spec/file_bytes.h"
 #include "lab/spec/yaml_tree.h"
 
 static const char *next_line(const char *at) {
@@ -179,6 +180,6 @@ const struct config_file *config_file_read(const char *folder, const char *name,
     struct reader reader = {arena, diagnostics,
                             .file = as_given ? name : arena_printf(arena, "%s/%s", folder, name)};
     size_t length = 0;
-    const char *bytes = yaml_tree_read_file(&reader, &length);
+    const char *bytes = file_bytes_or_fail(&reader, reader.file, &length);
     return bytes ? parse(&reader, name, bytes, length) : NULL;
 }
