@@ -39,7 +39,7 @@ bool findings_check(struct invocation *invocation, const char *folder, const cha
 }
 
 bool findings_publish(struct invocation *invocation, const char *folder, const GString *json,
-                      const struct figure *chart) {
+                      struct figure chart) {
     struct diagnostics *diagnostics = &invocation->diagnostics;
     struct file_set files = files_of(invocation);
     struct staging *staging = staging_open(folder, diagnostics);
@@ -47,7 +47,7 @@ bool findings_publish(struct invocation *invocation, const char *folder, const G
                                           file_named(invocation, NULL, "json"), json, diagnostics);
     if (written && !option_given(invocation, "no-plots")) {
         struct typesetter *typesetter = typesetter_create();
-        written = figure_write(chart, typesetter, staging_path(staging), diagnostics);
+        written = figure_write(&chart, typesetter, staging_path(staging), diagnostics);
         typesetter_destroy(typesetter);
     }
     written = written && staging_publish(staging, &files, diagnostics);

@@ -5,8 +5,7 @@
 
 #include "cli/publish.h"
 #include "lab/spec/facts.h"
-
-struct figure;
+#include "plots/figure.h"
 
 /* Every value of an option that may be repeated; with `divided`, also each between commas. */
 struct name_list findings_names(struct invocation *invocation, const char *option, bool divided);
@@ -16,7 +15,7 @@ bool findings_check(struct invocation *invocation, const char *folder, const cha
 
 /* Also prints the JSON if that is wanted. True if the caller is to print its summary. */
 bool findings_publish(struct invocation *invocation, const char *folder, const GString *json,
-                      const struct figure *chart);
+                      struct figure chart);
 
 void findings_whereabouts(struct invocation *invocation, const char *folder, const char *chart,
                           const struct terminal *terminal);

@@ -40,26 +40,15 @@ const char *summary_tally(const struct results *const *results, int count, struc
     const char *text = NULL;
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         if (tally[verdict] > 0) {
-            text = arena_printf(arena, "%s%s%d %s", text ? text : "", text ? ", " : "",
-                                tally[verdict], verdict_names[verdict]);
+            text = phrase_add(text, ", ",
+                              arena_printf(arena, "%d %s", tally[verdict], verdict_names[verdict]),
+                              arena);
         }
     }
     if (skipped > 0) {
         text = phrase_add(text, ", ", arena_printf(arena, "%d skipped", skipped), arena);
     }
     return text ? text : "no checks";
-}
-
-/* Whether base has a check under the condition, or under any. */
-static bool is_checked(const struct results *results, int condition) {
-    for (int i = 0; i < results->experiment->check_count; i++) {
-        const struct check *check = &results->experiment->checks[i];
-        if (check->point == BASE_POINT &&
-            (condition == EVERY_CONDITION || check_covers(check, condition))) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static void add_variant_row(struct table *table, const struct results *results, int point,
@@ -72,7 +61,7 @@ static void add_variant_row(struct table *table, const struct results *results, 
     table_cell(table, TONE_PLAIN, results->points[point].point.name);
     const struct cell *cell = &results->points[point].cells[condition];
     if (judged) {
-        bool checked = is_checked(results, condition);
+        bool checked = results_check_base(results, condition);
         table_cell(table, verdict_tone(cell->verdict), checked ? verdict_names[cell->verdict] : "");
     }
     for (int i = 0; i < count; i++) {
@@ -80,8 +69,7 @@ static void add_variant_row(struct table *table, const struct results *results, 
             const char *metric = metric_path(headlines[i].thing, headlines[i].metrics[column],
                                              headlines[i].suffix, arena);
             table_cell(table, TONE_PLAIN,
-                       notation_brief(notation_unit(metric),
-                                      estimate_interval(cell_estimate(cell, metric)), arena));
+                       notation_brief(notation_unit(metric), cell_figure(cell, metric), arena));
         }
     }
 }
@@ -122,7 +110,7 @@ GPtrArray *summary_variants(const struct results *results, int width, struct are
     GPtrArray *tables = g_ptr_array_new();
     do {
         bool judged = tables->len == 0 && results->experiment->variant_count > 0 &&
-                      is_checked(results, EVERY_CONDITION);
+                      results_check_base(results, EVERY_CONDITION);
         int count = MIN(left, 1);
         for (bool fits = true; fits && count < left; count += fits) {
             struct table *wider = variants_with(results, rest, count + 1, judged, arena);
@@ -164,12 +152,10 @@ static void add_best_row(struct table *table, const struct results *results, int
                    ? notation_figure(unit, objective, arena)
                    : notation_interval(unit, objective, NOTATION_DIGITS + 1, arena));
     if (success) {
-        table_cell(
-            table, TONE_PLAIN,
-            notation_value(UNIT_SHARE, gain_mean(results, point, success, arena).value, arena));
+        table_value(table, UNIT_SHARE, gain_mean(results, point, success, arena).value);
     }
     if (is_sweep_judged(results)) {
-        table_cell(table, verdict_tone(point->verdict), verdict_names[point->verdict]);
+        table_verdict(table, point->verdict);
     }
     table_cell(table, TONE_PLAIN, point->point.name);
     if (point->stopped_by && index != BASE_POINT) {
@@ -180,9 +166,9 @@ static void add_best_row(struct table *table, const struct results *results, int
 struct table *summary_best(const struct results *results, struct arena *arena) {
     const char *success = notation_success_beside(results->objective_metric, arena);
     struct table *table = table_create(arena, NULL);
-    table_column(table, (struct table_column){.title = "value", .flush_right = true});
+    table_figures(table, NULL, "value");
     if (success) {
-        table_column(table, (struct table_column){.title = "success", .flush_right = true});
+        table_figures(table, NULL, "success");
     }
     if (is_sweep_judged(results)) {
         table_column(table, (struct table_column){.title = "checks"});
@@ -233,7 +219,7 @@ struct table *summary_breaks(const struct results *results, const char **title,
             table_cell(table, TONE_PLAIN, stretch->others);
         }
         table_cell(table, TONE_PLAIN, stretch->values);
-        table_cell(table, verdict_tone(stretch->verdict), verdict_names[stretch->verdict]);
+        table_verdict(table, stretch->verdict);
         table_cell(table, TONE_PLAIN, stretch->stopped_by ? stretch->stopped_by : "");
     }
     return table;
@@ -248,8 +234,7 @@ const char *summary_check_place(const struct results *results, const struct chec
 
 const char *summary_check_figure(const struct results *results, const struct check_result *check,
                                  struct arena *arena) {
-    const char *figure = notation_with_success(check_figure_text(check, arena),
-                                               results_success_at(results, check), arena);
+    const char *figure = results_check_figure(results, check, arena);
     bool remark = check->verdict == VERDICT_PASSED && check->reason;
     return remark ? arena_printf(arena, "%s; %s", figure, check->reason) : figure;
 }
@@ -260,9 +245,8 @@ const char *summary_trace_command(const struct results *results, const struct ch
         return NULL;
     }
     const struct experiment_source *source = &results->experiment->source;
-    return arena_printf(arena, "halfopen trace %s%s --point %s --condition %s --replication %d%s",
-                        *source->file == '-' && source->file[1] ? "./" : "",
-                        notation_shell_word(source->file, arena),
+    return arena_printf(arena, "halfopen trace %s --point %s --condition %s --replication %d%s",
+                        notation_shell_file(source->file, arena),
                         notation_shell_word(check->point, arena),
                         notation_shell_word(check->condition, arena), check->worst_replication,
                         settings_options(source->overrides, arena));
@@ -286,7 +270,7 @@ struct table *summary_checks(const struct results *results, bool with_passed, st
         if (check->verdict == VERDICT_PASSED && !with_passed) {
             continue;
         }
-        table_cell(table, verdict_tone(check->verdict), verdict_names[check->verdict]);
+        table_verdict(table, check->verdict);
         table_cell(table, TONE_PLAIN, check->text);
         if (with_places) {
             table_cell(table, TONE_FAINT, summary_check_place(results, check, arena));

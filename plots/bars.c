@@ -31,8 +31,8 @@ static struct row_labels fit_names(const struct canvas *canvas, double widest) {
 /* Draws the name and moves `top` below the row. Returns the height of the bar's middle. */
 static double draw_name(struct canvas *canvas, struct row_labels names, const char *name,
                         double *top) {
-    double height = canvas_paragraph(canvas, name, STYLE_LABEL, (struct spot){0, *top}, names.width,
-                                     ALIGN_LEFT);
+    double height =
+        canvas_paragraph(canvas, name, STYLE_LABEL, (struct spot){0, *top}, names.width);
     double middle = *top + (names.left > 0 ? height / 2 : height + BAR_HEIGHT / 2.0 + 1);
     *top = fmax(*top + height, middle + BAR_HEIGHT / 2.0) + ROW_PADDING;
     return middle;
@@ -43,10 +43,8 @@ static void draw_interval(const struct panel *panel, struct interval value, doub
     if (high - low >= 2) {
         struct spot spots[] = {{low, y - 3}, {low, y + 3},  {low, y},
                                {high, y},    {high, y - 3}, {high, y + 3}};
-        canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots),
-                    (struct pen){COLOUR_PAPER, 2.6, DASH_NONE});
-        canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots),
-                    (struct pen){COLOUR_INK, 1, DASH_NONE});
+        canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots), solid(COLOUR_PAPER, 2.6));
+        canvas_line(panel->canvas, spots, G_N_ELEMENTS(spots), solid(COLOUR_INK, 1));
     }
 }
 
@@ -102,11 +100,9 @@ static void draw_panel(struct canvas *canvas, const struct bars_chart *chart,
         draw_interval(&panel, value, y);
         double bound = bars->bounds ? scale_place(&panel.x, bars->bounds[i]) : NAN;
         if (!isnan(bound)) {
-            canvas_rule(canvas, (struct spot){bound, bar.top}, (struct spot){bound, bar.bottom},
-                        (struct pen){COLOUR_PAPER, 2.2, DASH_NONE});
-            canvas_rule(canvas, (struct spot){bound, bar.top - 3},
-                        (struct spot){bound, bar.bottom + 3},
-                        (struct pen){COLOUR_INK, 1, DASH_LONG});
+            canvas_upright(canvas, bound, bar.top, bar.bottom, solid(COLOUR_PAPER, 2.2));
+            canvas_upright(canvas, bound, bar.top - 3, bar.bottom + 3,
+                           (struct pen){COLOUR_INK, 1, DASH_LONG});
         }
     }
     if (scale.log_from > 0) {
@@ -120,13 +116,12 @@ static void draw_figure(struct canvas *canvas, const struct bar_panel *bars, str
     struct arena *arena = &canvas->arena;
     struct interval value = bars->values[0];
     at.y += canvas_paragraph(canvas, notation_figure(bars->unit, value, arena),
-                             (struct text_style){22, FACE_BOLD, palette_look(0).colour}, at, width,
-                             ALIGN_LEFT);
+                             (struct text_style){22, FACE_BOLD, palette_look(0).colour}, at, width);
     if (!isnan(value.low + value.high) && !value.at_least) {
         const char *range =
             arena_printf(arena, "%s to %s", notation_value(bars->unit, value.low, arena),
                          notation_value(bars->unit, value.high, arena));
-        canvas_paragraph(canvas, range, STYLE_SMALL, at, width, ALIGN_LEFT);
+        canvas_paragraph(canvas, range, STYLE_SMALL, at, width);
     }
 }
 
@@ -139,13 +134,12 @@ static double draw_band(struct canvas *canvas, const struct bars_chart *chart,
         const struct bar_panel *bars = &chart->panels[first + i];
         struct spot at = {names.left + i * pitch, top};
         double width = pitch - PANEL_GAP;
-        canvas_rule(canvas, at, (struct spot){at.x + width, top},
-                    (struct pen){COLOUR_FAINT, 1, DASH_NONE});
+        canvas_level(canvas, at.x, at.x + width, top, solid(COLOUR_FAINT, 1));
         at.y += 5;
-        at.y += canvas_paragraph(canvas, bars->title, STYLE_STRONG, at, width, ALIGN_LEFT);
-        at.y += canvas_paragraph(canvas, bars->subtitle, STYLE_SMALL, at, width, ALIGN_LEFT);
+        at.y += canvas_paragraph(canvas, bars->title, STYLE_STRONG, at, width);
+        at.y += canvas_paragraph(canvas, bars->subtitle, STYLE_SMALL, at, width);
         if (bars->rule) {
-            at.y += canvas_paragraph(canvas, bars->rule, STYLE_SMALL, at, width, ALIGN_LEFT);
+            at.y += canvas_paragraph(canvas, bars->rule, STYLE_SMALL, at, width);
         }
         bottom = fmax(bottom, at.y + 8);
     }

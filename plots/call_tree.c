@@ -54,7 +54,7 @@ static struct box draw_name(const struct call_tree *tree, int index, double left
                                             : COLOUR_PAPER,
                 card->kind == CARD_PROVIDER ? COLOUR_DATA : COLOUR_FAINT);
     canvas_paragraph(tree->canvas, card->title, style, (struct spot){left + PADDING, box.top + 1.5},
-                     width - 2 * PADDING, ALIGN_LEFT);
+                     width - 2 * PADDING);
     return box;
 }
 
@@ -104,8 +104,7 @@ static struct branches take_branches(struct call_tree *tree, int index, double l
 
 static void remark(const struct call_tree *tree, const char *text, struct text_style style,
                    struct spot *at) {
-    at->y +=
-        canvas_paragraph(tree->canvas, text, style, *at, tree->canvas->width - at->x, ALIGN_LEFT);
+    at->y += canvas_paragraph(tree->canvas, text, style, *at, tree->canvas->width - at->x);
 }
 
 static void remark_trouble(const struct call_tree *tree, int index, struct spot *at) {
@@ -154,9 +153,7 @@ static struct spot draw_branch(struct call_tree *tree, int index, double left) {
                    branches.beside->dashed);
     }
     if (!canvas_is_narrow(tree->canvas) && end_of_row + 6 < tree->right) {
-        canvas_rule(tree->canvas, (struct spot){end_of_row + 6, middle},
-                    (struct spot){tree->right + 4, middle},
-                    (struct pen){COLOUR_GRID, 1, DASH_NONE});
+        canvas_level(tree->canvas, end_of_row + 6, tree->right + 4, middle, solid(COLOUR_GRID, 1));
     }
     struct spot at = canvas_is_narrow(tree->canvas) ? (struct spot){inner - 8, box.bottom}
                                                     : (struct spot){tree->right + 10, box.top + 2};

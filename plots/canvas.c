@@ -80,14 +80,19 @@ static struct text_lines wrap(struct canvas *canvas, const char *text, struct te
                            style, width);
 }
 
-double canvas_paragraph(struct canvas *canvas, const char *text, struct text_style style,
-                        struct spot at, double width, enum align align) {
+double canvas_aligned(struct canvas *canvas, const char *text, struct text_style style,
+                      struct spot at, double width, enum align align) {
     struct text_lines wrapped = wrap(canvas, text, style, width);
     for (int i = 0; i < wrapped.count; i++) {
         struct spot middle = {at.x, at.y + (i + 0.5) * text_leading(style)};
         canvas_text(canvas, wrapped.lines[i], style, middle, align);
     }
     return wrapped.count * text_leading(style);
+}
+
+double canvas_paragraph(struct canvas *canvas, const char *text, struct text_style style,
+                        struct spot at, double width) {
+    return canvas_aligned(canvas, text, style, at, width, ALIGN_LEFT);
 }
 
 double canvas_paragraph_height(struct canvas *canvas, const char *text, struct text_style style,
@@ -123,8 +128,12 @@ void canvas_line(struct canvas *canvas, const struct spot *spots, int count, str
     add_path(canvas, (struct mark){.kind = MARK_LINE, .pen = pen, .opacity = 1}, spots, count);
 }
 
-void canvas_rule(struct canvas *canvas, struct spot from, struct spot to, struct pen pen) {
-    canvas_line(canvas, (struct spot[]){from, to}, 2, pen);
+void canvas_level(struct canvas *canvas, double left, double right, double y, struct pen pen) {
+    canvas_line(canvas, (struct spot[]){{left, y}, {right, y}}, 2, pen);
+}
+
+void canvas_upright(struct canvas *canvas, double x, double top, double bottom, struct pen pen) {
+    canvas_line(canvas, (struct spot[]){{x, top}, {x, bottom}}, 2, pen);
 }
 
 void canvas_outline(struct canvas *canvas, struct box box, struct pen pen) {

@@ -22,6 +22,10 @@ struct pen {
     enum dash dash;
 };
 
+static inline struct pen solid(unsigned colour, double width) {
+    return (struct pen){colour, width, DASH_NONE};
+}
+
 /* Which part of a text stands at its x. */
 enum align { ALIGN_LEFT, ALIGN_CENTRE, ALIGN_RIGHT };
 
@@ -73,9 +77,11 @@ struct box canvas_text(struct canvas *canvas, const char *text, struct text_styl
 struct box canvas_text_box(struct canvas *canvas, const char *text, struct text_style style,
                            struct spot at, enum align align);
 
-/* Lines of at most `width`, from `at.y` down. Both return the height. */
+/* Lines of at most `width`, from `at.y` down. All return the height. */
 double canvas_paragraph(struct canvas *canvas, const char *text, struct text_style style,
-                        struct spot at, double width, enum align align);
+                        struct spot at, double width);
+double canvas_aligned(struct canvas *canvas, const char *text, struct text_style style,
+                      struct spot at, double width, enum align align);
 double canvas_paragraph_height(struct canvas *canvas, const char *text, struct text_style style,
                                double width);
 
@@ -83,7 +89,8 @@ double canvas_paragraph_height(struct canvas *canvas, const char *text, struct t
 bool canvas_has_room(const struct canvas *canvas, struct box box);
 
 void canvas_line(struct canvas *canvas, const struct spot *spots, int count, struct pen pen);
-void canvas_rule(struct canvas *canvas, struct spot from, struct spot to, struct pen pen);
+void canvas_level(struct canvas *canvas, double left, double right, double y, struct pen pen);
+void canvas_upright(struct canvas *canvas, double x, double top, double bottom, struct pen pen);
 void canvas_outline(struct canvas *canvas, struct box box, struct pen pen);
 void canvas_area(struct canvas *canvas, const struct spot *spots, int count, unsigned colour,
                  double opacity);

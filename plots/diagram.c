@@ -36,14 +36,13 @@ static struct canvas *card_words(const struct diagram_layout *layout, int index,
     struct canvas *words = canvas_create(layout->canvas->typesetter, width);
     bool narrow = canvas_is_narrow(layout->canvas);
     struct text_style title = {narrow ? 12 : 13, FACE_BOLD, COLOUR_INK};
-    double y = canvas_paragraph(words, card->title, title, (struct spot){0, 0}, width, ALIGN_LEFT);
+    double y = canvas_paragraph(words, card->title, title, (struct spot){0, 0}, width);
     double used = canvas_text_width(words, card->title, title) + 8;
     if (used + canvas_text_width(words, card->subtitle, STYLE_SMALL) <= width) {
         canvas_text(words, card->subtitle, STYLE_SMALL, (struct spot){used, y / 2 + 0.7},
                     ALIGN_LEFT);
     } else {
-        y += canvas_paragraph(words, card->subtitle, STYLE_SMALL, (struct spot){0, y}, width,
-                              ALIGN_LEFT);
+        y += canvas_paragraph(words, card->subtitle, STYLE_SMALL, (struct spot){0, y}, width);
     }
     double *line_y = ARENA_NEW(&layout->canvas->arena, double, card->line_count);
     for (int i = 0; i < card->line_count; i++) {
@@ -59,8 +58,7 @@ static struct canvas *card_words(const struct diagram_layout *layout, int index,
             y += 2;
             canvas_rect(words, (struct box){-4, y - 1, width + 4, y + height + 1}, COLOUR_FAULT);
         }
-        canvas_paragraph(words, line->text, style, (struct spot){indent, y}, width - indent,
-                         ALIGN_LEFT);
+        canvas_paragraph(words, line->text, style, (struct spot){indent, y}, width - indent);
         line_y[i] = y + text_leading(style) / 2;
         y += height + (line->tone == LINE_FAULT ? 2 : 0);
     }

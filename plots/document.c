@@ -24,12 +24,22 @@ void document_say(struct document *document, enum block_kind kind, const char *t
     document_add(document, (struct block){.kind = kind, .text = text});
 }
 
-struct table *document_add_table(struct document *document, const char *title,
-                                 const struct table_column *columns) {
+void document_paragraph(struct document *document, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    document_say(document, BLOCK_PARAGRAPH, arena_string(&document->arena, text));
+}
+
+struct table *document_add_table(struct document *document, const char *title, ...) {
     struct table *table = table_create(&document->arena, NULL);
-    for (; columns->title; columns++) {
-        table_column(table, *columns);
+    va_list columns;
+    va_start(columns, title);
+    for (const char *heading; (heading = va_arg(columns, const char *));) {
+        table_column(table, (struct table_column){heading, .width = va_arg(columns, int)});
     }
+    va_end(columns);
     document_add(document, (struct block){.kind = BLOCK_TABLE, .text = title, .table = table});
     return table;
 }

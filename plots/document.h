@@ -38,10 +38,13 @@ static inline const struct block *document_block(const struct document *document
 
 void document_add(struct document *document, struct block block);
 void document_say(struct document *document, enum block_kind kind, const char *text);
+void document_paragraph(struct document *document, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
-/* Adds a table with these columns, which end with one without a title, for the caller to fill. */
-struct table *document_add_table(struct document *document, const char *title,
-                                 const struct table_column *columns);
+/* Adds a table for the caller to fill. Each column is a title and an int, its width; a null ends
+ * them. */
+struct table *document_add_table(struct document *document, const char *title, ...)
+    __attribute__((sentinel));
 
 /* Makes the figure's name safe for a file, and unlike any earlier one. */
 void document_add_figure(struct document *document, struct figure figure);

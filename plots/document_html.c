@@ -79,13 +79,9 @@ static void write_table(GString *out, const char *title, const struct table *tab
     g_string_append(out, table->folded ? "<details>" : "<section>");
     element(out, table->folded ? "summary" : "h3", "", title);
     g_string_append(out, "\n<table><colgroup>");
-    double whole = 0;
-    for (int i = 0; i < table->column_count; i++) {
-        whole += table->columns[i].width;
-    }
     for (int i = 0; i < table->column_count; i++) {
         g_string_append_printf(out, "<col style=\"width:%.1f%%\">",
-                               100 * table->columns[i].width / whole);
+                               100 * table->columns[i].width / table->width);
     }
     g_string_append(out, "</colgroup>\n<thead><tr>");
     for (int i = 0; i < table->column_count; i++) {

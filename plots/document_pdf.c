@@ -42,8 +42,7 @@ static double draw_lines(struct canvas *canvas, const char *text, struct text_st
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     double height = 0;
     for (char **line = lines; *line; line++) {
-        height += canvas_paragraph(canvas, *line, style, (struct spot){at.x, at.y + height}, width,
-                                   ALIGN_LEFT);
+        height += canvas_paragraph(canvas, *line, style, (struct spot){at.x, at.y + height}, width);
     }
     return height;
 }
@@ -74,7 +73,7 @@ static double draw_cell(struct canvas *canvas, const struct table_cell *cell, st
     at.y += cell->code ? 1.5 : 0;
     at.y += draw_lines(canvas, cell->text, cell->code ? STYLE_CODE : style, at, width);
     if (cell->detail) {
-        at.y += canvas_paragraph(canvas, cell->detail, detail, at, width, ALIGN_LEFT);
+        at.y += canvas_paragraph(canvas, cell->detail, detail, at, width);
     }
     return at.y;
 }
@@ -83,21 +82,17 @@ static void append_table(struct printer *printer, const char *title, const struc
     struct canvas *canvas = printer->held;
     append_text(canvas, title, (struct text_style){14, FACE_BOLD, COLOUR_INK}, 5);
     printer->heading_from = canvas->height;
-    double whole = 0;
-    for (int i = 0; i < table->column_count; i++) {
-        whole += table->columns[i].width;
-    }
     for (int row = -1; row < table->cell_count / table->column_count; row++) {
         struct spot at = {0, canvas->height};
         double bottom = at.y;
         for (int i = 0; i < table->column_count; i++) {
-            double width = canvas->width * table->columns[i].width / whole - CELL_GAP;
+            double width = canvas->width * table->columns[i].width / table->width - CELL_GAP;
             struct text_style heading = {11.5, FACE_BOLD, COLOUR_MUTED};
-            bottom = fmax(bottom,
-                          row < 0 ? at.y + canvas_paragraph(canvas, table->columns[i].title,
-                                                            heading, at, width, ALIGN_LEFT)
-                                  : draw_cell(canvas, &table->cells[row * table->column_count + i],
-                                              at, width));
+            double end =
+                row < 0
+                    ? at.y + canvas_paragraph(canvas, table->columns[i].title, heading, at, width)
+                    : draw_cell(canvas, &table->cells[row * table->column_count + i], at, width);
+            bottom = fmax(bottom, end);
             at.x += width + CELL_GAP;
         }
         canvas->height = bottom + 4;
@@ -180,14 +175,6 @@ static void print_held(struct printer *printer, bool is_figure, double space) {
     printer->held = canvas_create(printer->typesetter, FIGURE_WIDTH);
 }
 
-static void append_figure(struct canvas *canvas, const struct figure *figure) {
-    struct canvas *chart = figure_chart(figure, canvas->typesetter, FIGURE_WIDTH);
-    struct canvas *whole = figure_with_words(figure, chart, 0);
-    canvas_place(canvas, whole, (struct spot){0, canvas->height}, 1);
-    canvas_destroy(whole);
-    canvas_destroy(chart);
-}
-
 static void print_block(struct printer *printer, const struct block *block) {
     struct canvas *held = printer->held;
     switch (block->kind) {
@@ -214,10 +201,13 @@ static void print_block(struct printer *printer, const struct block *block) {
         append_table(printer, block->text, block->table);
         print_held(printer, false, 26);
         break;
-    case BLOCK_FIGURE:
-        append_figure(held, &block->figure);
+    case BLOCK_FIGURE: {
+        struct canvas *whole = figure_with_words(&block->figure, held->typesetter, FIGURE_WIDTH, 0);
+        canvas_place(held, whole, (struct spot){0, held->height}, 1);
+        canvas_destroy(whole);
         print_held(printer, true, 32);
         break;
+    }
     }
 }
 
@@ -242,7 +232,7 @@ static void print_sections(struct printer *printer, const struct document *docum
         }
     }
     canvas_paragraph(front, contents, STYLE_SMALL, (struct spot){MARGIN, PAGE_END + 8},
-                     FIGURE_WIDTH - 70, ALIGN_LEFT);
+                     FIGURE_WIDTH - 70);
 }
 
 GPtrArray *document_pages(const struct document *document, struct typesetter *typesetter) {

@@ -3,7 +3,7 @@
 #include "lab/results/output.h"
 #include "plots/render.h"
 
-enum { LONGEST_NAME = 60, FILE_MARGIN = 24 };
+enum { LONGEST_NAME = 60 };
 
 const char *figure_name(struct arena *arena, const char *text) {
     char *name = arena_alloc(arena, LONGEST_NAME + 2, 1);
@@ -45,20 +45,22 @@ static double balanced_width(struct canvas *canvas, const char *text, struct tex
     return helps ? even : width;
 }
 
-struct canvas *figure_with_words(const struct figure *figure, const struct canvas *chart,
-                                 double margin) {
-    struct canvas *canvas = canvas_create(chart->typesetter, chart->width + 2 * margin);
+struct canvas *figure_with_words(const struct figure *figure, struct typesetter *typesetter,
+                                 double width, double margin) {
+    struct canvas *chart = figure_chart(figure, typesetter, width);
+    struct canvas *canvas = canvas_create(typesetter, width + 2 * margin);
     struct text_style title = {18, FACE_BOLD, COLOUR_INK};
     struct text_style subtitle = {13, FACE_REGULAR, COLOUR_MUTED};
     struct spot at = {margin, margin * 0.8};
-    double width = balanced_width(canvas, figure->title, title, chart->width);
-    at.y += canvas_paragraph(canvas, figure->title, title, at, width, ALIGN_LEFT) + 2;
-    at.y += canvas_paragraph(canvas, figure->subtitle, subtitle, at, chart->width, ALIGN_LEFT) + 16;
+    double even = balanced_width(canvas, figure->title, title, width);
+    at.y += canvas_paragraph(canvas, figure->title, title, at, even) + 2;
+    at.y += canvas_paragraph(canvas, figure->subtitle, subtitle, at, width) + 16;
     canvas_place(canvas, chart, at, 1);
     at.y += chart->height;
+    canvas_destroy(chart);
     if (figure->note) {
         at.y += 14;
-        at.y += canvas_paragraph(canvas, figure->note, STYLE_SMALL, at, chart->width, ALIGN_LEFT);
+        at.y += canvas_paragraph(canvas, figure->note, STYLE_SMALL, at, width);
     }
     canvas->height = at.y + margin;
     return canvas;
@@ -73,18 +75,15 @@ bool figure_save(const char *folder, const char *name, GString *bytes,
 
 bool figure_write(const struct figure *figure, struct typesetter *typesetter, const char *folder,
                   struct diagnostics *diagnostics) {
-    struct canvas *chart = figure_chart(figure, typesetter, FIGURE_WIDTH);
-    struct canvas *whole = figure_with_words(figure, chart, FILE_MARGIN);
+    struct canvas *whole = figure_with_words(figure, typesetter, FIGURE_WIDTH, FIGURE_FILE_MARGIN);
+    const char *name = figure->name;
     struct arena *arena = &whole->arena;
-    GString *svg = g_string_new(NULL);
-    render_svg(whole, figure_description(figure, arena), svg);
-    bool saved = figure_save(folder, arena_printf(arena, "%s.svg", figure->name), svg, diagnostics);
-    if (saved) {
-        GString *png = g_string_new(NULL);
-        render_png(whole, png);
-        saved = figure_save(folder, arena_printf(arena, "%s.png", figure->name), png, diagnostics);
-    }
+    bool saved =
+        figure_save(folder, arena_printf(arena, "%s.svg", name),
+                    render_svg(whole, figure_description(figure, arena), g_string_new(NULL)),
+                    diagnostics) &&
+        figure_save(folder, arena_printf(arena, "%s.png", name),
+                    render_png(whole, g_string_new(NULL)), diagnostics);
     canvas_destroy(whole);
-    canvas_destroy(chart);
     return saved;
 }

@@ -5,7 +5,7 @@
 #include "lab/spec/diagnostics.h"
 #include "plots/canvas.h"
 
-enum { FIGURE_WIDTH = 760, FIGURE_NARROW_WIDTH = 350 };
+enum { FIGURE_WIDTH = 760, FIGURE_NARROW_WIDTH = 350, FIGURE_FILE_MARGIN = 24 };
 
 struct figure {
     const char *name;     /* of its files, without the ending; see figure_name */
@@ -26,9 +26,9 @@ const char *figure_description(const struct figure *figure, struct arena *arena)
 struct canvas *figure_chart(const struct figure *figure, struct typesetter *typesetter,
                             double width);
 
-/* The drawn chart between its title and its note, within a margin. */
-struct canvas *figure_with_words(const struct figure *figure, const struct canvas *chart,
-                                 double margin);
+/* The chart between its title and its note, within a margin. */
+struct canvas *figure_with_words(const struct figure *figure, struct typesetter *typesetter,
+                                 double width, double margin);
 
 /* Writes NAME.svg and NAME.png into the folder, which must exist. */
 bool figure_write(const struct figure *figure, struct typesetter *typesetter, const char *folder,

@@ -72,12 +72,11 @@ struct figure fit_figure(const struct system *system, const struct self_test *te
         .axis_title = "Time since the first request",
     };
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        legend_add(&chart->legend, arena, side == SIDE_RECORDED ? "recording" : "model",
-                   SWATCH_LINE, (struct look){.colour = side_colour(side)});
+        legend_add_line(&chart->legend, arena, side == SIDE_RECORDED ? "recording" : "model",
+                        (struct look){.colour = side_colour(side)});
     }
     if (shaded.count > 0) {
-        legend_add(&chart->legend, arena, "incident", SWATCH_FILL,
-                   (struct look){.colour = COLOUR_FAULT});
+        legend_add_fill(&chart->legend, arena, "incident", COLOUR_FAULT);
     }
     return (struct figure){
         .name = "fit",

@@ -31,7 +31,7 @@ static double draw_key(struct heat_block *block, double top) {
     block->shades.to = 1;
     if (extent.low > extent.high) {
         return top + canvas_paragraph(canvas, "no data", STYLE_SMALL, (struct spot){0, top},
-                                      canvas->width, ALIGN_LEFT);
+                                      canvas->width);
     }
     struct box box = {5, top + 2, 235, top + 9};
     struct panel key = panel_make(canvas, box, block->shades, block->shades);
@@ -134,10 +134,8 @@ static void mark_points(const struct heat_block *block, int map, struct spot cor
         struct box box = cell_box(block, corner, chart->best % chart->columns.count, best_row);
         struct spot at = box_middle(box);
         if (block->numbered) {
-            canvas_outline(block->canvas, box_grown(box, -1.8),
-                           (struct pen){COLOUR_PAPER, 1.4, DASH_NONE});
-            canvas_outline(block->canvas, box_grown(box, -0.5),
-                           (struct pen){COLOUR_INK, 1.4, DASH_NONE});
+            canvas_outline(block->canvas, box_grown(box, -1.8), solid(COLOUR_PAPER, 1.4));
+            canvas_outline(block->canvas, box_grown(box, -0.5), solid(COLOUR_INK, 1.4));
             at = (struct spot){(box.left + box.right) / 2, box.top - 1};
         }
         at.x = fmin(at.x, block->canvas->width - 10);
@@ -152,8 +150,8 @@ static void draw_row_labels(const struct heat_block *block, double top) {
         double height = canvas_paragraph_height(block->canvas, rows->labels[i], STYLE_SMALL, width);
         double y = top + (i + 0.5) * block->cell_height - height / 2;
         if (y >= free_from - 2) {
-            canvas_paragraph(block->canvas, rows->labels[i], STYLE_SMALL, (struct spot){width, y},
-                             width, ALIGN_RIGHT);
+            canvas_aligned(block->canvas, rows->labels[i], STYLE_SMALL, (struct spot){width, y},
+                           width, ALIGN_RIGHT);
             free_from = y + height;
         }
     }
@@ -168,7 +166,7 @@ static double draw_maps(const struct heat_block *block, int first, double top) {
         titles =
             fmax(titles, 5 + canvas_paragraph(block->canvas, chart->map_titles[first + i],
                                               (struct text_style){11, FACE_REGULAR, COLOUR_INK}, at,
-                                              block->map_width, ALIGN_LEFT));
+                                              block->map_width));
     }
     top += titles;
     double bottom = top + chart->rows.count * block->cell_height;
@@ -200,14 +198,14 @@ static void draw_block(struct canvas *canvas, const void *context, int index) {
     top = draw_key(&block, top + 4) + 4;
     fit_maps(&block);
     top += canvas_paragraph(canvas, arena_printf(&canvas->arena, "↓ %s", chart->rows.title), title,
-                            (struct spot){0, top}, canvas->width, ALIGN_LEFT) +
+                            (struct spot){0, top}, canvas->width) +
            6;
     for (int first = 0; first < chart->map_count; first += block.across) {
         top = draw_maps(&block, first, top);
     }
-    canvas_paragraph(canvas, block.columns.title, title,
-                     (struct spot){(block.label_width + canvas->width) / 2, top + 14},
-                     canvas->width - block.label_width, ALIGN_CENTRE);
+    canvas_aligned(canvas, block.columns.title, title,
+                   (struct spot){(block.label_width + canvas->width) / 2, top + 14},
+                   canvas->width - block.label_width, ALIGN_CENTRE);
 }
 
 void heat_draw(struct canvas *canvas, const void *data) {

@@ -2,16 +2,24 @@
 
 #include <math.h>
 
+#include "lab/spec/growing.h"
+
 enum { ENTRY_GAP = 14, SWATCH_GAP = 5 };
 
-void legend_add(struct legend *legend, struct arena *arena, const char *label, enum swatch swatch,
-                struct look look) {
-    struct legend_entry *entries = ARENA_NEW(arena, struct legend_entry, legend->count + 1);
-    for (int i = 0; i < legend->count; i++) {
-        entries[i] = legend->entries[i];
-    }
-    entries[legend->count++] = (struct legend_entry){label, swatch, look};
-    legend->entries = entries;
+void legend_add_line(struct legend *legend, struct arena *arena, const char *label,
+                     struct look look) {
+    APPEND(arena, legend->entries, legend->count, {label, SWATCH_LINE, look});
+}
+
+void legend_add_fill(struct legend *legend, struct arena *arena, const char *label,
+                     unsigned colour) {
+    APPEND(arena, legend->entries, legend->count, {label, SWATCH_FILL, {.colour = colour}});
+}
+
+void legend_add_symbol(struct legend *legend, struct arena *arena, const char *label,
+                       enum symbol symbol, unsigned colour) {
+    APPEND(arena, legend->entries, legend->count,
+           {label, SWATCH_SYMBOL, {colour, .symbol = symbol}});
 }
 
 static double swatch_width(enum swatch swatch) {
@@ -26,15 +34,14 @@ static void draw_swatch(struct canvas *canvas, const struct legend_entry *entry,
         canvas_rect(canvas, box_around(centre, 5.5), look.colour);
         break;
     case SWATCH_LINE:
-        canvas_rule(canvas, (struct spot){left.x + 1, left.y}, (struct spot){left.x + 21, left.y},
-                    (struct pen){look.colour, 2, look.dash});
+        canvas_level(canvas, left.x + 1, left.x + 21, left.y,
+                     (struct pen){look.colour, 2, look.dash});
         break;
     case SWATCH_SYMBOL:
         canvas_symbol(canvas, look.symbol, centre, 4, look.colour);
         break;
     case SWATCH_TICK:
-        canvas_rule(canvas, (struct spot){centre.x, left.y - 5},
-                    (struct spot){centre.x, left.y + 5}, (struct pen){look.colour, 1.2, DASH_NONE});
+        canvas_upright(canvas, centre.x, left.y - 5, left.y + 5, solid(look.colour, 1.2));
         break;
     }
 }
@@ -43,7 +50,7 @@ double legend_draw(struct canvas *canvas, const char *title, struct legend legen
     struct spot at = {0, top};
     double bottom = top;
     if (title) {
-        bottom += canvas_paragraph(canvas, title, STYLE_STRONG, at, canvas->width, ALIGN_LEFT);
+        bottom += canvas_paragraph(canvas, title, STYLE_STRONG, at, canvas->width);
         at.x = canvas_text_width(canvas, title, STYLE_STRONG) + ENTRY_GAP;
     }
     struct text_style style = {title ? 11 : 12, FACE_REGULAR, title ? COLOUR_MUTED : COLOUR_INK};
@@ -63,9 +70,9 @@ double legend_draw(struct canvas *canvas, const char *title, struct legend legen
             at = (struct spot){0, bottom + 1};
         }
         draw_swatch(canvas, entry, (struct spot){at.x, at.y + text_leading(STYLE_STRONG) / 2});
-        double height = canvas_paragraph(canvas, entry->label, style,
-                                         (struct spot){at.x + indent, at.y + inset},
-                                         canvas->width - indent, ALIGN_LEFT);
+        double height =
+            canvas_paragraph(canvas, entry->label, style,
+                             (struct spot){at.x + indent, at.y + inset}, canvas->width - indent);
         bottom = fmax(bottom, at.y + height + 2 * inset);
         at.x += width + ENTRY_GAP;
     }

@@ -17,8 +17,12 @@ struct legend {
     const struct legend_entry *entries;
 };
 
-void legend_add(struct legend *legend, struct arena *arena, const char *label, enum swatch swatch,
-                struct look look);
+void legend_add_line(struct legend *legend, struct arena *arena, const char *label,
+                     struct look look);
+void legend_add_fill(struct legend *legend, struct arena *arena, const char *label,
+                     unsigned colour);
+void legend_add_symbol(struct legend *legend, struct arena *arena, const char *label,
+                       enum symbol symbol, unsigned colour);
 
 /* A title in bold, which may be null, and then the entries, flowing across the canvas from `top`
  * down. Returns the height. */

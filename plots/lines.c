@@ -38,9 +38,9 @@ static void draw_points(const struct panel *panel, const struct line_setting *se
             continue;
         }
         if (!setting->axis.numbers && !isnan(values[i].low + values[i].high)) {
-            canvas_rule(canvas, panel_spot(panel, x[i], values[i].low),
-                        panel_spot(panel, x[i], values[i].high),
-                        (struct pen){palette_mix(look.colour, COLOUR_PAPER, 0.7), 5, DASH_NONE});
+            canvas_upright(canvas, spot.x, scale_place(&panel->y, values[i].low),
+                           scale_place(&panel->y, values[i].high),
+                           solid(palette_mix(look.colour, COLOUR_PAPER, 0.7), 5));
         }
         if (setting->failing[i]) {
             canvas_symbol(canvas, SYMBOL_CROSS, spot, CLAMP(room / 3, 1.5, 3.8), COLOUR_BAD);
@@ -68,9 +68,7 @@ static void draw_series(const struct panel *panel, const struct line_setting *se
     }
     struct look look = palette_look(0);
     if (!isnan(base)) {
-        canvas_rule(panel->canvas, panel_spot(panel, panel->x.low, base),
-                    panel_spot(panel, panel->x.high, base),
-                    (struct pen){look.colour, 1, DASH_LONG});
+        panel_level(panel, base, (struct pen){look.colour, 1, DASH_LONG});
     }
     if (setting->axis.numbers) {
         panel_band(panel, layout->x, low, high, count, own.colour, lines > 3 ? 0.07 : 0.16);
@@ -90,21 +88,13 @@ static void draw_series(const struct panel *panel, const struct line_setting *se
     draw_points(panel, setting, layout->x, values, own);
 }
 
-static bool has_value(const struct interval *values, int count) {
-    bool any = false;
-    for (int i = 0; i < count; i++) {
-        any = any || !isnan(values[i].value);
-    }
-    return any;
-}
-
-static bool has_values(const struct lines_chart *chart, const struct line_measure *measure) {
+static bool has_value(const struct lines_chart *chart, const struct line_measure *measure,
+                      int setting) {
+    int contrast = chart->settings[setting].contrast;
     bool any = !isnan(measure->base);
-    for (int i = 0; i < chart->setting_count; i++) {
-        const struct line_setting *setting = &chart->settings[i];
-        any = any || has_value(measure->values[i], setting->axis.count) ||
-              (setting->contrast &&
-               has_value(measure->values[setting->contrast], setting->axis.count));
+    for (int i = 0; i < chart->settings[setting].axis.count; i++) {
+        any |= !isnan(measure->values[setting][i].value) ||
+               (contrast && !isnan(measure->values[contrast][i].value));
     }
     return any;
 }
@@ -116,22 +106,24 @@ static void draw_row(struct canvas *canvas, const void *context, int index) {
     double top = legend_draw(canvas, measure->title, (struct legend){0}, 0) + 12;
     double pitch = (canvas->width - band->label_width + COLUMN_GAP) / band->across;
     double width = pitch - COLUMN_GAP;
+    bool has_values = false;
+    for (int i = 0; i < chart->setting_count; i++) {
+        has_values |= has_value(chart, measure, i);
+    }
     for (int i = 0; i < band->count; i++) {
         const struct line_setting *setting = &chart->settings[band->first + i];
         double left = band->label_width + i * pitch;
         struct setting_layout layout = setting_axis_lay_out(canvas, &setting->axis, width, false);
         struct box box = {left, top, left + width, top + band->panel_height};
         struct panel panel = panel_make(canvas, box, layout.scale, band->scales[index]);
-        if (has_values(chart, measure)) {
+        if (has_values) {
             panel_grid(&panel, i == 0);
         }
         panel_x_axis(&panel, left - 4, box.right);
-        bool any = !isnan(measure->base);
         if (setting->contrast) {
             const struct interval *values = measure->values[setting->contrast];
             draw_series(&panel, &chart->settings[setting->contrast], &layout, values, NAN,
                         LOOK_CONTRAST, 1);
-            any = any || has_value(values, setting->axis.count);
         }
         int last = chart->looks ? chart->setting_count - 1 : band->first + i;
         for (int line = band->first + i; line <= last; line++) {
@@ -139,20 +131,19 @@ static void draw_row(struct canvas *canvas, const void *context, int index) {
                                             : (struct look){COLOUR_DATA, DASH_NONE, SYMBOL_CIRCLE};
             draw_series(&panel, &chart->settings[line], &layout, measure->values[line],
                         measure->base, look, chart->looks ? chart->setting_count : 1);
-            any = any || has_value(measure->values[line], setting->axis.count);
         }
-        if (!any) {
+        if (!(chart->looks ? has_values : has_value(chart, measure, band->first + i))) {
             panel_remark(&panel, "no data");
         }
         if (band->titles_in_each_row || index == 0 || index == chart->measure_count - 1) {
             struct spot at = {left + width / 2, box.bottom + PANEL_AXIS_HEIGHT + 1};
-            at.y += canvas_paragraph(canvas, layout.title,
-                                     (struct text_style){11, FACE_BOLD, COLOUR_MUTED}, at, width,
-                                     ALIGN_CENTRE);
+            at.y += canvas_aligned(canvas, layout.title,
+                                   (struct text_style){11, FACE_BOLD, COLOUR_MUTED}, at, width,
+                                   ALIGN_CENTRE);
             if (setting->contrast) {
-                canvas_paragraph(canvas, setting->contrast_label,
-                                 (struct text_style){11, FACE_REGULAR, LOOK_CONTRAST.colour}, at,
-                                 width, ALIGN_CENTRE);
+                canvas_aligned(canvas, setting->contrast_label,
+                               (struct text_style){11, FACE_REGULAR, LOOK_CONTRAST.colour}, at,
+                               width, ALIGN_CENTRE);
             }
         }
     }

@@ -66,15 +66,14 @@ static double draw_row(const struct panel *panel, const struct margin *margin, s
     struct canvas *canvas = panel->canvas;
     bool above = canvas_is_narrow(canvas);
     double height = canvas_paragraph(canvas, row.label, STYLE_LABEL, (struct spot){0, top},
-                                     above ? canvas->width : NAME_WIDTH, ALIGN_LEFT);
+                                     above ? canvas->width : NAME_WIDTH);
     double y = above ? top + height + 2 : top + 2;
     fill(panel, panel->x.low, panel->x.high, y, COLOUR_WASH);
     for (int direction = 0; margin && direction < DIRECTION_COUNT; direction++) {
         draw_side(panel, margin, row.brinks[direction], direction, y);
     }
     double middle = scale_place(&panel->x, 1);
-    canvas_rule(canvas, (struct spot){middle, y - 2}, (struct spot){middle, y + BAR_HEIGHT + 2},
-                (struct pen){COLOUR_INK, 1.5, DASH_NONE});
+    canvas_upright(canvas, middle, y - 2, y + BAR_HEIGHT + 2, solid(COLOUR_INK, 1.5));
     if (!margin) {
         canvas_badge(canvas, SYMBOL_CROSS, (struct spot){middle, y + BAR_HEIGHT / 2.0}, 5,
                      COLOUR_BAD);
@@ -117,13 +116,12 @@ static void draw_margins(struct canvas *canvas, const void *chart) {
     const struct margins *margins = chart;
     struct arena *arena = &canvas->arena;
     struct legend legend = {0};
-    legend_add(&legend, arena, "passes", SWATCH_FILL, (struct look){.colour = COLOUR_HOLDS});
-    legend_add(&legend, arena, "undecided", SWATCH_FILL, (struct look){.colour = COLOUR_PARTLY});
-    legend_add(&legend, arena, "fails", SWATCH_FILL, (struct look){.colour = COLOUR_BAD});
-    legend_add(&legend, arena, "not tried", SWATCH_FILL, (struct look){.colour = COLOUR_WASH});
+    legend_add_fill(&legend, arena, "passes", COLOUR_HOLDS);
+    legend_add_fill(&legend, arena, "undecided", COLOUR_PARTLY);
+    legend_add_fill(&legend, arena, "fails", COLOUR_BAD);
+    legend_add_fill(&legend, arena, "not tried", COLOUR_WASH);
     if (margins->miss_count > 0) {
-        legend_add(&legend, arena, "does not pass as written", SWATCH_SYMBOL,
-                   (struct look){COLOUR_BAD, DASH_NONE, SYMBOL_CROSS});
+        legend_add_symbol(&legend, arena, "does not pass as written", SYMBOL_CROSS, COLOUR_BAD);
     }
     double top = legend_draw(canvas, NULL, legend, 0);
     struct scale scale = {1 / 20.0, 20, 1 / 20.0, .tick_count = G_N_ELEMENTS(ticks),
@@ -138,7 +136,7 @@ static void draw_margins(struct canvas *canvas, const void *chart) {
                 arena_printf(arena, "%s, from %s", margin_label(margin, arena), margin->value);
             top += GAP + 4 +
                    canvas_paragraph(canvas, title, STYLE_STRONG, (struct spot){0, top + GAP},
-                                    canvas->width, ALIGN_LEFT);
+                                    canvas->width);
         }
         top = draw_margin(&panel, margins, margin, top);
     }
@@ -167,8 +165,8 @@ static const char *title_of(const struct margins *margins, struct arena *arena) 
                : title;
 }
 
-const struct figure *margin_figure(const struct margins *margins, struct arena *arena) {
-    struct figure figure = {
+struct figure margin_figure(const struct margins *margins, struct arena *arena) {
+    return (struct figure){
         .name = "margin",
         .title = title_of(margins, arena),
         .subtitle = "One value moves at a time. Each row is a check that breaks.",
@@ -180,5 +178,4 @@ const struct figure *margin_figure(const struct margins *margins, struct arena *
         .draw = draw_margins,
         .chart = margins,
     };
-    return arena_copy(arena, &figure, 1, sizeof figure);
 }

@@ -6,6 +6,6 @@
 #include "plots/figure.h"
 
 /* It refers to the margins. */
-const struct figure *margin_figure(const struct margins *margins, struct arena *arena);
+struct figure margin_figure(const struct margins *margins, struct arena *arena);
 
 #endif

@@ -22,13 +22,16 @@ double panel_label_width(struct canvas *canvas, const struct scale *y) {
     return ceil(width) + LABEL_GAP;
 }
 
+void panel_level(const struct panel *panel, double y, struct pen pen) {
+    canvas_level(panel->canvas, panel->box.left, panel->box.right, scale_place(&panel->y, y), pen);
+}
+
 void panel_grid(const struct panel *panel, bool labelled) {
     double last_label = INFINITY;
     for (int i = 0; i < panel->y.tick_count; i++) {
         struct tick tick = panel->y.ticks[i];
         double y = scale_place(&panel->y, tick.value);
-        canvas_rule(panel->canvas, (struct spot){panel->box.left, y},
-                    (struct spot){panel->box.right, y}, (struct pen){COLOUR_GRID, 1, DASH_NONE});
+        panel_level(panel, tick.value, solid(COLOUR_GRID, 1));
         if (labelled && last_label - y >= 13.5) {
             canvas_text(panel->canvas, tick.label, STYLE_SMALL,
                         (struct spot){panel->box.left - LABEL_GAP, y}, ALIGN_RIGHT);
@@ -40,8 +43,7 @@ void panel_grid(const struct panel *panel, bool labelled) {
 void panel_uprights(const struct panel *panel) {
     for (int i = 0; i < panel->x.tick_count; i++) {
         double x = scale_place(&panel->x, panel->x.ticks[i].value);
-        canvas_rule(panel->canvas, (struct spot){x, panel->box.top},
-                    (struct spot){x, panel->box.bottom}, (struct pen){COLOUR_GRID, 1, DASH_NONE});
+        canvas_upright(panel->canvas, x, panel->box.top, panel->box.bottom, solid(COLOUR_GRID, 1));
     }
 }
 
@@ -67,15 +69,14 @@ static bool labels_fit(const struct panel *panel, int stride, double left, doubl
 void panel_x_axis(const struct panel *panel, double left, double right) {
     struct pen pen = {COLOUR_FAINT, 1, DASH_NONE};
     double y = panel->box.bottom;
-    canvas_rule(panel->canvas, (struct spot){panel->box.left, y},
-                (struct spot){panel->box.right, y}, pen);
+    canvas_level(panel->canvas, panel->box.left, panel->box.right, y, pen);
     int stride = 1;
     while (!labels_fit(panel, stride, left, right)) {
         stride++;
     }
     for (int i = 0; i < panel->x.tick_count; i += stride) {
         double x = scale_place(&panel->x, panel->x.ticks[i].value);
-        canvas_rule(panel->canvas, (struct spot){x, y}, (struct spot){x, y + 4}, pen);
+        canvas_upright(panel->canvas, x, y, y + 4, pen);
         struct box box = label_box(panel, i, left, right);
         canvas_text(panel->canvas, panel->x.ticks[i].label, STYLE_SMALL,
                     (struct spot){(box.left + box.right) / 2, y + 14}, ALIGN_CENTRE);

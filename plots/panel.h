@@ -35,6 +35,9 @@ void panel_line(const struct panel *panel, const double *x, const double *y, int
 void panel_band(const struct panel *panel, const double *x, const double *low, const double *high,
                 int count, unsigned colour, double opacity);
 
+/* A level line across the whole panel. */
+void panel_level(const struct panel *panel, double y, struct pen pen);
+
 /* Fills the panel's height from one x to another, visibly however short that is. */
 void panel_span(const struct panel *panel, double from, double to, unsigned colour);
 

@@ -80,7 +80,7 @@ static void svg_shape(const struct mark *mark, GString *out) {
     g_string_append_printf(out, " fill=\"#%06x\"/>\n", mark->pen.colour);
 }
 
-void render_svg(const struct canvas *canvas, const char *description, GString *out) {
+GString *render_svg(const struct canvas *canvas, const char *description, GString *out) {
     double width = ceil(canvas->width), height = ceil(canvas->height) + 1;
     g_string_append_printf(out,
                            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" "
@@ -100,7 +100,7 @@ void render_svg(const struct canvas *canvas, const char *description, GString *o
             svg_shape(mark, out);
         }
     }
-    g_string_append(out, "</svg>\n");
+    return g_string_append(out, "</svg>\n");
 }
 
 static void set_colour(cairo_t *cairo, unsigned colour, double opacity) {
@@ -170,7 +170,7 @@ static void encode_png(cairo_surface_t *surface, GString *out) {
     free(bytes);
 }
 
-void render_png(const struct canvas *canvas, GString *out) {
+GString *render_png(const struct canvas *canvas, GString *out) {
     double scale = fmin(2, PNG_MAX_PIXELS / canvas->height);
     cairo_surface_t *surface = cairo_image_surface_create(
         CAIRO_FORMAT_ARGB32, (int)ceil(canvas->width * scale), (int)ceil(canvas->height * scale));
@@ -185,4 +185,5 @@ void render_png(const struct canvas *canvas, GString *out) {
     cairo_destroy(cairo);
     encode_png(surface, out);
     cairo_surface_destroy(surface);
+    return out;
 }

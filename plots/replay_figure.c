@@ -4,6 +4,7 @@
 
 #include "lab/figures/notation.h"
 #include "lab/import/log_reader.h"
+#include "lab/spec/growing.h"
 #include "plots/tracks.h"
 
 enum {
@@ -26,9 +27,6 @@ static const struct {
     [FATE_SUCCESS_ALLOWED] = {"success let through", COLOUR_GOOD},
 };
 
-static const unsigned state_colours[] = {
-    [HALFOPEN_OPEN] = COLOUR_DATA, [HALFOPEN_HALF_OPEN] = COLOUR_PARTLY};
-
 static struct track calls_track(const struct tracks_chart *chart, const struct call_log *log,
                                 const struct replay *replay, struct arena *arena) {
     double width = (chart->to - chart->from) / chart->bin_count;
@@ -37,12 +35,11 @@ static struct track calls_track(const struct tracks_chart *chart, const struct c
         int bin = (int)((time_seconds(log->calls[i].start) - chart->from) / width);
         rates[replay->fates[i] * chart->bin_count + MIN(bin, chart->bin_count - 1)] += 1 / width;
     }
-    struct layer *layers = ARENA_NEW(arena, struct layer, FATE_COUNT);
-    for (int fate = 0; fate < FATE_COUNT; fate++) {
-        layers[fate] = (struct layer){rates + fate * chart->bin_count, fate_looks[fate].colour};
-    }
     struct track_cell *cell = ARENA_NEW(arena, struct track_cell, 1);
-    *cell = (struct track_cell){.layer_count = FATE_COUNT, .layers = layers};
+    for (int fate = 0; fate < FATE_COUNT; fate++) {
+        APPEND(arena, cell->layers, cell->layer_count,
+               {rates + fate * chart->bin_count, fate_looks[fate].colour});
+    }
     const char *title =
         arena_printf(arena, "%s: failures spared %s, successes refused %s", replay->name,
                      notation_value(UNIT_COUNT, replay->totals[FATE_FAILURE_SPARED], arena),
@@ -52,9 +49,9 @@ static struct track calls_track(const struct tracks_chart *chart, const struct c
 
 /* Spells of one state that are less than a step apart become one span. */
 static void add_spans(const struct tracks_chart *chart, const struct replay *replay,
-                      enum halfopen_state state, struct shaded_span *spans, int *count) {
+                      enum halfopen_state state, struct span_list *list, struct arena *arena) {
     double step = (chart->to - chart->from) / STRIP_STEPS;
-    int first = *count;
+    struct shaded_span *last = NULL;
     for (unsigned i = 0; i < replay->transitions->len; i++) {
         if (replay_transition(replay, i)->to != state) {
             continue;
@@ -63,46 +60,35 @@ static void add_spans(const struct tracks_chart *chart, const struct replay *rep
         double to = i + 1 < replay->transitions->len
                         ? time_seconds(replay_transition(replay, i + 1)->at)
                         : chart->to;
-        if (*count > first && from - spans[*count - 1].to < step) {
-            spans[*count - 1].to = to;
-        } else {
-            spans[(*count)++] = (struct shaded_span){from, to, state_colours[state]};
+        if (!last || from - last->to >= step) {
+            APPEND(arena, list->spans, list->count,
+                   {from, to, state == HALFOPEN_OPEN ? COLOUR_DATA : COLOUR_PARTLY});
+            last = (struct shaded_span *)&list->spans[list->count - 1];
         }
+        last->to = to;
     }
 }
 
 static struct track circuit_track(const struct tracks_chart *chart, const struct replay *replay,
                                   struct arena *arena) {
     struct track_cell *cell = ARENA_NEW(arena, struct track_cell, 1);
-    struct shaded_span *spans = ARENA_NEW(arena, struct shaded_span, replay->transitions->len);
-    add_spans(chart, replay, HALFOPEN_HALF_OPEN, spans, &cell->states.count);
-    add_spans(chart, replay, HALFOPEN_OPEN, spans, &cell->states.count);
-    cell->states.spans = spans;
-    double *probes = ARENA_NEW(arena, double, replay->probes->len);
+    add_spans(chart, replay, HALFOPEN_HALF_OPEN, &cell->states, arena);
+    add_spans(chart, replay, HALFOPEN_OPEN, &cell->states, arena);
     double step = (chart->to - chart->from) / STRIP_STEPS;
     for (unsigned i = 0; i < replay->probes->len; i++) {
         double at = time_seconds(g_array_index(replay->probes, sim_time, i));
-        if (cell->event_count == 0 || at - probes[cell->event_count - 1] >= step) {
-            probes[cell->event_count++] = at;
+        if (cell->event_count == 0 || at - cell->events[cell->event_count - 1] >= step) {
+            APPEND(arena, cell->events, cell->event_count, at);
         }
     }
-    cell->events = probes;
-    struct track track = {TRACK_STRIP, "Circuit", .cells = cell};
-    legend_add(&track.legend, arena, "closed", SWATCH_FILL, (struct look){.colour = COLOUR_GRID});
-    legend_add(&track.legend, arena, "open", SWATCH_FILL,
-               (struct look){.colour = state_colours[HALFOPEN_OPEN]});
-    legend_add(&track.legend, arena, "half-open", SWATCH_FILL,
-               (struct look){.colour = state_colours[HALFOPEN_HALF_OPEN]});
-    legend_add(&track.legend, arena, "probe", SWATCH_TICK, (struct look){.colour = COLOUR_INK});
-    return track;
+    return (struct track){TRACK_STRIP, "Circuit", circuit_legend, .cells = cell};
 }
 
 static struct legend fate_legend(const struct replay *replays, int count, struct arena *arena) {
     struct legend legend = {0};
     for (int fate = 0; fate < FATE_COUNT; fate++) {
         if (fate != FATE_SUCCESS_CUT_SHORT || replays_cut_short(replays, count)) {
-            legend_add(&legend, arena, fate_looks[fate].label, SWATCH_FILL,
-                       (struct look){.colour = fate_looks[fate].colour});
+            legend_add_fill(&legend, arena, fate_looks[fate].label, fate_looks[fate].colour);
         }
     }
     return legend;
@@ -137,17 +123,15 @@ struct figure replay_figure(const char *log_name, const struct call_log *log,
         .legend = fate_legend(replays, count, arena),
         .column_count = 1,
         .columns = ARENA_NEW(arena, struct track_column, 1),
-        .track_count = 2 * count,
         .axis_title = log->dated ? arena_printf(arena, "Time since %s", call_log_date(log, 0, date))
                                  : "Time in the log",
     };
     chart->to = fmax(chart->from + 1, time_seconds(replay_end(log)));
-    struct track *tracks = ARENA_NEW(arena, struct track, chart->track_count);
     for (int i = 0; i < count; i++) {
-        tracks[2 * i] = calls_track(chart, log, &replays[i], arena);
-        tracks[2 * i + 1] = circuit_track(chart, &replays[i], arena);
+        APPEND(arena, chart->tracks, chart->track_count,
+               calls_track(chart, log, &replays[i], arena));
+        APPEND(arena, chart->tracks, chart->track_count, circuit_track(chart, &replays[i], arena));
     }
-    chart->tracks = tracks;
     return (struct figure){
         .name = "replay",
         .title = headline(replays, count, arena),

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/figures/notation.h"
+
 enum { MAX_LOG_TICKS = 128 };
 
 /* Forgives the error of a division, so that 0.3 is three steps of 0.1. */
@@ -60,24 +62,16 @@ static struct tick_unit wording_for(struct arena *arena, enum metric_unit unit, 
     return (struct tick_unit){1, ending};
 }
 
-/* With thousands set apart and no trailing zeros. */
-static const char *tick_number(struct arena *arena, double value, int decimals) {
-    char *digits = arena_printf(arena, "%.*f", decimals, fabs(value));
-    size_t whole = strcspn(digits, ".");
-    for (size_t end = strlen(digits); end > whole && strchr("0.", digits[end - 1]); end--) {
+static struct tick make_tick(struct arena *arena, double value, struct tick_unit wording) {
+    char *digits = notation_grouped(fabs(value / wording.worth), 7, arena);
+    for (size_t end = strlen(digits), whole = strcspn(digits, ".");
+         end > whole && strchr("0.", digits[end - 1]); end--) {
         digits[end - 1] = '\0';
     }
-    g_autoptr(GString) text = g_string_new(digits);
-    for (size_t comma = whole; comma > 3; comma -= 3) {
-        g_string_insert_c(text, (gssize)comma - 3, ',');
-    }
-    return arena_printf(arena, "%s%s", value < 0 && strcmp(digits, "0") != 0 ? "−" : "", text->str);
-}
-
-static struct tick make_tick(struct arena *arena, double value, struct tick_unit wording) {
-    const char *number = tick_number(arena, value / wording.worth, 7);
+    const char *sign = value < 0 && strcmp(digits, "0") != 0 ? "−" : "";
     bool bare = value == 0 && wording.ending[0] != '%';
-    return (struct tick){value, arena_printf(arena, "%s%s", number, bare ? "" : wording.ending)};
+    return (struct tick){value,
+                         arena_printf(arena, "%s%s%s", sign, digits, bare ? "" : wording.ending)};
 }
 
 static void set_ticks(struct scale *scale, struct arena *arena, double step,

@@ -45,23 +45,33 @@ int scatter_frontier(const struct scatter_chart *chart, struct arena *arena,
     return count;
 }
 
+static double distance(struct spot a, struct spot b) {
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
 static struct spot dot_spot(const struct panel *panel, const struct dot *dot) {
     return panel_spot(panel, dot->cost.value, dot->benefit.value);
 }
 
+/* The ends of a dot's intervals: two of its cost, then two of its benefit. */
+static void find_ends(const struct panel *panel, const struct dot *dot, struct spot ends[4]) {
+    ends[0] = panel_spot(panel, dot->cost.low, dot->benefit.value);
+    ends[1] = panel_spot(panel, dot->cost.high, dot->benefit.value);
+    ends[2] = panel_spot(panel, dot->cost.value, dot->benefit.low);
+    ends[3] = panel_spot(panel, dot->cost.value, dot->benefit.high);
+}
+
 static void draw_named(const struct panel *panel, const struct dot *dot, struct spot star) {
     struct pen pen = {palette_mix(dot->look.colour, COLOUR_PAPER, 0.4), 1, DASH_NONE};
-    struct interval x = dot->cost, y = dot->benefit;
-    if (!isnan(x.low + x.high)) {
-        canvas_rule(panel->canvas, panel_spot(panel, x.low, y.value),
-                    panel_spot(panel, x.high, y.value), pen);
-    }
-    if (!isnan(y.low + y.high)) {
-        canvas_rule(panel->canvas, panel_spot(panel, x.value, y.low),
-                    panel_spot(panel, x.value, y.high), pen);
+    struct spot ends[4];
+    find_ends(panel, dot, ends);
+    for (int i = 0; i < 4; i += 2) {
+        if (!isnan(ends[i].x + ends[i].y + ends[i + 1].x + ends[i + 1].y)) {
+            canvas_line(panel->canvas, &ends[i], 2, pen);
+        }
     }
     struct spot at = dot_spot(panel, dot);
-    bool hidden = hypot(star.x - at.x, star.y - at.y) < 4; /* so it grows to ring the star */
+    bool hidden = distance(star, at) < 4; /* so it grows to ring the star */
     canvas_badge(panel->canvas, dot->look.symbol, at, hidden ? 9.5 : 5, dot->look.colour);
 }
 
@@ -108,16 +118,15 @@ static double clutter(const struct scatter_layout *layout, struct box box) {
     double cost = 0;
     for (int i = 0; i < layout->chart->dot_count; i++) {
         const struct dot *dot = &layout->chart->dots[i];
-        struct interval x = dot->cost, y = dot->benefit;
         bool marked = dot->named || dot->best;
         if (boxes_overlap(box, box_around(dot_spot(panel, dot), marked ? 7 : 3))) {
             cost += marked ? INFINITY : 25;
         }
         if (dot->named) {
-            cost += 60 * crosses(box, panel_spot(panel, x.low, y.value),
-                                 panel_spot(panel, x.high, y.value));
-            cost += 60 * crosses(box, panel_spot(panel, x.value, y.low),
-                                 panel_spot(panel, x.value, y.high));
+            struct spot ends[4];
+            find_ends(panel, dot, ends);
+            cost += 60 * crosses(box, ends[0], ends[1]);
+            cost += 60 * crosses(box, ends[2], ends[3]);
         }
     }
     for (int i = 1; i < layout->frontier_count; i++) {
@@ -187,10 +196,6 @@ static void label_dot(struct scatter_layout *layout, const struct dot *dot) {
     }
 }
 
-static double distance(struct spot a, struct spot b) {
-    return hypot(a.x - b.x, a.y - b.y);
-}
-
 /* The named dots and the best; then both ends of the frontier, and dots evenly along it. */
 static void label_dots(struct scatter_layout *layout, const struct dot **frontier) {
     const struct scatter_chart *chart = layout->chart;
@@ -226,7 +231,7 @@ static void draw_key(const struct scatter_layout *layout, double top) {
                          notation_figure(layout->chart->benefit_unit, dot->benefit, arena),
                          notation_figure(layout->chart->cost_unit, dot->cost, arena));
         top += 2 + canvas_paragraph(canvas, text, STYLE_LABEL, (struct spot){24, top},
-                                    canvas->width - 24, ALIGN_LEFT);
+                                    canvas->width - 24);
     }
 }
 
@@ -237,11 +242,12 @@ void scatter_draw(struct canvas *canvas, const void *data) {
     struct extent costs = EXTENT_EMPTY, benefits = EXTENT_EMPTY;
     for (int i = 0; i < chart->dot_count; i++) {
         const struct dot *dot = &chart->dots[i];
-        extent_add_interval(
-            &costs, dot->named ? dot->cost : (struct interval){dot->cost.value, NAN, NAN, false});
-        extent_add_interval(&benefits,
-                            dot->named ? dot->benefit
-                                       : (struct interval){dot->benefit.value, NAN, NAN, false});
+        if (dot->named) {
+            extent_add_interval(&costs, dot->cost);
+            extent_add_interval(&benefits, dot->benefit);
+        }
+        extent_add(&costs, dot->cost.value);
+        extent_add(&benefits, dot->benefit.value);
     }
     struct scale x = scale_fit(arena, costs, chart->cost_unit, SCALE_FROM_ZERO, narrow ? 4 : 8);
     struct scale y = scale_fit(arena, benefits, chart->benefit_unit, SCALE_TIGHT, 6);
@@ -258,8 +264,8 @@ void scatter_draw(struct canvas *canvas, const void *data) {
     panel_grid(&layout.panel, true);
     panel_x_axis(&layout.panel, box.left - 4, canvas->width);
     top = box.bottom + PANEL_AXIS_HEIGHT + 4;
-    top += canvas_paragraph(canvas, chart->cost_title, STYLE_STRONG, (struct spot){box.right, top},
-                            box.right, ALIGN_RIGHT);
+    top += canvas_aligned(canvas, chart->cost_title, STYLE_STRONG, (struct spot){box.right, top},
+                          box.right, ALIGN_RIGHT);
 
     const struct dot **frontier = NULL;
     int count = scatter_frontier(chart, arena, &frontier);
@@ -268,7 +274,7 @@ void scatter_draw(struct canvas *canvas, const void *data) {
         spots[i] = dot_spot(&layout.panel, frontier[i]);
     }
     if (count > 1) {
-        canvas_line(canvas, spots, count, (struct pen){COLOUR_GOOD, 2.5, DASH_NONE});
+        canvas_line(canvas, spots, count, solid(COLOUR_GOOD, 2.5));
     }
     draw_dots(&layout.panel, chart);
     layout.frontier = spots;

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "lab/figures/notation.h"
 #include "lab/spec/growing.h"
 
 struct table *table_create(struct arena *arena, ...) {
@@ -18,6 +19,11 @@ struct table *table_create(struct arena *arena, ...) {
 
 void table_column(struct table *table, struct table_column column) {
     APPEND(table->arena, table->columns, table->column_count, column);
+    table->width += column.width;
+}
+
+void table_figures(struct table *table, const char *group, const char *title) {
+    table_column(table, (struct table_column){title, .group = group, .flush_right = true});
 }
 
 void table_add(struct table *table, struct table_cell cell) {
@@ -26,6 +32,18 @@ void table_add(struct table *table, struct table_cell cell) {
 
 void table_cell(struct table *table, enum tone tone, const char *text) {
     table_add(table, (struct table_cell){.text = text, .tone = tone});
+}
+
+void table_code(struct table *table, const char *text) {
+    table_add(table, (struct table_cell){text ? text : "", .code = true});
+}
+
+void table_verdict(struct table *table, enum verdict verdict) {
+    table_cell(table, verdict_tone(verdict), verdict_names[verdict]);
+}
+
+void table_value(struct table *table, enum metric_unit unit, double value) {
+    table_cell(table, TONE_PLAIN, notation_value(unit, value, table->arena));
 }
 
 void table_note(struct table *table, const char *text, bool is_command) {

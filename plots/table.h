@@ -36,6 +36,7 @@ struct table {
     struct arena *arena;
     bool folded; /* a page shows only its title until asked */
     int column_count, cell_count, note_count;
+    double width; /* of all its columns */
     struct table_column *columns;
     struct table_cell *cells; /* row by row */
     struct table_note *notes;
@@ -46,8 +47,12 @@ struct table *table_create(struct arena *arena, ...) __attribute__((sentinel));
 
 /* Columns come first; cells then fill row after row. */
 void table_column(struct table *table, struct table_column column);
+void table_figures(struct table *table, const char *group, const char *title); /* flush right */
 void table_add(struct table *table, struct table_cell cell);
 void table_cell(struct table *table, enum tone tone, const char *text);
+void table_code(struct table *table, const char *text); /* which may be null */
+void table_verdict(struct table *table, enum verdict verdict);
+void table_value(struct table *table, enum metric_unit unit, double value);
 
 /* For the row just completed. */
 void table_note(struct table *table, const char *text, bool is_command);

@@ -69,20 +69,12 @@ static void draw_tags(const struct panel *panel, struct tag *tags, int count, do
         if (!isnan(tags[i].end.x)) {
             canvas_line(panel->canvas,
                         (struct spot[]){tags[i].end, {panel->box.right + 3, tags[i].end.y}, symbol},
-                        3, (struct pen){COLOUR_FAINT, 0.7, DASH_NONE});
+                        3, solid(COLOUR_FAINT, 0.7));
             canvas_symbol(panel->canvas, tail->look.symbol, tags[i].end, 2.6, tail->look.colour);
         }
         canvas_symbol(panel->canvas, tail->look.symbol, symbol, 3.6, tail->look.colour);
-        at.y += canvas_paragraph(panel->canvas, tail->label, STYLE_STRONG, at, width, ALIGN_LEFT);
-        canvas_paragraph(panel->canvas, tail->success, STYLE_SMALL, at, width, ALIGN_LEFT);
-    }
-}
-
-static void draw_target(const struct panel *panel, double target) {
-    if (target <= panel->y.high && target >= panel->y.low) {
-        canvas_rule(panel->canvas, panel_spot(panel, 0, target),
-                    panel_spot(panel, panel->x.high, target),
-                    (struct pen){COLOUR_FAINT, 2, DASH_NONE});
+        at.y += canvas_paragraph(panel->canvas, tail->label, STYLE_STRONG, at, width);
+        canvas_paragraph(panel->canvas, tail->success, STYLE_SMALL, at, width);
     }
 }
 
@@ -91,15 +83,15 @@ static double draw_heading(struct canvas *canvas, const struct tail_panel *data,
     struct legend target = {0}, legend = {0};
     if (data->target <= y->high && data->target >= y->low) {
         const char *time = notation_value(UNIT_SECONDS, data->target, &canvas->arena);
-        legend_add(&target, &canvas->arena, arena_printf(&canvas->arena, "target of %s", time),
-                   SWATCH_LINE, (struct look){.colour = COLOUR_FAINT});
+        legend_add_line(&target, &canvas->arena, arena_printf(&canvas->arena, "target of %s", time),
+                        (struct look){.colour = COLOUR_FAINT});
     }
     double top = legend_draw(canvas, data->title, target, 0);
     for (int i = 0; with_key && i < data->tail_count; i++) {
         const struct tail *tail = &data->tails[i];
-        legend_add(&legend, &canvas->arena,
-                   arena_printf(&canvas->arena, "%s: %s", tail->label, tail->success), SWATCH_LINE,
-                   tail->look);
+        legend_add_line(&legend, &canvas->arena,
+                        arena_printf(&canvas->arena, "%s: %s", tail->label, tail->success),
+                        tail->look);
     }
     return top + legend_draw(canvas, NULL, legend, top + 3) + 18;
 }
@@ -137,7 +129,9 @@ static void draw_panel(struct canvas *canvas, const void *context, int index) {
     } else {
         panel_uprights(&panel);
         panel_grid(&panel, true);
-        draw_target(&panel, data->target);
+        if (data->target <= y.high && data->target >= y.low) {
+            panel_level(&panel, data->target, solid(COLOUR_FAINT, 2));
+        }
     }
     panel_x_axis(&panel, box.left, box.right + (tagged ? 16 : 0));
     for (int i = data->tail_count - 1; i >= 0; i--) {

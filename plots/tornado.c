@@ -1,7 +1,6 @@
 #include "plots/tornado.h"
 
 #include "lab/figures/notation.h"
-#include "plots/figure.h"
 #include "plots/legend.h"
 #include "plots/panel.h"
 
@@ -15,11 +14,6 @@ struct tornado {
     int count;
     const struct influence **rows;
 };
-
-static struct look warning_look(enum verdict verdict) {
-    return verdict == VERDICT_FAILED ? (struct look){COLOUR_BAD, DASH_NONE, SYMBOL_CROSS}
-                                     : (struct look){COLOUR_UNDECIDED, DASH_NONE, SYMBOL_DIAMOND};
-}
 
 static const char *figure_text(const struct tornado *tornado, const struct effect *effect,
                                struct arena *arena) {
@@ -36,20 +30,20 @@ static double draw_legend(struct canvas *canvas, const struct tornado *tornado) 
     struct legend legend = {0};
     bool seen[VERDICT_COUNT] = {0};
     for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
-        legend_add(
+        legend_add_fill(
             &legend, arena,
             arena_printf(arena, "%s %g%%", directions[direction], 100 * tornado->sensitivity->by),
-            SWATCH_FILL, (struct look){.colour = colours[direction]});
+            colours[direction]);
         for (int i = 0; i < tornado->count; i++) {
             seen[effect_verdict(&tornado->rows[i]->effects[direction])] = true;
         }
     }
     if (seen[VERDICT_FAILED]) {
-        legend_add(&legend, arena, "a check fails", SWATCH_SYMBOL, warning_look(VERDICT_FAILED));
+        legend_add_symbol(&legend, arena, "a check fails", SYMBOL_CROSS, COLOUR_BAD);
     }
     if (seen[VERDICT_UNDECIDED]) {
-        legend_add(&legend, arena, "a check becomes undecided", SWATCH_SYMBOL,
-                   warning_look(VERDICT_UNDECIDED));
+        legend_add_symbol(&legend, arena, "a check becomes undecided", SYMBOL_DIAMOND,
+                          COLOUR_UNDECIDED);
     }
     return legend_draw(canvas, NULL, legend, 0);
 }
@@ -83,8 +77,10 @@ static void draw_bar(const struct panel *panel, const struct tornado *tornado,
                 effect_is_clear(effect) ? STYLE_LABEL : STYLE_SMALL,
                 (struct spot){canvas->width - BAR_PITCH, y}, ALIGN_RIGHT);
     if (effect->broken_count > 0) {
-        struct look look = warning_look(effect_verdict(effect));
-        canvas_symbol(canvas, look.symbol, (struct spot){canvas->width - 7, y}, 4.5, look.colour);
+        bool fails = effect_verdict(effect) == VERDICT_FAILED;
+        canvas_symbol(canvas, fails ? SYMBOL_CROSS : SYMBOL_DIAMOND,
+                      (struct spot){canvas->width - 7, y}, 4.5,
+                      fails ? COLOUR_BAD : COLOUR_UNDECIDED);
     }
     if (!effect->value || isnan(effect->change.value)) {
         return;
@@ -98,8 +94,7 @@ static void draw_bar(const struct panel *panel, const struct tornado *tornado,
     double low = scale_place(&panel->x, effect->change.low);
     double high = scale_place(&panel->x, effect->change.high);
     if (high - low >= 1) {
-        canvas_rule(canvas, (struct spot){low, y}, (struct spot){high, y},
-                    (struct pen){COLOUR_INK, 1.2, DASH_NONE});
+        canvas_level(canvas, low, high, y, solid(COLOUR_INK, 1.2));
     }
 }
 
@@ -111,11 +106,11 @@ static const double *draw_names(struct canvas *canvas, const struct tornado *tor
     for (int i = 0; i < tornado->count; i++) {
         const struct influence *row = tornado->rows[i];
         struct spot at = {0, *top};
-        at.y += canvas_paragraph(canvas, influence_label(row, &canvas->arena), STYLE_STRONG, at,
-                                 width, ALIGN_LEFT);
+        at.y +=
+            canvas_paragraph(canvas, influence_label(row, &canvas->arena), STYLE_STRONG, at, width);
         at.y +=
             canvas_paragraph(canvas, influence_values(tornado->sensitivity, row, &canvas->arena),
-                             STYLE_SMALL, at, width, ALIGN_LEFT);
+                             STYLE_SMALL, at, width);
         middles[i] = (above ? at.y : *top) + BAR_PITCH / 2.0;
         *top = fmax(at.y, middles[i] + 1.5 * BAR_PITCH) + ROW_GAP;
     }
@@ -148,9 +143,8 @@ static void draw_tornado(struct canvas *canvas, const void *chart) {
             draw_bar(&panel, tornado, &tornado->rows[i]->effects[direction], colours[direction],
                      middles[i] + direction * BAR_PITCH);
         }
-        canvas_rule(canvas, (struct spot){zero, middles[i] - BAR_PITCH / 2.0},
-                    (struct spot){zero, middles[i] + 1.5 * BAR_PITCH},
-                    (struct pen){COLOUR_INK, 1, DASH_NONE});
+        canvas_upright(canvas, zero, middles[i] - BAR_PITCH / 2.0, middles[i] + 1.5 * BAR_PITCH,
+                       solid(COLOUR_INK, 1));
     }
     panel_x_axis(&panel, 0, canvas->width);
 }
@@ -170,7 +164,7 @@ static const struct tornado *choose_rows(const struct sensitivity *sensitivity,
     return tornado;
 }
 
-const struct figure *tornado_figure(const struct sensitivity *sensitivity, struct arena *arena) {
+struct figure tornado_figure(const struct sensitivity *sensitivity, struct arena *arena) {
     const struct tornado *tornado = choose_rows(sensitivity, arena);
     const struct influence *first = tornado->count > 0 ? tornado->rows[0] : NULL;
     bool moves = first && (effect_is_clear(&first->effects[DIRECTION_DOWN]) ||
@@ -179,7 +173,7 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
     const char *origin = notation_with_success(
         notation_figure(sensitivity->unit, written->objective, arena), written->success, arena);
     int left_out = sensitivity->count - tornado->count;
-    struct figure figure = {
+    return (struct figure){
         .name = "tornado",
         .title = moves ? arena_printf(arena, "The guess that matters most is %s", first->fact)
                        : "Which guesses matter?",
@@ -194,5 +188,4 @@ const struct figure *tornado_figure(const struct sensitivity *sensitivity, struc
         .draw = draw_tornado,
         .chart = tornado,
     };
-    return arena_copy(arena, &figure, 1, sizeof figure);
 }

@@ -3,10 +3,9 @@
 #define PLOTS_TORNADO_H
 
 #include "lab/tune/sensitivity.h"
-
-struct figure;
+#include "plots/figure.h"
 
 /* It refers to the sensitivity. */
-const struct figure *tornado_figure(const struct sensitivity *sensitivity, struct arena *arena);
+struct figure tornado_figure(const struct sensitivity *sensitivity, struct arena *arena);
 
 #endif

@@ -13,6 +13,12 @@ struct tracks_layout {
     double left, column_width;
 };
 
+const struct legend circuit_legend = {
+    4, (const struct legend_entry[]){{"closed", SWATCH_FILL, {.colour = COLOUR_GRID}},
+                                     {"open", SWATCH_FILL, {.colour = COLOUR_DATA}},
+                                     {"half-open", SWATCH_FILL, {.colour = COLOUR_PARTLY}},
+                                     {"probe", SWATCH_TICK, {.colour = COLOUR_INK}}}};
+
 static struct scale track_scale(struct arena *arena, const struct tracks_chart *chart,
                                 const struct track *track) {
     struct extent extent = EXTENT_EMPTY;
@@ -73,7 +79,7 @@ static void draw_lines(const struct panel *panel, const struct tracks_chart *cha
     }
     for (int i = 0; i < cell->layer_count; i++) {
         panel_line(panel, x, cell->layers[i].values, chart->bin_count,
-                   (struct pen){cell->layers[i].colour, 1.6, DASH_NONE});
+                   solid(cell->layers[i].colour, 1.6));
     }
 }
 
@@ -91,9 +97,8 @@ static void draw_strip(struct panel panel, const struct track_cell *cell) {
     for (int i = 0; i < cell->event_count; i++) {
         double x = scale_place(&panel.x, cell->events[i]);
         if (!(fabs(x - last) < 1)) {
-            canvas_rule(panel.canvas, (struct spot){x, panel.box.bottom + 2},
-                        (struct spot){x, panel.box.bottom + EVENT_HEIGHT},
-                        (struct pen){COLOUR_INK, 1, DASH_NONE});
+            canvas_upright(panel.canvas, x, panel.box.bottom + 2, panel.box.bottom + EVENT_HEIGHT,
+                           solid(COLOUR_INK, 1));
             last = x;
         }
     }
@@ -143,9 +148,9 @@ static double draw_column_titles(const struct tracks_layout *layout, int first, 
             struct box box = cell_panel(layout, i, top, 3, layout->time).box;
             canvas_rect(layout->canvas, box, column->colour);
             struct text_style style = {14, FACE_BOLD, COLOUR_INK};
-            double height = canvas_paragraph(layout->canvas, column->title, style,
-                                             (struct spot){box.left, top + 6}, layout->column_width,
-                                             ALIGN_LEFT);
+            double height =
+                canvas_paragraph(layout->canvas, column->title, style,
+                                 (struct spot){box.left, top + 6}, layout->column_width);
             bottom = fmax(bottom, top + height + 14);
         }
     }
@@ -197,8 +202,8 @@ void tracks_draw(struct canvas *canvas, const void *data) {
         top = draw_band(&layout, first, top + (first ? 26 : 0));
     }
     if (chart->axis_title) {
-        canvas_paragraph(canvas, chart->axis_title, STYLE_SMALL,
-                         (struct spot){(layout.left + canvas->width) / 2, top + 2},
-                         canvas->width - layout.left, ALIGN_CENTRE);
+        canvas_aligned(canvas, chart->axis_title, STYLE_SMALL,
+                       (struct spot){(layout.left + canvas->width) / 2, top + 2},
+                       canvas->width - layout.left, ALIGN_CENTRE);
     }
 }

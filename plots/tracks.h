@@ -41,6 +41,9 @@ struct track {
     const struct track_cell *cells; /* one for each column */
 };
 
+/* For a strip that shows a circuit. */
+extern const struct legend circuit_legend;
+
 struct track_column {
     const char *title; /* or null */
     unsigned colour;

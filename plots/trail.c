@@ -13,20 +13,16 @@ static double draw_key(struct canvas *canvas, const struct trail_chart *chart) {
         failing |= chart->footprints[i].failing;
         chosen |= chart->footprints[i].chosen;
     }
-    legend_add(&legend, arena, "a first look", SWATCH_SYMBOL,
-               (struct look){.colour = COLOUR_FAINT});
-    legend_add(&legend, arena, "raced further", SWATCH_SYMBOL,
-               (struct look){.colour = COLOUR_DATA});
+    legend_add_symbol(&legend, arena, "a first look", SYMBOL_CIRCLE, COLOUR_FAINT);
+    legend_add_symbol(&legend, arena, "raced further", SYMBOL_CIRCLE, COLOUR_DATA);
     if (failing) {
-        legend_add(&legend, arena, "would not pass a check", SWATCH_SYMBOL,
-                   (struct look){COLOUR_BAD, DASH_NONE, SYMBOL_CROSS});
+        legend_add_symbol(&legend, arena, "would not pass a check", SYMBOL_CROSS, COLOUR_BAD);
     }
     if (chosen) {
-        legend_add(&legend, arena, "chosen", SWATCH_SYMBOL,
-                   (struct look){COLOUR_INK, DASH_NONE, SYMBOL_STAR});
+        legend_add_symbol(&legend, arena, "chosen", SYMBOL_STAR, COLOUR_INK);
     }
-    legend_add(&legend, arena, "base", SWATCH_LINE,
-               (struct look){palette_look(0).colour, DASH_LONG, SYMBOL_CIRCLE});
+    legend_add_line(&legend, arena, "base",
+                    (struct look){palette_look(0).colour, DASH_LONG, SYMBOL_CIRCLE});
     return legend_draw(canvas, NULL, legend, 0);
 }
 
@@ -64,11 +60,9 @@ void trail_draw(struct canvas *canvas, const void *data) {
         }
     }
     if (!isnan(chart->base)) {
-        canvas_rule(canvas, panel_spot(&panel, x.low, chart->base),
-                    panel_spot(&panel, x.high, chart->base),
-                    (struct pen){palette_look(0).colour, 1.2, DASH_LONG});
+        panel_level(&panel, chart->base, (struct pen){palette_look(0).colour, 1.2, DASH_LONG});
     }
-    canvas_paragraph(canvas, "candidates, in the order tried", STYLE_SMALL,
-                     (struct spot){(box.left + box.right) / 2, box.bottom + PANEL_AXIS_HEIGHT},
-                     box.right - box.left, ALIGN_CENTRE);
+    canvas_aligned(canvas, "candidates, in the order tried", STYLE_SMALL,
+                   (struct spot){(box.left + box.right) / 2, box.bottom + PANEL_AXIS_HEIGHT},
+                   box.right - box.left, ALIGN_CENTRE);
 }

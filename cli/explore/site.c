@@ -145,7 +145,7 @@ static struct web_reply answer_chart(struct visit *visit) {
         json_t *incident = of_system ? NULL : record_incident(view);
         if (of_system || incident) {
             reply.body = chart_file(of_system ? chart_system(view) : chart_timeline(view, incident),
-                                    visit->site->typesetter, FIGURE_WIDTH, as_png);
+                                    visit->site->typesetter, as_png);
         }
         json_decref(incident);
     }

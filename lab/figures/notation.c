@@ -72,21 +72,12 @@ static struct style supported_style(enum metric_unit unit, double value, struct 
     return style;
 }
 
-static const char *grouped(double number, int decimals, struct arena *arena) {
-    const char *digits = arena_printf(arena, "%.*f", decimals, fabs(number));
-    size_t whole = strcspn(digits, ".");
-    char *text = arena_alloc(arena, 2 * strlen(digits) + 2, 1);
-    char *next = text;
-    if (number < 0) {
-        *next++ = '-';
+char *notation_grouped(double number, int decimals, struct arena *arena) {
+    g_autoptr(GString) text = g_string_new(arena_printf(arena, "%.*f", decimals, fabs(number)));
+    for (size_t comma = strcspn(text->str, "."); comma > 3; comma -= 3) {
+        g_string_insert_c(text, (gssize)comma - 3, ',');
     }
-    for (size_t i = 0; digits[i]; i++) {
-        if (i > 0 && i < whole && (whole - i) % 3 == 0) {
-            *next++ = ',';
-        }
-        *next++ = digits[i];
-    }
-    return text;
+    return arena_printf(arena, "%s%s", number < 0 ? "-" : "", text->str);
 }
 
 static const char *written(double value, struct style style, struct arena *arena) {
@@ -97,7 +88,7 @@ static const char *written(double value, struct style style, struct arena *arena
     if (strcmp(style.unit, "%") == 0 && value < 1) {
         number = fmin(number, 100 - 1 / power_of_ten(style.decimals));
     }
-    return arena_printf(arena, "%s%s", grouped(number, style.decimals, arena), style.unit);
+    return arena_printf(arena, "%s%s", notation_grouped(number, style.decimals, arena), style.unit);
 }
 
 /* A share near 100% gets only the extra digits that its interval supports. */
@@ -190,7 +181,7 @@ const char *notation_brief(enum metric_unit unit, struct interval interval, stru
     /* Rounded up, so that a narrow interval does not look like none. */
     int decimals = to_show_margin > style.decimals ? style.decimals + 1 : style.decimals;
     double shown = fmax(margin * style.scale, 1 / power_of_ten(decimals));
-    return arena_printf(arena, "%s ±%s", value, grouped(shown, decimals, arena));
+    return arena_printf(arena, "%s ±%s", value, notation_grouped(shown, decimals, arena));
 }
 
 const char *notation_success_beside(const char *metric, struct arena *arena) {
@@ -218,4 +209,9 @@ const char *notation_shell_word(const char *text, struct arena *arena) {
     size_t plain = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%");
     g_autofree char *quoted = g_shell_quote(text);
     return arena_string(arena, plain > 0 && !text[plain] ? text : quoted);
+}
+
+const char *notation_shell_file(const char *file, struct arena *arena) {
+    return arena_printf(arena, "%s%s", *file == '-' && file[1] ? "./" : "",
+                        notation_shell_word(file, arena));
 }

@@ -47,10 +47,14 @@ const char *notation_success_beside(const char *metric, struct arena *arena);
  * short of 100% is at most "99.99%". */
 const char *notation_with_success(const char *text, double success, struct arena *arena);
 
+/* "12,500.50". */
+char *notation_grouped(double number, int decimals, struct arena *arena);
+
 /* "1 check", "2,040 runs". */
 const char *notation_counted(double count, const char *noun, struct arena *arena);
 
 /* As one word for a shell, in quotes only if it needs them. */
 const char *notation_shell_word(const char *text, struct arena *arena);
+const char *notation_shell_file(const char *file, struct arena *arena); /* never like an option */
 
 #endif

@@ -55,10 +55,7 @@ struct breaks breaks_find(const struct results *results, struct arena *arena) {
         return (struct breaks){0};
     }
     struct breaks breaks = {.path = experiment->axes[along].path};
-    bool checked = false;
-    for (int i = 0; i < experiment->check_count; i++) {
-        checked |= experiment->checks[i].point == BASE_POINT;
-    }
+    bool checked = results_check_base(results, EVERY_CONDITION);
     const int *order = axis_order(&experiment->axes[along], arena);
     for (int i = 1 + experiment->variant_count; checked && i < results->point_count; i++) {
         const int *first = results->points[i].point.choices;

@@ -36,9 +36,8 @@ const char *cause_command(const struct cause *cause, const struct experiment *ex
     bool is_base = strcmp(point, "base") == 0;
     bool is_default = strcmp(condition, "default") == 0;
     return arena_printf(
-        arena, "halfopen trace %s%s%s%s%s%s --replication %d --request %s%s",
-        *source->file == '-' && source->file[1] ? "./" : "",
-        notation_shell_word(source->file, arena), is_base ? "" : " --point ",
+        arena, "halfopen trace %s%s%s%s%s --replication %d --request %s%s",
+        notation_shell_file(source->file, arena), is_base ? "" : " --point ",
         is_base ? "" : notation_shell_word(point, arena), is_default ? "" : " --condition ",
         is_default ? "" : notation_shell_word(condition, arena), cause->replication,
         notation_shell_word(cause->request, arena), settings_options(source->overrides, arena));

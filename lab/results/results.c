@@ -1,5 +1,6 @@
 #include "lab/results/results.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,14 +64,27 @@ enum verdict results_verdict(const struct results *results) {
     return worst;
 }
 
-double results_success_at(const struct results *results, const struct check_result *check) {
-    LOCAL_ARENA(arena);
-    const char *success = notation_success_beside(check->metric, &arena);
+const char *results_check_figure(const struct results *results, const struct check_result *check,
+                                 struct arena *arena) {
+    const char *figure = check_figure_text(check, arena);
+    const char *success = notation_success_beside(check->metric, arena);
     int point = results_find_point(results, check->point);
     int condition = results_find_condition(results, check->condition);
-    return !success || isnan(check->figure.value) || point < 0 || condition < 0
-               ? NAN
-               : cell_estimate(&results->points[point].cells[condition], success)->value;
+    if (!success || isnan(check->figure.value) || point < 0 || condition < 0) {
+        return figure;
+    }
+    const struct cell *cell = &results->points[point].cells[condition];
+    return notation_with_success(figure, cell_estimate(cell, success)->value, arena);
+}
+
+bool results_check_base(const struct results *results, int condition) {
+    bool checked = false;
+    for (int i = 0; i < results->experiment->check_count; i++) {
+        const struct check *check = &results->experiment->checks[i];
+        checked |= check->point == BASE_POINT &&
+                   (condition == EVERY_CONDITION || check_covers(check, condition));
+    }
+    return checked;
 }
 
 const char *results_objective_name(const struct results *results) {
@@ -94,6 +108,16 @@ const struct estimate *cell_estimate(const struct cell *cell, const char *metric
     static const struct estimate missing = {"", NAN, NAN, NAN, NAN, NAN, .sampled = 0};
     const struct estimate *found = figures_answer(&cell->figures, metric);
     return found ? found : &missing;
+}
+
+struct interval cell_figure(const struct cell *cell, const char *metric) {
+    return estimate_interval(cell_estimate(cell, metric));
+}
+
+double cell_value(const struct cell *cell, const char *thing, const char *name,
+                  const char *suffix) {
+    g_autofree char *metric = g_strconcat(thing, ".", name, suffix, NULL);
+    return cell_estimate(cell, metric)->value;
 }
 
 struct interval cell_difference(const struct cell *cell, const char *metric) {

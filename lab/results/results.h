@@ -103,8 +103,12 @@ int results_find_condition(const struct results *results, const char *name);
 /* "failed" if any check did, else "undecided" if any is. */
 enum verdict results_verdict(const struct results *results);
 
-/* The success that goes with the latency that a check judged; NaN for any other check. */
-double results_success_at(const struct results *results, const struct check_result *check);
+/* As check_figure_text, and for a latency with the success that goes with it. */
+const char *results_check_figure(const struct results *results, const struct check_result *check,
+                                 struct arena *arena);
+
+/* Whether base has a check under the condition, which may be EVERY_CONDITION. */
+bool results_check_base(const struct results *results, int condition);
 
 /* "checkout.on_time", or words for the default objective. */
 const char *results_objective_name(const struct results *results);
@@ -116,6 +120,8 @@ struct interval results_objective_of(const struct results *results,
 
 /* Never null: a metric that the cell lacks has only missing numbers. */
 const struct estimate *cell_estimate(const struct cell *cell, const char *metric);
+struct interval cell_figure(const struct cell *cell, const char *metric);
+double cell_value(const struct cell *cell, const char *thing, const char *name, const char *suffix);
 
 /* The paired difference from base; missing unless the cell is a variant's. */
 struct interval cell_difference(const struct cell *cell, const char *metric);

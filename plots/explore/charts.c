@@ -8,8 +8,6 @@
 #include "plots/report/sections.h"
 #include "plots/tracks.h"
 
-enum { FILE_MARGIN = 24 };
-
 /* Shares from which a card says that something is amiss. */
 static const double MANY_MISSES = 0.01, MANY_WASTED = 0.01, OFTEN_OPEN = 0.005, NEARLY_FULL = 0.85;
 
@@ -27,11 +25,6 @@ struct figure chart_timeline(struct view *view, json_t *incident) {
     figure.name = "timeline";
     document_destroy(draft.document);
     return figure;
-}
-
-static double value_of(const struct cell *cell, const char *thing, const char *metric,
-                       struct arena *arena) {
-    return cell_estimate(cell, metric_path(thing, metric, "", arena))->value;
 }
 
 static void mark(struct card *card, double share, double least, const char *words,
@@ -55,11 +48,11 @@ static void mark_trouble(struct card *card, const struct thing *thing, const str
     const char *name = thing->name;
     const struct scenario *scenario = member->setup.scenario;
     double counted = time_seconds(scenario->duration - scenario->warmup);
-    mark(card, value_of(cell, name, "busy", arena), NEARLY_FULL, "of worker time is in use", arena);
-    mark(card, value_of(cell, name, "open_time", arena) / counted, OFTEN_OPEN,
+    mark(card, cell_value(cell, name, "busy", ""), NEARLY_FULL, "of worker time is in use", arena);
+    mark(card, cell_value(cell, name, "open_time", "") / counted, OFTEN_OPEN,
          "of the time, its circuit is not closed", arena);
     if (thing->kind == THING_PROVIDER) {
-        mark(card, value_of(cell, name, "wasted", arena) / value_of(cell, name, "calls", arena),
+        mark(card, cell_value(cell, name, "wasted", "") / cell_value(cell, name, "calls", ""),
              MANY_WASTED, "of its calls are wasted", arena);
     }
     struct cause_list causes = causes_of(cell->causes, name);
@@ -73,9 +66,7 @@ struct figure chart_system(struct view *view) {
     const struct member *member = view_present(view);
     const struct scenario *scenario = member->setup.scenario;
     struct arena *arena = &view->arena;
-    bool *shown = ARENA_NEW(arena, bool, scenario->thing_count);
-    memset(shown, true, scenario->thing_count);
-    struct diagram diagram = cards_of(member->setup, shown, arena);
+    struct diagram diagram = cards_of(member->setup, NULL, arena);
     struct card *cards = arena_copy(arena, diagram.cards, diagram.card_count, sizeof *cards);
     for (int i = 0; i < diagram.card_count; i++) {
         const struct thing *thing = thing_named(scenario, cards[i].title);
@@ -188,17 +179,11 @@ json_t *chart_to_json(struct figure figure, struct typesetter *typesetter, doubl
     return object;
 }
 
-GString *chart_file(struct figure figure, struct typesetter *typesetter, double width,
-                    bool as_png) {
-    struct canvas *chart = figure_chart(&figure, typesetter, width);
-    struct canvas *whole = figure_with_words(&figure, chart, FILE_MARGIN);
-    GString *bytes = g_string_new(NULL);
-    if (as_png) {
-        render_png(whole, bytes);
-    } else {
-        render_svg(whole, figure_description(&figure, &whole->arena), bytes);
-    }
+GString *chart_file(struct figure figure, struct typesetter *typesetter, bool as_png) {
+    struct canvas *whole = figure_with_words(&figure, typesetter, FIGURE_WIDTH, FIGURE_FILE_MARGIN);
+    GString *bytes =
+        as_png ? render_png(whole, g_string_new(NULL))
+               : render_svg(whole, figure_description(&figure, &whole->arena), g_string_new(NULL));
     canvas_destroy(whole);
-    canvas_destroy(chart);
     return bytes;
 }

@@ -14,6 +14,6 @@ struct figure chart_system(struct view *view);
 json_t *chart_to_json(struct figure figure, struct typesetter *typesetter, double width);
 
 /* With its words, as the bytes of a file. The caller frees them. */
-GString *chart_file(struct figure figure, struct typesetter *typesetter, double width, bool as_png);
+GString *chart_file(struct figure figure, struct typesetter *typesetter, bool as_png);
 
 #endif

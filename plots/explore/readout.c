@@ -73,8 +73,7 @@ static json_t *table_of(struct view *view, const char *title, const char *const 
     }
     for (int i = 0; i < member->setup.scenario->thing_count; i++) {
         const char *name = member->setup.scenario->things[i].name;
-        if (isnan(cell_estimate(member->cell, metric_path(name, *columns, "", &view->arena))
-                      ->value)) {
+        if (isnan(cell_value(member->cell, name, *columns, ""))) {
             continue;
         }
         json_t *figures = json_array();
@@ -101,10 +100,7 @@ static json_t *checks_of(struct view *view) {
             where =
                 phrase_add(where, ", ", arena_printf(arena, "under %s", check->condition), arena);
         }
-        const char *figure = waits
-                                 ? VIEW_WAITING
-                                 : notation_with_success(check_figure_text(check, arena),
-                                                         results_success_at(results, check), arena);
+        const char *figure = waits ? VIEW_WAITING : results_check_figure(results, check, arena);
         json_array_append_new(checks, json_pack("{s:s, s:s?, s:s, s:s, s:s?}", "text", check->text,
                                                 "where", where, "verdict",
                                                 waits ? "waiting" : verdict_names[check->verdict],

@@ -2,58 +2,56 @@
 
 #include "lab/figures/phrases.h"
 #include "lab/results/focus.h"
+#include "lab/spec/growing.h"
 #include "lab/spec/path.h"
 
 struct card_writer {
     struct setup setup;
     struct arena *arena;
-    int *card_of;  /* for each thing; -1 without one */
-    GArray *lines; /* of the card being written */
+    int *card_of;      /* for each thing; -1 without one */
+    struct card *card; /* that is being written */
 };
 
+static const char *pair_words(const char *list, const char *key, const struct node *value,
+                              struct arena *arena);
+
 /* A setting without YAML's punctuation: "attempts 2, backoff 100ms". */
-static const char *setting_words(const struct node *node, struct arena *arena);
-
-static const char *nested_words(const struct node *node, struct arena *arena) {
-    const char *words = setting_words(node, arena);
-    return node->kind == NODE_SCALAR ? words : arena_printf(arena, "(%s)", words);
-}
-
 static const char *setting_words(const struct node *node, struct arena *arena) {
-    const char *words = node->kind == NODE_SCALAR ? node->text : NULL;
-    for (int i = 0; node->kind != NODE_SCALAR && i < node->count; i++) {
-        const char *value = nested_words(node->entries[i].value, arena);
-        words = phrase_add(words, ", ", phrase_add(node->entries[i].key, "\u00a0", value, arena),
-                           arena);
+    const char *words = node->text;
+    for (int i = 0; i < node->count; i++) {
+        words = pair_words(words, node->entries[i].key, node->entries[i].value, arena);
     }
     return words ? words : "none";
 }
 
+/* The list with one more, whose key may be null. */
+static const char *pair_words(const char *list, const char *key, const struct node *value,
+                              struct arena *arena) {
+    const char *words =
+        value->text ? value->text : arena_printf(arena, "(%s)", setting_words(value, arena));
+    return phrase_add(list, ", ", phrase_add(key, "\u00a0", words, arena), arena);
+}
+
 static void add_line(struct card_writer *writer, struct card_line line) {
-    g_array_append_val(writer->lines, line);
+    APPEND(writer->arena, writer->card->lines, writer->card->line_count, line);
 }
 
 static void say(struct card_writer *writer, const char *text, int depth) {
     add_line(writer, (struct card_line){text, depth, LINE_ASIDE, -1, false});
 }
 
-static const char *quantity_words(struct card_writer *writer, enum quantity_kind kind,
-                                  double number) {
-    return format_quantity((struct quantity){kind, number}, 3, writer->arena);
-}
-
-static const char *random_words(struct card_writer *writer, const struct random_time *time) {
+static const char *random_words(const struct random_time *time, struct arena *arena) {
     if (time->kind == RANDOM_CONSTANT) {
-        return format_time(time->time, writer->arena);
+        return format_time(time->time, arena);
     }
     if (time->kind == RANDOM_UNIFORM) {
-        return arena_printf(writer->arena, "%s to %s", format_time(time->time, writer->arena),
-                            format_time(time->upper, writer->arena));
+        return phrase_add(format_time(time->time, arena), " to ", format_time(time->upper, arena),
+                          arena);
     }
-    return arena_printf(
-        writer->arena, "median %s, p95\u00a0%s",
-        quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.5) / 1e9),
-        quantity_words(writer, QUANTITY_TIME, random_time_quantile(time, 0.95) / 1e9));
+    struct quantity median = {QUANTITY_TIME, random_time_quantile(time, 0.5) / 1e9};
+    struct quantity tail = {QUANTITY_TIME, random_time_quantile(time, 0.95) / 1e9};
+    return arena_printf(arena, "median %s, p95\u00a0%s", format_quantity(median, 3, arena),
+                        format_quantity(tail, 3, arena));
 }
 
 /* Those of the keys that the file sets on the thing, or null. `keys` ends with a null. */
@@ -63,11 +61,7 @@ static const char *written_words(struct card_writer *writer, const struct thing 
     const char *words = NULL;
     for (; *keys; keys++) {
         const struct node *value = node_get(node, *keys);
-        if (value) {
-            const char *pair =
-                phrase_add(*keys, "\u00a0", nested_words(value, writer->arena), writer->arena);
-            words = phrase_add(words, ", ", pair, writer->arena);
-        }
+        words = value ? pair_words(words, *keys, value, writer->arena) : words;
     }
     return words;
 }
@@ -80,14 +74,28 @@ static void say_written(struct card_writer *writer, const struct thing *thing,
     }
 }
 
+static const char *retry_words(const struct retry *retry, struct arena *arena) {
+    if (!retry) {
+        return "no retry";
+    }
+    const char *words = notation_counted(retry->attempts, "attempt", arena);
+    if (retry->hedges) {
+        words = phrase_add(words, ", hedged after\u00a0", format_time(retry->hedge_after, arena),
+                           arena);
+    } else if (retry->backoff.times[0]) {
+        words = phrase_add(words, ", backoff\u00a0", format_time(retry->backoff.times[0], arena),
+                           arena);
+    }
+    return phrase_add(words, "", retry->budget ? ", on a budget" : "", arena);
+}
+
 /* Where the options differ from `usual`, or all that are set if that is null. */
 static const char *option_words(struct card_writer *writer, const struct call_options *options,
                                 const struct call_options *usual) {
     struct arena *arena = writer->arena;
     const char *words = NULL;
     if (options->timeout != (usual ? usual->timeout : TIME_NEVER)) {
-        words =
-            arena_printf(arena, "timeout\u00a0%s", format_time(options->timeout, writer->arena));
+        words = arena_printf(arena, "timeout\u00a0%s", format_time(options->timeout, arena));
     }
     if (options->total_timeout != (usual ? usual->total_timeout : TIME_NEVER)) {
         words = phrase_add(words, ", ",
@@ -96,20 +104,7 @@ static const char *option_words(struct card_writer *writer, const struct call_op
                            arena);
     }
     if (options->retry != (usual ? usual->retry : NULL)) {
-        const struct retry *retry = options->retry;
-        const char *text = "no retry";
-        if (retry) {
-            text =
-                arena_printf(arena, "%s%s%s", notation_counted(retry->attempts, "attempt", arena),
-                             retry->hedges ? arena_printf(arena, ", hedged after\u00a0%s",
-                                                          format_time(retry->hedge_after, arena))
-                             : retry->backoff.times[0]
-                                 ? arena_printf(arena, ", backoff\u00a0%s",
-                                                format_time(retry->backoff.times[0], writer->arena))
-                                 : "",
-                             retry->budget ? ", on a budget" : "");
-        }
-        words = phrase_add(words, ", ", text, arena);
+        words = phrase_add(words, ", ", retry_words(options->retry, arena), arena);
     }
     if (options->idempotency_key != (usual ? usual->idempotency_key : KEY_NONE)) {
         static const char *const keys[] = {"no idempotency key", "idempotency key",
@@ -137,7 +132,7 @@ static const char *step_words(struct card_writer *writer, const struct step *ste
     struct arena *arena = writer->arena;
     if (step->kind == STEP_WORK || step->kind == STEP_CPU) {
         return arena_printf(arena, "%s %s", step->kind == STEP_CPU ? "compute" : "work",
-                            random_words(writer, &step->work));
+                            random_words(&step->work, arena));
     }
     if (step->kind == STEP_END) {
         return step->end == END_DEGRADED ? "end as degraded" : "end as failed";
@@ -193,8 +188,9 @@ static void add_steps(struct card_writer *writer, struct step_list list, int dep
             text = arena_printf(writer->arena, "%s, %d times", text, step->times.most);
         }
         if (step->chance < 1) {
-            text = arena_printf(writer->arena, "%s, %s of the time", text,
-                                quantity_words(writer, QUANTITY_SHARE, step->chance));
+            text = arena_printf(
+                writer->arena, "%s, %s of the time", text,
+                format_quantity((struct quantity){QUANTITY_SHARE, step->chance}, 3, writer->arena));
         }
         bool local = step->thing == NO_THING;
         text = local && step->inner.count ? phrase_add(text, "", ":", writer->arena) : text;
@@ -223,16 +219,13 @@ static void add_faults(struct card_writer *writer, const struct thing *thing) {
             const struct entry *entry = &node->entries[j];
             if (!g_strv_contains((const char *[]){"name", "at", "between", "lasts", NULL},
                                  entry->key)) {
-                effects = phrase_add(
-                    effects, ", ",
-                    phrase_add(entry->key, "\u00a0", nested_words(entry->value, arena), arena),
-                    arena);
+                effects = pair_words(effects, entry->key, entry->value, arena);
             }
         }
         const char *text =
             arena_printf(arena, "Fault: %s for %s, %s %s%s", effects ? effects : "nothing",
-                         random_words(writer, &fault->lasts), fault->repeats ? "after every" : "at",
-                         random_words(writer, &fault->before), fault->repeats ? " of health" : "");
+                         random_words(&fault->lasts, arena), fault->repeats ? "after every" : "at",
+                         random_words(&fault->before, arena), fault->repeats ? " of health" : "");
         add_line(writer, (struct card_line){text, 0, LINE_FAULT, -1, false});
     }
 }
@@ -242,38 +235,24 @@ static void add_labelled(struct card_writer *writer, const char *label, const ch
     add_line(writer, (struct card_line){text, 0, LINE_PLAIN, -1, false});
 }
 
-/* Each is a key and its label. */
-static void add_guards(struct card_writer *writer, const struct thing *thing,
-                       const char *const guards[][2], size_t count) {
-    const struct node *node = path_get(writer->setup.written, thing->name, NULL);
-    for (size_t i = 0; i < count; i++) {
-        const struct node *value = node_get(node, guards[i][0]);
-        if (value && !node_is(value, "none")) {
-            add_labelled(writer, guards[i][1],
-                         value->kind == NODE_SCALAR || value->count
-                             ? setting_words(value, writer->arena)
-                             : "the defaults");
-        }
+static void add_guard(struct card_writer *writer, const struct thing *thing, const char *key,
+                      const char *label) {
+    const struct node *value = node_get(path_get(writer->setup.written, thing->name, NULL), key);
+    if (value && !node_is(value, "none")) {
+        add_labelled(writer, label,
+                     value->text || value->count ? setting_words(value, writer->arena)
+                                                 : "the defaults");
     }
 }
 
 static void add_policy(struct card_writer *writer, const struct thing *thing) {
-    static const char *const guards[][2] = {{"breaker", "Breaker"},
-                                            {"store_down", "If its store is down"},
-                                            {"bulkhead", "Bulkhead"},
-                                            {"rate_limit", "Rate limit"}};
     const char *options = option_words(writer, &thing->policy.options, NULL);
     if (options && thing->kind != THING_JOB) {
         add_labelled(writer, thing->kind == THING_FLOW ? "Callers" : "Calls", options);
     }
-    add_guards(writer, thing, guards, G_N_ELEMENTS(guards));
-}
-
-static void add_balancer(struct card_writer *writer, const struct thing *thing) {
-    static const char *const guards[][2] = {{"eject", "Ejection"},
-                                            {"health_check", "Health check"}};
-    say_written(writer, thing, (const char *[]){"balanced_by", "panic", "backlog_wait", NULL});
-    add_guards(writer, thing, guards, G_N_ELEMENTS(guards));
+    add_guard(writer, thing, "breaker", "Breaker");
+    add_guard(writer, thing, "store_down", "If its store is down");
+    add_guard(writer, thing, "bulkhead", "Bulkhead");
 }
 
 static void say_stored(struct card_writer *writer, const struct thing *store) {
@@ -316,7 +295,7 @@ static const char *caller_subtitle(struct card_writer *writer, const struct thin
 }
 
 static void write_card(struct card_writer *writer, const struct thing *thing, struct card *card) {
-    g_autoptr(GArray) lines = writer->lines = g_array_new(FALSE, FALSE, sizeof(struct card_line));
+    writer->card = card;
     card->title = thing->name;
     if (thing->kind == THING_POOL) {
         card->kind = CARD_POOL;
@@ -331,7 +310,7 @@ static void write_card(struct card_writer *writer, const struct thing *thing, st
         card->subtitle = thing->provider.moves_money ? "provider, moves money" : "provider";
         say(writer,
             arena_printf(writer->arena, "latency %s",
-                         random_words(writer, &thing->provider.behaviour.latency)),
+                         random_words(&thing->provider.behaviour.latency, writer->arena)),
             0);
         say_written(writer, thing,
                     (const char *[]){"servers", "balance", "workers", "backlog", "hang", "errors",
@@ -349,11 +328,11 @@ static void write_card(struct card_writer *writer, const struct thing *thing, st
     if (thing->kind != THING_POOL && thing->kind != THING_CACHE) {
         add_policy(writer, thing);
     }
-    add_balancer(writer, thing);
+    say_written(writer, thing, (const char *[]){"balanced_by", "panic", "backlog_wait", NULL});
+    add_guard(writer, thing, "eject", "Ejection");
+    add_guard(writer, thing, "health_check", "Health check");
     add_steps(writer, thing->steps, 0);
     add_faults(writer, thing);
-    card->line_count = (int)lines->len;
-    card->lines = arena_copy(writer->arena, lines->data, lines->len, sizeof *card->lines);
 }
 
 static bool is_homeless(const struct thing *thing) {
@@ -390,7 +369,8 @@ struct diagram cards_of(struct setup setup, const bool *shown, struct arena *are
     const struct scenario *scenario = setup.scenario;
     struct card_writer writer = {.setup = setup, .arena = arena};
     writer.card_of = ARENA_NEW(arena, int, scenario->thing_count);
-    int count = number_cards(scenario, shown, writer.card_of);
+    bool *all = memset(ARENA_NEW(arena, bool, scenario->thing_count), true, scenario->thing_count);
+    int count = number_cards(scenario, shown ? shown : all, writer.card_of);
     struct card *cards = ARENA_NEW(arena, struct card, count);
     for (int i = 0; i < scenario->thing_count; i++) {
         if (writer.card_of[i] >= 0) {

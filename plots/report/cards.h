@@ -5,7 +5,7 @@
 #include "lab/spec/experiment.h"
 #include "plots/diagram.h"
 
-/* `shown` says for each thing whether it gets a card. */
+/* `shown` says for each thing whether it gets a card; with a null, all do. */
 struct diagram cards_of(struct setup setup, const bool *shown, struct arena *arena);
 
 #endif

@@ -8,18 +8,18 @@
 enum { CAUSES_DRAWN = 5, MOST_CANDIDATES = 64 };
 
 /* Those of one flow or job that read alike, over a scene's members. */
-struct part {
+struct cause_sum {
     const struct cause *first;
     double share;
 };
 
 static int by_share(const void *first, const void *second) {
-    const struct part *a = first, *b = second;
+    const struct cause_sum *a = first, *b = second;
     return a->share != b->share ? (a->share < b->share ? 1 : -1)
                                 : strcmp(a->first->what, b->first->what);
 }
 
-static int part_of(const struct part *parts, int count, const struct cause *cause) {
+static int part_of(const struct cause_sum *parts, int count, const struct cause *cause) {
     int place = 0;
     while (place < count && strcmp(parts[place].first->what, cause->what) != 0) {
         place++;
@@ -27,14 +27,14 @@ static int part_of(const struct part *parts, int count, const struct cause *caus
     return place;
 }
 
-static int choose_parts(const struct scene *scene, const char *name, struct part *parts) {
+static int choose_parts(const struct scene *scene, const char *name, struct cause_sum *parts) {
     int count = 0;
     for (int i = 0; i < scene->member_count; i++) {
         struct cause_list causes = causes_of(scene->members[i].cell->causes, name);
         for (int j = 0; j < causes.count; j++) {
             int place = part_of(parts, count, &causes.items[j]);
             if (causes.items[j].ending && place == count && count < MOST_CANDIDATES) {
-                parts[count++] = (struct part){&causes.items[j], 0};
+                parts[count++] = (struct cause_sum){&causes.items[j], 0};
             }
             if (place < count) {
                 parts[place].share += causes.items[j].share;
@@ -53,7 +53,7 @@ static struct stack_group group_of(const struct scene *scene, const char *name,
                                    struct arena *arena) {
     static const unsigned colours[CAUSES_DRAWN] = {COLOUR_BAD, COLOUR_PARTLY, COLOUR_LATE,
                                                    COLOUR_REFUSED, COLOUR_WORST};
-    struct part parts[MOST_CANDIDATES];
+    struct cause_sum parts[MOST_CANDIDATES];
     int count = choose_parts(scene, name, parts);
     bool has_others = false;
     for (int i = 0; i < scene->member_count; i++) {
@@ -69,8 +69,8 @@ static struct stack_group group_of(const struct scene *scene, const char *name,
                                 .rows = scene_rows(scene, arena),
                                 .values = values};
     for (int i = 0; i < count + has_others; i++) {
-        legend_add(&group.parts, arena, i < count ? parts[i].first->what : "other causes",
-                   SWATCH_FILL, (struct look){.colour = i < count ? colours[i] : COLOUR_FAINT});
+        legend_add_fill(&group.parts, arena, i < count ? parts[i].first->what : "other causes",
+                        i < count ? colours[i] : COLOUR_FAINT);
     }
     for (int i = 0; i < scene->member_count; i++) {
         struct cause_list causes = causes_of(scene->members[i].cell->causes, name);
@@ -83,11 +83,10 @@ static struct stack_group group_of(const struct scene *scene, const char *name,
 }
 
 static void add_table(const struct report_draft *draft, const struct scene *scene) {
-    static const struct table_column columns[] = {
-        {"Where", .width = 1.3},   {"Share", .width = 0.6},    {"Cause", .width = 2.6},
-        {"Setting", .width = 1.9}, {"An example", .width = 3}, {0}};
     const struct results *results = draft->results;
-    struct table *table = document_add_table(draft->document, "Settings and examples", columns);
+    struct table *table =
+        document_add_table(draft->document, "Settings and examples", "Where", 13, "Share", 6,
+                           "Cause", 26, "Setting", 19, "An example", 30, NULL);
     table->folded = true;
     for (int i = 0; i < scene->member_count * scene->subjects.count; i++) {
         const struct member *member = &scene->members[i / scene->subjects.count];
@@ -96,14 +95,13 @@ static void add_table(const struct report_draft *draft, const struct scene *scen
         for (int j = 0; j < causes.count && cause_is_telling(causes, j); j++) {
             const struct cause *cause = &causes.items[j];
             table_add(table, (struct table_cell){cause->of, .detail = member->label});
-            table_cell(table, TONE_PLAIN, notation_value(UNIT_SHARE, cause->share, draft->arena));
+            table_value(table, UNIT_SHARE, cause->share);
             table_add(table, (struct table_cell){cause->what, .detail = cause->step});
-            table_add(table,
-                      (struct table_cell){cause->setting ? cause->setting : "", .code = true});
+            table_code(table, cause->setting);
             const char *command =
                 cause_command(cause, results->experiment, results->points[member->point].point.name,
                               results->conditions[member->condition], draft->arena);
-            table_add(table, (struct table_cell){command, .code = true});
+            table_code(table, command);
         }
     }
 }

@@ -1,7 +1,8 @@
-#include "plots/report/close_calls.h"
 
 #include <math.h>
 #include <string.h>
+
+#include "plots/report/sections.h"
 
 enum { MOST_ROWS = 4 };
 
@@ -30,10 +31,8 @@ static void add_row(const struct report_draft *draft, struct table *table,
         mark = arena_printf(arena, "%s under “%s”", mark, check->condition);
     }
     table_cell(table, verdict_tone(MAX(check->verdict, VERDICT_UNDECIDED)), mark);
-    table_add(table, (struct table_cell){.text = check->text, .code = true});
-    table_cell(table, TONE_PLAIN,
-               notation_with_success(check_figure_text(check, arena),
-                                     results_success_at(results, check), arena));
+    table_code(table, check->text);
+    table_cell(table, TONE_PLAIN, results_check_figure(results, check, arena));
 }
 
 static int scene_of(const struct report_draft *draft, const struct check_result *check) {
@@ -75,8 +74,7 @@ int close_calls_add(const struct report_draft *draft) {
         draft->document,
         count > MOST_ROWS ? arena_printf(draft->arena, "%s: %d of %d", title, MOST_ROWS, count)
                           : title,
-        (const struct table_column[]){
-            {"Verdict", .width = 32}, {"Check", .width = 36}, {"Figure", .width = 32}, {0}});
+        "Verdict", 32, "Check", 36, "Figure", 32, NULL);
     for (int i = 0; i < MIN(count, MOST_ROWS); i++) {
         add_row(draft, table, shown[i]);
     }

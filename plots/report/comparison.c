@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "plots/bars.h"
-#include "plots/report/differences.h"
+#include "plots/report/measures.h"
 
 enum { MEASURES_ACROSS_CONDITIONS = 4 };
 
@@ -44,7 +44,7 @@ static const char *finding_on(const struct report_draft *draft, const struct sce
     }
     const struct member *lead = &scene->members[draft->focus.winner];
     lead = isnan(cell_estimate(lead->cell, metric)->value) ? found.lowest : lead;
-    struct interval figure = estimate_interval(cell_estimate(lead->cell, metric));
+    struct interval figure = cell_figure(lead->cell, metric);
     const char *text = phrase_add(metric_statement(metric, figure, lead->setup.scenario, arena), "",
                                   whose(scene, lead, metric, arena), arena);
     if (!found.differ) {
@@ -56,7 +56,7 @@ static const char *finding_on(const struct report_draft *draft, const struct sce
     const char *others = NULL;
     for (int i = 0; i < scene->member_count; i++) {
         const struct member *other = &scene->members[i];
-        figure = estimate_interval(cell_estimate(other->cell, metric));
+        figure = cell_figure(other->cell, metric);
         if (other != lead && !isnan(figure.value) && (all_fit || other == farthest)) {
             const char *value = metric_figure(metric, figure, arena);
             others =
@@ -121,7 +121,7 @@ static struct bar_panel panel_of(const struct report_draft *draft, const struct 
     struct arena *arena = draft->arena;
     struct interval *values = ARENA_NEW(arena, struct interval, scene->member_count);
     for (int i = 0; i < scene->member_count; i++) {
-        values[i] = estimate_interval(cell_estimate(scene->members[i].cell, metric));
+        values[i] = cell_figure(scene->members[i].cell, metric);
     }
     struct bar_panel panel = {
         capitalised(metric_title(metric, measures_scenario(scene, metric), arena), arena),
@@ -196,9 +196,11 @@ void comparison_add_conditions(const struct report_draft *draft) {
     struct measures measures = {0};
     measures_add(&measures,
                  metric_path(scenes->subjects.names[0], scenes->benefit, scenes->suffix, arena),
-                 false, arena);
+                 MOST_MEASURES, arena);
     for (int i = 0; i < results->check_count && measures.count < MEASURES_ACROSS_CONDITIONS; i++) {
-        measures_add(&measures, results->checks[i].metric, false, arena);
+        if (!notation_success_beside(results->checks[i].metric, arena)) {
+            measures_add(&measures, results->checks[i].metric, MOST_MEASURES, arena);
+        }
     }
     struct bar_panel *panels = ARENA_NEW(arena, struct bar_panel, measures.count * count);
     for (int i = 0; i < measures.count; i++) {

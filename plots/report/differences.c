@@ -1,6 +1,7 @@
-#include "plots/report/differences.h"
 
 #include <math.h>
+
+#include "plots/report/measures.h"
 
 enum { VARIANTS_IN_A_TABLE = 3 };
 
@@ -8,8 +9,7 @@ static struct table_cell difference_cell(const struct cell *cell, const char *me
                                          struct arena *arena) {
     enum metric_unit unit = notation_unit(metric);
     struct interval change = cell_difference(cell, metric);
-    struct table_cell text = {
-        .text = notation_brief(unit, estimate_interval(cell_estimate(cell, metric)), arena)};
+    struct table_cell text = {.text = notation_brief(unit, cell_figure(cell, metric), arena)};
     if (isnan(change.value) || cell_estimate(cell, metric)->at_least) {
         return text;
     }
@@ -53,10 +53,8 @@ static void add_table(const struct report_draft *draft, const struct scene *scen
     if (draft->results->replications > 1) {
         title = arena_printf(arena, "%s, paired run by run, with 95%% intervals", title);
     }
-    struct table *table = document_add_table(
-        draft->document, title,
-        (const struct table_column[]){
-            {"Measure", .width = 28}, {scene->members[0].label, .width = 16}, {0}});
+    struct table *table = document_add_table(draft->document, title, "Measure", 28,
+                                             scene->members[0].label, 16, NULL);
     table->folded = first > 1 || scene != draft->focus.scenes;
     int end = MIN(first + VARIANTS_IN_A_TABLE, scene->member_count);
     for (int j = first; j < end; j++) {

@@ -248,8 +248,7 @@ void mechanisms_note(const struct scenario *scenario, GHashTable *used) {
 static void note_point(const struct experiment *experiment, const struct point *point,
                        int condition, GHashTable *used) {
     LOCAL_ARENA(arena);
-    struct setup setup =
-        experiment_setup(experiment, point, condition, (struct override_list){0}, &arena, NULL);
+    struct setup setup = point_setup(experiment, point, condition, &arena);
     if (setup.scenario) {
         mechanisms_note(setup.scenario, used);
     }
@@ -304,8 +303,7 @@ void evidence_add(const struct report_draft *draft) {
         arena_printf(draft->arena, "Of %s in use, %d %s been checked against real software",
                      notation_counted(g_hash_table_size(used), "mechanism", draft->arena), real,
                      real == 1 ? "has" : "have"),
-        (const struct table_column[]){
-            {"Checked against", .width = 34}, {"Mechanisms", .width = 66}, {0}});
+        "Checked against", 34, "Mechanisms", 66, NULL);
     for (int i = 0; i < GROUND_COUNT; i++) {
         if (lists[i]) {
             table_cell(table, grounds[i].tone, grounds[i].words);

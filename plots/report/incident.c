@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "lab/spec/growing.h"
 #include "plots/report/incident_capacity.h"
 #include "plots/report/sections.h"
 #include "plots/report/track_builder.h"
@@ -7,10 +8,8 @@
 enum { SHADES = 8 };
 
 static void add_subject(struct tracks_builder *builder, const char *name) {
-    struct track track = {.kind = TRACK_LINES,
-                          .title = arena_printf(builder->arena, "%s p95 latency", name),
-                          .unit = UNIT_SECONDS};
-    struct track_cell *cells = add_track(builder, track);
+    struct track_cell *cells =
+        add_line_track(builder, arena_printf(builder->arena, "%s p95 latency", name), UNIT_SECONDS);
     for (int i = 0; i < builder->chart.column_count; i++) {
         cells[i] =
             one_layer(builder, series_of(builder, i, name, TIMELINE_P95), palette_look(i).colour);
@@ -54,14 +53,11 @@ static bool add_pool(struct tracks_builder *builder, const char *named) {
                                 builder->scene->subjects.names[0]);
         }
     }
-    struct track_cell *busy = add_track(
-        builder, (struct track){.kind = TRACK_LINES,
-                                .title = arena_printf(builder->arena, "Workers busy in %s", name),
-                                .unit = limited ? UNIT_SHARE : UNIT_COUNT});
-    struct track_cell *waiting = add_track(
-        builder, (struct track){.kind = TRACK_LINES,
-                                .title = arena_printf(builder->arena, "Peak queue in %s", name),
-                                .unit = UNIT_COUNT});
+    struct track_cell *busy =
+        add_line_track(builder, arena_printf(builder->arena, "Workers busy in %s", name),
+                       limited ? UNIT_SHARE : UNIT_COUNT);
+    struct track_cell *waiting =
+        add_line_track(builder, arena_printf(builder->arena, "Peak queue in %s", name), UNIT_COUNT);
     bool any_waited = false;
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *pool = lead_pool(builder, i, named);
@@ -150,17 +146,18 @@ static double fine_time(const struct tracks_builder *builder, double bin) {
 /* Runs of one colour; `ground` needs none. */
 static struct span_list spans_of(const struct tracks_builder *builder, const unsigned *colours,
                                  unsigned ground) {
-    struct shaded_span *spans = ARENA_NEW(builder->arena, struct shaded_span, TIMELINE_FINE_BINS);
-    int count = 0;
-    for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
-        if (colours[bin] != ground && (bin == 0 || colours[bin] != colours[bin - 1])) {
-            spans[count++] = (struct shaded_span){fine_time(builder, bin), 0, colours[bin]};
+    struct span_list list = {0};
+    for (int first = 0, end = 1; end <= TIMELINE_FINE_BINS; end++) {
+        if (end < TIMELINE_FINE_BINS && colours[end] == colours[first]) {
+            continue;
         }
-        if (colours[bin] != ground) {
-            spans[count - 1].to = fine_time(builder, bin + 1);
+        if (colours[first] != ground) {
+            APPEND(builder->arena, list.spans, list.count,
+                   {fine_time(builder, first), fine_time(builder, end), colours[first]});
         }
+        first = end;
     }
-    return (struct span_list){count, spans};
+    return list;
 }
 
 static const double *store_faults(const struct tracks_builder *builder, int column,
@@ -183,8 +180,7 @@ static struct track_cell strip_of(struct tracks_builder *builder, int column, co
     const double *stand_ins = series_of(builder, column, name, TIMELINE_STAND_INS_OPEN);
     const double *store_down = store_faults(builder, column, name);
     unsigned colours[TIMELINE_FINE_BINS];
-    double *events = ARENA_NEW(builder->arena, double, TIMELINE_FINE_BINS);
-    struct track_cell cell = {.events = events};
+    struct track_cell cell = {0};
     for (int bin = 0; bin < TIMELINE_FINE_BINS; bin++) {
         /* A stand-in is asked only while the store is down, and keeps its state until the next
          * time. */
@@ -195,7 +191,7 @@ static struct track_cell strip_of(struct tracks_builder *builder, int column, co
         colours[bin] =
             palette_mix(COLOUR_GRID, half[bin] > open[bin] ? COLOUR_PARTLY : COLOUR_DATA, share);
         if (probes[bin] > 0) {
-            events[cell.event_count++] = fine_time(builder, bin + 0.5);
+            APPEND(builder->arena, cell.events, cell.event_count, fine_time(builder, bin + 0.5));
         }
     }
     cell.states = spans_of(builder, colours, COLOUR_GRID);
@@ -203,15 +199,9 @@ static struct track_cell strip_of(struct tracks_builder *builder, int column, co
 }
 
 static void add_breaker(struct tracks_builder *builder, const char *name) {
-    static const struct legend_entry states[] = {
-        {"closed", SWATCH_FILL, {.colour = COLOUR_GRID}},
-        {"open", SWATCH_FILL, {.colour = COLOUR_DATA}},
-        {"half-open", SWATCH_FILL, {.colour = COLOUR_PARTLY}},
-        {"probe", SWATCH_TICK, {.colour = COLOUR_INK}}};
     struct track_cell *cells =
-        add_track(builder, (struct track){.kind = TRACK_STRIP,
-                                          .title = arena_printf(builder->arena, "%s breaker", name),
-                                          .legend = {G_N_ELEMENTS(states), states}});
+        add_track(builder, TRACK_STRIP, arena_printf(builder->arena, "%s breaker", name),
+                  UNIT_COUNT, circuit_legend);
     bool any = false;
     for (int i = 0; i < builder->chart.column_count; i++) {
         cells[i] = strip_of(builder, i, name);
@@ -257,13 +247,12 @@ static bool add_columns(struct tracks_builder *builder) {
     builder->chart.columns = columns;
     builder->chart.column_count = scene->member_count;
     if (seen[0]) {
-        legend_add(&builder->chart.legend, builder->arena,
-                   arena_printf(builder->arena, "fault in %s", scene->faulty), SWATCH_FILL,
-                   (struct look){.colour = COLOUR_FAULT});
+        legend_add_fill(&builder->chart.legend, builder->arena,
+                        arena_printf(builder->arena, "fault in %s", scene->faulty), COLOUR_FAULT);
     }
     if (seen[1]) {
-        legend_add(&builder->chart.legend, builder->arena, "fault elsewhere", SWATCH_FILL,
-                   (struct look){.colour = COLOUR_OTHER_FAULT});
+        legend_add_fill(&builder->chart.legend, builder->arena, "fault elsewhere",
+                        COLOUR_OTHER_FAULT);
     }
     return seen[0];
 }

@@ -69,10 +69,8 @@ static const char *choose_thing(const struct tracks_builder *builder, enum timel
 
 static void add_lines(struct tracks_builder *builder, const char *title, const char *name,
                       enum timeline_series series, const char *without) {
-    struct track track = {.kind = TRACK_LINES,
-                          .title = phrase_add(title, " ", name, builder->arena),
-                          .unit = series == TIMELINE_CORES ? UNIT_SHARE : UNIT_COUNT};
-    struct track_cell *cells = add_track(builder, track);
+    struct track_cell *cells = add_line_track(builder, phrase_add(title, " ", name, builder->arena),
+                                              series == TIMELINE_CORES ? UNIT_SHARE : UNIT_COUNT);
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *thing = thing_in(builder, i, name);
         const double *values = thing ? series_of(builder, i, name, series) : NULL;
@@ -89,11 +87,8 @@ static void add_servers(struct tracks_builder *builder, const char *name) {
         {"started", SWATCH_FILL, {.colour = COLOUR_GOOD}},
         {"starting", SWATCH_FILL, {.colour = COLOUR_PARTLY}}};
     struct track_cell *cells =
-        add_track(builder, (struct track){TRACK_STACK,
-                                          arena_printf(builder->arena, "Servers of %s", name),
-                                          {G_N_ELEMENTS(states), states},
-                                          UNIT_COUNT,
-                                          NULL});
+        add_track(builder, TRACK_STACK, arena_printf(builder->arena, "Servers of %s", name),
+                  UNIT_COUNT, (struct legend){G_N_ELEMENTS(states), states});
     for (int i = 0; i < builder->chart.column_count; i++) {
         const struct thing *owner = thing_in(builder, i, name);
         struct layer *layers = ARENA_NEW(builder->arena, struct layer, 2);
@@ -136,20 +131,19 @@ static struct track_cell servers_out(const struct tracks_builder *builder, int c
 
 static void add_servers_out(struct tracks_builder *builder, const char *name) {
     struct arena *arena = builder->arena;
-    struct track_cell *cells = add_track(
-        builder, (struct track){.kind = TRACK_STACK,
-                                .title = arena_printf(arena, "Servers of %s taken out", name),
-                                .unit = UNIT_COUNT});
+    struct track_cell *cells =
+        add_track(builder, TRACK_STACK, arena_printf(arena, "Servers of %s taken out", name),
+                  UNIT_COUNT, (struct legend){0});
     bool seen[TIMELINE_NAMED_SERVERS + 1] = {0};
     for (int i = 0; i < builder->chart.column_count; i++) {
         cells[i] = servers_out(builder, i, name, seen);
     }
     for (int i = 0; i <= TIMELINE_NAMED_SERVERS; i++) {
         if (seen[i]) {
-            legend_add(&builder->tracks[builder->chart.track_count - 1].legend, arena,
-                       i < TIMELINE_NAMED_SERVERS ? arena_printf(arena, "server %d", i + 1)
-                                                  : "others",
-                       SWATCH_FILL, (struct look){.colour = server_colours[i]});
+            legend_add_fill(&builder->tracks[builder->chart.track_count - 1].legend, arena,
+                            i < TIMELINE_NAMED_SERVERS ? arena_printf(arena, "server %d", i + 1)
+                                                       : "others",
+                            server_colours[i]);
         }
     }
 }

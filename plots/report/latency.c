@@ -23,7 +23,7 @@ static struct tail tail_of(const struct report_draft *draft, const struct member
     const char *words =
         isnan(success) ? "no data"
                        : arena_printf(arena, "%s success", metric_value(metric, success, arena));
-    double served = cell_estimate(member->cell, metric_path(thing, "served", suffix, arena))->value;
+    double served = cell_value(member->cell, thing, "served", suffix);
     if (served - success > 0.005) {
         words =
             arena_printf(arena, "%s, %s\u00a0served", words, metric_value(metric, served, arena));

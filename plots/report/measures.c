@@ -2,23 +2,16 @@
 
 #include <string.h>
 
-static bool lists(const struct measures *measures, const char *metric) {
-    for (int i = 0; i < measures->count; i++) {
-        if (strcmp(measures->metrics[i], metric) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void measures_add(struct measures *measures, const char *metric, bool as_pair,
-                  struct arena *arena) {
+void measures_add(struct measures *measures, const char *metric, int most, struct arena *arena) {
     const char *success = notation_success_beside(metric, arena);
-    if ((success != NULL) == as_pair && measures->count + 1 + as_pair <= MOST_MEASURES &&
-        !lists(measures, metric)) {
-        if (success) {
-            measures->metrics[measures->count++] = success;
-        }
+    bool fits = measures->count + (success ? 2 : 1) <= most;
+    for (int i = 0; i < measures->count; i++) {
+        fits &= strcmp(measures->metrics[i], metric) != 0;
+    }
+    if (fits && success) {
+        measures->metrics[measures->count++] = success;
+    }
+    if (fits) {
         measures->metrics[measures->count++] = metric;
     }
 }
@@ -70,15 +63,16 @@ struct measures measures_choose(const struct report_draft *draft, const struct s
     if (scene->subjects.count) {
         measures_add(&measures,
                      metric_path(scene->subjects.names[0], "p95", scene->suffix, draft->arena),
-                     true, draft->arena);
+                     MOST_MEASURES, draft->arena);
     }
-    GPtrArray *metrics = measures_candidates(draft, scene);
+    g_autoptr(GPtrArray) metrics = measures_candidates(draft, scene);
     for (int as_pair = 1; as_pair >= 0; as_pair--) {
         for (unsigned i = 0; i < metrics->len; i++) {
-            measures_add(&measures, metrics->pdata[i], as_pair, draft->arena);
+            if ((notation_success_beside(metrics->pdata[i], draft->arena) != NULL) == as_pair) {
+                measures_add(&measures, metrics->pdata[i], MOST_MEASURES, draft->arena);
+            }
         }
     }
-    g_ptr_array_free(metrics, TRUE);
     /* A measure that nobody asked for and that tells nobody apart is not worth a row of its own. */
     while (scene->member_count > 1 && measures.count > 4 && (measures.count - 1) % 4 < 2) {
         const char *last = measures.metrics[measures.count - 1];

@@ -14,13 +14,18 @@ struct measures {
 
 struct measures measures_choose(const struct report_draft *draft, const struct scene *scene);
 
-/* With `as_pair` it takes only a latency, with its success; without, only anything else. */
-void measures_add(struct measures *measures, const char *metric, bool as_pair, struct arena *arena);
+/* Adds a latency after its success; and nothing that is listed, or would make more than `most`. */
+void measures_add(struct measures *measures, const char *metric, int most, struct arena *arena);
 
 /* What the checks and the objective name, then the usual measures. The caller frees the array. */
 GPtrArray *measures_candidates(const struct report_draft *draft, const struct scene *scene);
 
 /* A scenario that has the metric's thing, which base may lack. */
 const struct scenario *measures_scenario(const struct scene *scene, const char *metric);
+
+/* Tables of each variant's paired differences from base; none where the scene compares conditions.
+ */
+void differences_add(const struct report_draft *draft, const struct scene *scene,
+                     const struct measures *measures);
 
 #endif

@@ -5,71 +5,59 @@
 #include "plots/report/parts.h"
 #include "plots/report/sections.h"
 
-static struct stack_group empty_group(const struct report_draft *draft, const struct scene *scene,
-                                      struct parts parts, double **values) {
-    *values = ARENA_NEW(draft->arena, double, scene->member_count *parts.count);
-    return (struct stack_group){.row_count = scene->member_count,
-                                .rows = scene_rows(scene, draft->arena),
-                                .values = *values};
-}
-
 /* Names and explains the parts that occur, and closes up the values of the others. */
-static void keep_occurring(struct stack_group *group, struct parts parts, double *values,
-                           const char **note, struct arena *arena) {
+static struct stack_group group_of(const struct scene *scene, struct parts parts, double *values,
+                                   const char **note, struct arena *arena) {
     bool occurs[MOST_PARTS] = {true};
-    for (int i = 0; i < group->row_count * parts.count; i++) {
+    for (int i = 0; i < scene->member_count * parts.count; i++) {
         occurs[i % parts.count] = occurs[i % parts.count] || values[i] > 0;
     }
-    for (int i = 0, kept = 0; i < group->row_count * parts.count; i++) {
+    for (int i = 0, kept = 0; i < scene->member_count * parts.count; i++) {
         if (occurs[i % parts.count]) {
             values[kept++] = values[i];
         }
     }
-    group->parts = parts_legend(parts, occurs, arena);
     for (int i = 0; i < parts.count; i++) {
         const char *meaning = parts.parts[i].meaning;
         if (occurs[i] && meaning && !(*note && strstr(*note, meaning))) {
             *note = phrase_add(*note, " ", meaning, arena);
         }
     }
-}
-
-static double value_of(const struct report_draft *draft, const struct member *member,
-                       const char *thing, const char *name, const char *suffix) {
-    return cell_estimate(member->cell, metric_path(thing, name, suffix, draft->arena))->value;
+    return (struct stack_group){.parts = parts_legend(parts, occurs, arena),
+                                .row_count = scene->member_count,
+                                .rows = scene_rows(scene, arena),
+                                .values = values};
 }
 
 static struct stack_group request_group(const struct report_draft *draft, const struct scene *scene,
                                         const char *name, const char **note) {
     struct parts parts = parts_of_ending(scene_thing(scene, name));
     bool is_job = scene_thing(scene, name)->kind == THING_JOB;
-    double *values = NULL;
-    struct stack_group group = empty_group(draft, scene, parts, &values);
+    double *values = ARENA_NEW(draft->arena, double, (scene->member_count * parts.count));
     for (int i = 0; i < scene->member_count; i++) {
         const struct member *member = &scene->members[i];
         double all =
-            value_of(draft, member, name, is_job ? "dispatched" : "requests", scene->suffix);
+            cell_value(member->cell, name, is_job ? "dispatched" : "requests", scene->suffix);
         double *row = &values[i * parts.count];
         for (int j = 0; j < parts.count; j++) {
-            row[j] = all > 0
-                         ? value_of(draft, member, name, parts.parts[j].metric, scene->suffix) / all
-                         : NAN;
+            row[j] =
+                all > 0 ? cell_value(member->cell, name, parts.parts[j].metric, scene->suffix) / all
+                        : NAN;
         }
         /* That metric is the share on time, and is missing without a target. */
-        double on_time = value_of(draft, member, name, parts.parts[1].metric, scene->suffix);
+        double on_time = cell_value(member->cell, name, parts.parts[1].metric, scene->suffix);
         row[1] = row[0] - on_time > 1e-9 ? row[0] - on_time : 0;
         row[0] = row[1] > 0 ? on_time : row[0];
     }
+    struct stack_group group = group_of(scene, parts, values, note, draft->arena);
     group.title = arena_printf(draft->arena, "%s %s", name, is_job ? "jobs" : "requests");
     group.unit = UNIT_SHARE;
-    keep_occurring(&group, parts, values, note, draft->arena);
     return group;
 }
 
 static struct stack_group call_group(const struct report_draft *draft, const struct scene *scene,
                                      const char *name, const char **note) {
-    double *values = NULL;
-    struct stack_group group = empty_group(draft, scene, parts_of_calls, &values);
+    double *values = ARENA_NEW(draft->arena, double, (scene->member_count * parts_of_calls.count));
     /* Another provider's faults say little about one that has its own. */
     bool has_own = scene_thing(scene, name)->fault_count && g_strcmp0(name, scene->faulty) != 0 &&
                    *scene->suffix && g_strcmp0(scene->suffix + 1, scene->faulty) == 0;
@@ -78,14 +66,14 @@ static struct stack_group call_group(const struct report_draft *draft, const str
         double *row = &values[i * parts_of_calls.count];
         for (int j = 0; j < parts_of_calls.count; j++) {
             row[j] =
-                value_of(draft, &scene->members[i], name, parts_of_calls.parts[j].metric, suffix);
+                cell_value(scene->members[i].cell, name, parts_of_calls.parts[j].metric, suffix);
         }
         row[0] -= row[1]; /* the useful ones are those sent, less the wasted */
     }
+    struct stack_group group = group_of(scene, parts_of_calls, values, note, draft->arena);
     group.title = arena_printf(draft->arena, "Calls to %s per run%s", name,
                                has_own ? ", during its own faults" : "");
     group.unit = UNIT_COUNT;
-    keep_occurring(&group, parts_of_calls, values, note, draft->arena);
     return group;
 }
 

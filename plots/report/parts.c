@@ -41,8 +41,7 @@ struct legend parts_legend(struct parts parts, const bool *occurs, struct arena 
     struct legend legend = {0};
     for (int i = 0; i < parts.count; i++) {
         if (occurs[i]) {
-            legend_add(&legend, arena, parts.parts[i].label, SWATCH_FILL,
-                       (struct look){.colour = parts.parts[i].colour});
+            legend_add_fill(&legend, arena, parts.parts[i].label, parts.parts[i].colour);
         }
     }
     return legend;

@@ -147,10 +147,8 @@ static void add_slices(const struct report_draft *draft, const json_t *slices) {
                                    results_objective_unit(draft->results), lines, NAN};
     struct lines_chart chart = {
         {0}, count, settings, 1, arena_copy(arena, &measure, 1, sizeof measure), NULL};
-    legend_add(&chart.legend, arena, "chosen", SWATCH_SYMBOL,
-               (struct look){COLOUR_INK, DASH_NONE, SYMBOL_STAR});
-    legend_add(&chart.legend, arena, "would not pass a check", SWATCH_SYMBOL,
-               (struct look){COLOUR_BAD, DASH_NONE, SYMBOL_CROSS});
+    legend_add_symbol(&chart.legend, arena, "chosen", SYMBOL_STAR, COLOUR_INK);
+    legend_add_symbol(&chart.legend, arena, "would not pass a check", SYMBOL_CROSS, COLOUR_BAD);
     struct figure figure = {
         "search-settings",
         "How much does each setting matter?",

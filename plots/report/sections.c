@@ -10,20 +10,25 @@ bool figures_differ(struct interval low, struct interval high, enum metric_unit 
     return high.value - low.value > worth && !(low.high >= high.low);
 }
 
-struct extremes scene_extremes(const struct scene *scene, const char *metric) {
-    struct extremes found = {.low = {NAN, NAN, NAN, false}, .high = {NAN, NAN, NAN, false}};
-    for (int i = 0; i < scene->member_count; i++) {
-        struct interval figure = estimate_interval(cell_estimate(scene->members[i].cell, metric));
-        if (!isnan(figure.value) && !(figure.value >= found.low.value)) {
-            found.lowest = &scene->members[i];
-            found.low = figure;
-        }
-        if (!isnan(figure.value) && !(figure.value <= found.high.value)) {
-            found.highest = &scene->members[i];
-            found.high = figure;
-        }
+void extremes_add(struct extremes *found, struct interval figure, enum metric_unit unit,
+                  const struct member *member) {
+    if (!isnan(figure.value) && !(figure.value >= found->low.value)) {
+        found->lowest = member;
+        found->low = figure;
     }
-    found.differ = figures_differ(found.low, found.high, notation_unit(metric));
+    if (!isnan(figure.value) && !(figure.value <= found->high.value)) {
+        found->highest = member;
+        found->high = figure;
+    }
+    found->differ = figures_differ(found->low, found->high, unit);
+}
+
+struct extremes scene_extremes(const struct scene *scene, const char *metric) {
+    struct extremes found = NO_EXTREMES;
+    enum metric_unit unit = notation_unit(metric);
+    for (int i = 0; i < scene->member_count; i++) {
+        extremes_add(&found, cell_figure(scene->members[i].cell, metric), unit, &scene->members[i]);
+    }
     return found;
 }
 

@@ -3,6 +3,7 @@
 #define PLOTS_REPORT_SECTIONS_H
 
 #include <jansson.h>
+#include <math.h>
 
 #include "lab/figures/phrases.h"
 #include "lab/results/focus.h"
@@ -28,6 +29,11 @@ void section_latency(const struct report_draft *draft);
 void section_sweep(const struct report_draft *draft);
 void section_trade_off(const struct report_draft *draft);
 void section_assumptions(const struct report_draft *draft);
+
+/* Within the verdict: a short table of the checks that did not pass or only just did, the worst
+ * first, or a sentence that there are none. After tuning they are the winner's. Returns the scene
+ * of the worst that did not pass, and otherwise the first. */
+int close_calls_add(const struct report_draft *draft);
 
 /* Within the verdict: the main tracks of that scene's incident. */
 void incident_add_brief(const struct report_draft *draft, const json_t *incidents, int scene);
@@ -61,12 +67,18 @@ const char *sweep_point_label(const struct report_draft *draft, int index);
 /* Whether `high` is above `low` beyond their intervals, and by enough to be worth a title. */
 bool figures_differ(struct interval low, struct interval high, enum metric_unit unit);
 
-/* The members with the lowest and the highest value of a metric; both null if none has one. */
+/* The lowest and the highest of some figures, and in a scene whose they are. */
 struct extremes {
-    const struct member *lowest, *highest;
     struct interval low, high;
+    const struct member *lowest, *highest; /* both null if none has a value */
     bool differ;
 };
+
+#define NO_EXTREMES                                                                                \
+    ((struct extremes){.low = {NAN, NAN, NAN, false}, .high = {NAN, NAN, NAN, false}})
+
+void extremes_add(struct extremes *found, struct interval figure, enum metric_unit unit,
+                  const struct member *member);
 
 struct extremes scene_extremes(const struct scene *scene, const char *metric);
 

@@ -3,18 +3,19 @@
 #include <string.h>
 
 #include "lab/spec/caps.h"
+#include "lab/spec/growing.h"
 #include "plots/lines.h"
 
 enum { MOST_LINES = 8 };
 
 struct interval view_figure(const struct sweep_view *view, const struct point_result *point,
                             int metric) {
-    return estimate_interval(cell_estimate(&point->cells[view->condition], view->metrics[metric]));
+    return cell_figure(&point->cells[view->condition], view->shown.metrics[metric]);
 }
 
 const char *view_title(const struct sweep_view *view, int metric) {
     const struct scene *scene = focus_scene(&view->draft->focus, view->condition);
-    return metric_words(view->metrics[metric], scene->members[0].setup.scenario,
+    return metric_words(view->shown.metrics[metric], scene->members[0].setup.scenario,
                         view->draft->arena);
 }
 
@@ -44,21 +45,22 @@ static void add_cross(struct legend *legend, const struct sweep_view *view, unsi
         failing = failing || results->points[i].verdict != VERDICT_PASSED;
     }
     if (failing) {
-        legend_add(legend, view->draft->arena,
-                   view_condition(view) ? "would not pass every check under every condition"
-                                        : "would not pass every check",
-                   SWATCH_SYMBOL, (struct look){.colour = cross_colour, .symbol = SYMBOL_CROSS});
+        legend_add_symbol(legend, view->draft->arena,
+                          view_condition(view) ? "would not pass every check under every condition"
+                                               : "would not pass every check",
+                          SYMBOL_CROSS, cross_colour);
     }
 }
 
-struct legend view_legend(const struct sweep_view *view, enum swatch base, unsigned cross_colour) {
+struct legend view_legend(const struct sweep_view *view, bool base_is_line, unsigned cross_colour) {
     struct arena *arena = view->draft->arena;
     struct legend legend = {0};
-    legend_add(&legend, arena, "base", base,
-               (struct look){palette_look(0).colour, DASH_LONG, SYMBOL_CIRCLE});
+    APPEND(arena, legend.entries, legend.count,
+           {"base",
+            base_is_line ? SWATCH_LINE : SWATCH_SYMBOL,
+            {palette_look(0).colour, DASH_LONG, SYMBOL_CIRCLE}});
     if (view->draft->focus.best >= 0) {
-        legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
-                   (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+        legend_add_symbol(&legend, arena, "best point", SYMBOL_STAR, COLOUR_INK);
     }
     add_cross(&legend, view, cross_colour);
     return legend;
@@ -132,7 +134,7 @@ static struct line_setting slice(const struct sweep_view *view, const int *throu
     int count = grid->settings[setting].axis.count;
     int *place = arena_copy(arena, through, grid->setting_count, sizeof *place);
     bool *failing = ARENA_NEW(arena, bool, count);
-    for (int metric = 0; metric < view->metric_count; metric++) {
+    for (int metric = 0; metric < view->shown.count; metric++) {
         struct interval *line = ARENA_NEW(arena, struct interval, count);
         for (place[setting] = 0; place[setting] < count; place[setting]++) {
             const struct point_result *point = grid_point(grid, place, arena);
@@ -152,16 +154,14 @@ static double effect_of(const struct sweep_view *view, const int *through, int s
     LOCAL_ARENA(arena);
     const struct grid *grid = view->grid;
     int *place = arena_copy(&arena, through, grid->setting_count, sizeof *place);
-    struct interval least = {NAN, NAN, NAN, false}, most = least;
+    enum metric_unit unit = notation_unit(view->shown.metrics[metric]);
+    struct extremes found = NO_EXTREMES;
     for (place[setting] = 0; place[setting] < grid->settings[setting].axis.count;
          place[setting]++) {
-        struct interval value = view_figure(view, grid_point(grid, place, &arena), metric);
-        least = value.value < least.value || isnan(least.value) ? value : least;
-        most = value.value > most.value || isnan(most.value) ? value : most;
+        extremes_add(&found, view_figure(view, grid_point(grid, place, &arena), metric), unit,
+                     NULL);
     }
-    return figures_differ(least, most, notation_unit(view->metrics[metric]))
-               ? most.value - least.value
-               : 0;
+    return found.differ ? found.high.value - found.low.value : 0;
 }
 
 /* The metrics by how much they tell: first what counts as the lead subject's
@@ -169,10 +169,11 @@ static double effect_of(const struct sweep_view *view, const int *through, int s
 static int metric_of_rank(const struct sweep_view *view, int rank) {
     const struct scene *scene = focus_scene(&view->draft->focus, view->condition);
     int lead = 0;
-    for (int i = view->metric_count - 1; scene->subjects.count && i >= 0; i--) {
-        const char *benefit = metric_path(scene->subjects.names[0], scene->benefit,
-                                          metric_suffix(view->metrics[i]), view->draft->arena);
-        lead = strcmp(view->metrics[i], benefit) == 0 ? i : lead;
+    for (int i = view->shown.count - 1; scene->subjects.count && i >= 0; i--) {
+        const char *benefit =
+            metric_path(scene->subjects.names[0], scene->benefit,
+                        metric_suffix(view->shown.metrics[i]), view->draft->arena);
+        lead = strcmp(view->shown.metrics[i], benefit) == 0 ? i : lead;
     }
     return rank == 0 ? lead : rank - (rank <= lead);
 }
@@ -194,7 +195,7 @@ static const int *where_it_matters(const struct sweep_view *view, int setting) {
     const struct grid *grid = view->grid;
     struct arena *arena = view->draft->arena;
     int *place = ARENA_NEW(arena, int, grid->setting_count);
-    for (int rank = 0; rank < view->metric_count; rank++) {
+    for (int rank = 0; rank < view->shown.count; rank++) {
         int metric = metric_of_rank(view, rank);
         const int *found = NULL;
         double most = 1.5 * effect_of(view, grid->anchor, setting, metric);
@@ -233,24 +234,29 @@ static bool add_contrast(const struct sweep_view *view, int setting, struct line
     return true;
 }
 
+/* Without settings so far, but with room for so many lines. `values` is for slice to fill in. */
+static struct lines_chart begin_chart(const struct sweep_view *view, int lines, bool with_base,
+                                      const struct interval ***values) {
+    struct arena *arena = view->draft->arena;
+    struct lines_chart chart = {0};
+    for (int i = 0; i < view->shown.count; i++) {
+        values[i] = ARENA_NEW(arena, const struct interval *, lines);
+        double base = with_base ? view_figure(view, view->draft->results->points, i).value : NAN;
+        APPEND(arena, chart.measures, chart.measure_count,
+               {capitalised(view_title(view, i), arena), notation_unit(view->shown.metrics[i]),
+                values[i], base});
+    }
+    return chart;
+}
+
 static struct lines_chart lines_of(const struct sweep_view *view, const bool *drawn) {
     struct arena *arena = view->draft->arena;
     int most = view->grid->setting_count;
     struct line_setting *settings = ARENA_NEW(arena, struct line_setting, 2 * most);
-    struct line_measure *measures = ARENA_NEW(arena, struct line_measure, view->metric_count);
     const struct interval **values[MOST_SWEEP_METRICS];
-    for (int i = 0; i < view->metric_count; i++) {
-        values[i] = ARENA_NEW(arena, const struct interval *, 2 * most);
-        measures[i] = (struct line_measure){
-            capitalised(view_title(view, i), arena), notation_unit(view->metrics[i]), values[i],
-            view_figure(view, view->draft->results->points, i).value};
-    }
-    struct lines_chart chart = {view_legend(view, SWATCH_LINE, COLOUR_BAD),
-                                0,
-                                settings,
-                                view->metric_count,
-                                measures,
-                                NULL};
+    struct lines_chart chart = begin_chart(view, 2 * most, true, values);
+    chart.legend = view_legend(view, true, COLOUR_BAD);
+    chart.settings = settings;
     bool has_contrast = false;
     for (int i = 0; i < most; i++) {
         if (drawn[i]) {
@@ -260,8 +266,7 @@ static struct lines_chart lines_of(const struct sweep_view *view, const bool *dr
         }
     }
     if (has_contrast) {
-        legend_add(&chart.legend, arena, "where the setting matters most", SWATCH_LINE,
-                   LOOK_CONTRAST);
+        legend_add_line(&chart.legend, arena, "where the setting matters most", LOOK_CONTRAST);
     }
     return chart;
 }
@@ -274,26 +279,24 @@ static const char *lines_title(const struct sweep_view *view, const struct lines
         struct interval low = {0}, high = {0};
         int mover = -1;
         for (int j = 0; j < chart->setting_count; j++) {
-            struct interval least = {NAN, NAN, NAN, false}, most = least;
+            struct extremes found = NO_EXTREMES;
             int line = chart->settings[j].contrast ? chart->settings[j].contrast : j;
             for (int k = 0; k < chart->settings[j].axis.count; k++) {
-                struct interval value = chart->measures[i].values[line][k];
-                least = value.value < least.value || isnan(least.value) ? value : least;
-                most = value.value > most.value || isnan(most.value) ? value : most;
+                extremes_add(&found, chart->measures[i].values[line][k], chart->measures[i].unit,
+                             NULL);
             }
-            if (figures_differ(least, most, chart->measures[i].unit) &&
-                most.value - least.value > high.value - low.value) {
+            if (found.differ && found.high.value - found.low.value > high.value - low.value) {
                 mover = j;
-                low = least;
-                high = most;
+                low = found.low;
+                high = found.high;
             }
         }
         if (mover >= 0) {
-            return arena_printf(arena, "%s %s %s between %s and %s",
-                                chart->settings[mover].axis.title,
-                                chart->settings[mover].contrast ? "can move" : "moves",
-                                view_title(view, i), metric_figure(view->metrics[i], low, arena),
-                                metric_figure(view->metrics[i], high, arena));
+            return arena_printf(
+                arena, "%s %s %s between %s and %s", chart->settings[mover].axis.title,
+                chart->settings[mover].contrast ? "can move" : "moves", view_title(view, i),
+                metric_figure(view->shown.metrics[i], low, arena),
+                metric_figure(view->shown.metrics[i], high, arena));
         }
     }
     return arena_printf(arena, "What does %s change?",
@@ -333,25 +336,20 @@ static void add_lines_by(const struct sweep_view *view, int along, int by, const
     struct arena *arena = view->draft->arena;
     const struct setting_axis *lines = &grid->settings[by].axis;
     int count = MIN(lines->count, MOST_LINES);
-    struct line_setting *settings = ARENA_NEW(arena, struct line_setting, count);
     struct look *looks = ARENA_NEW(arena, struct look, count);
-    struct line_measure *measures = ARENA_NEW(arena, struct line_measure, view->metric_count);
     const struct interval **values[MOST_SWEEP_METRICS];
-    for (int i = 0; i < view->metric_count; i++) {
-        values[i] = ARENA_NEW(arena, const struct interval *, count);
-        measures[i] = (struct line_measure){capitalised(view_title(view, i), arena),
-                                            notation_unit(view->metrics[i]), values[i], NAN};
-    }
-    struct lines_chart chart = {{0}, count, settings, view->metric_count, measures, looks};
+    struct lines_chart chart = begin_chart(view, count, false, values);
+    chart.looks = looks;
     int *place = arena_copy(arena, grid->anchor, grid->setting_count, sizeof *place);
     for (int i = 0; i < count; i++) {
         place[by] = i;
-        settings[i] = slice(view, place, along, values, i);
-        settings[i].best = -1;
+        struct line_setting line = slice(view, place, along, values, i);
+        line.best = -1;
+        APPEND(arena, chart.settings, chart.setting_count, line);
         /* A variant looks as it does in the other charts. */
         int named = results_find_point(view->draft->results, lines->labels[i]);
         looks[i] = palette_look(strcmp(lines->title, VARIANT_AXIS) == 0 && named >= 0 ? named : i);
-        legend_add(&chart.legend, arena, lines->labels[i], SWATCH_LINE, looks[i]);
+        legend_add_line(&chart.legend, arena, lines->labels[i], looks[i]);
     }
     add_cross(&chart.legend, view, COLOUR_BAD);
     bool *drawn = ARENA_NEW(arena, bool, grid->setting_count);
@@ -365,32 +363,20 @@ static void add_lines_by(const struct sweep_view *view, int along, int by, const
         count < lines->count ? arena_printf(arena, " (the first %d of %d)", count, lines->count)
                              : "",
         held ? arena_printf(arena, ", with the others as at %s: %s", view_anchor(view), held) : "");
-    struct figure figure = {
-        name,
-        title
-            ? title
-            : arena_printf(arena, "How each %s fares as %s changes", each, settings[0].axis.title),
-        subtitle,
-        view->draft->results->replications > 1 ? "Bands are 95% intervals." : NULL,
-        lines_draw,
-        &chart};
+    struct figure figure = {name,
+                            title ? title
+                                  : arena_printf(arena, "How each %s fares as %s changes", each,
+                                                 chart.settings[0].axis.title),
+                            subtitle,
+                            view->draft->results->replications > 1 ? "Bands are 95% intervals."
+                                                                   : NULL,
+                            lines_draw,
+                            &chart};
     draft_add_figure(view->draft, view_condition(view), figure, sizeof chart);
 }
 
 static void add_metric(struct sweep_view *view, const char *metric) {
-    const char *success = notation_success_beside(metric, view->draft->arena);
-    for (int i = 0; i < view->metric_count; i++) {
-        if (strcmp(view->metrics[i], metric) == 0) {
-            return;
-        }
-    }
-    if (view->metric_count + (success ? 2 : 1) > MOST_SWEEP_METRICS) {
-        return;
-    }
-    if (success) {
-        view->metrics[view->metric_count++] = success;
-    }
-    view->metrics[view->metric_count++] = metric;
+    measures_add(&view->shown, metric, MOST_SWEEP_METRICS, view->draft->arena);
 }
 
 static void add_usual(struct sweep_view view) {
@@ -462,15 +448,12 @@ static void explain_no_charts(const struct report_draft *draft) {
                                              notation_counted(MAX_LISTED_POINTS, "point", arena))
                               : "";
     document_say(draft->document, BLOCK_SECTION, "Sweep");
-    document_say(draft->document, BLOCK_PARAGRAPH,
-                 arena_printf(arena,
-                              "Tuning drops poor settings early, so this report cannot show all of "
-                              "the sweep's %s%s. This command runs every point and draws them%s:",
-                              notation_counted((double)experiment->sweep_count, "point", arena),
-                              experiment->plot_count
-                                  ? ", nor those that the file asks for under “plots”"
-                                  : "",
-                              proviso));
+    document_paragraph(
+        draft->document,
+        "Tuning drops poor settings early, so this report cannot show all of "
+        "the sweep's %s%s. This command runs every point and draws them%s:",
+        notation_counted((double)experiment->sweep_count, "point", arena),
+        experiment->plot_count ? ", nor those that the file asks for under “plots”" : "", proviso);
     document_say(draft->document, BLOCK_CODE, run_command(draft));
 }
 

@@ -4,7 +4,7 @@
 
 #include "plots/legend.h"
 #include "plots/report/grid.h"
-#include "plots/report/sections.h"
+#include "plots/report/measures.h"
 
 enum { MOST_SWEEP_METRICS = 6 };
 
@@ -13,8 +13,7 @@ struct sweep_view {
     const struct report_draft *draft;
     const struct grid *grid;
     int condition;
-    int metric_count;
-    const char *metrics[MOST_SWEEP_METRICS];
+    struct measures shown;
 };
 
 struct interval view_figure(const struct sweep_view *view, const struct point_result *point,
@@ -24,7 +23,7 @@ const char *view_title(const struct sweep_view *view, int metric);
 /* The condition's name, or null if there is no other. */
 const char *view_condition(const struct sweep_view *view);
 
-struct legend view_legend(const struct sweep_view *view, enum swatch base, unsigned cross_colour);
+struct legend view_legend(const struct sweep_view *view, bool base_is_line, unsigned cross_colour);
 
 /* "the best point", or without one "the first point". */
 const char *view_anchor(const struct sweep_view *view);

@@ -74,7 +74,7 @@ static bool place_of_map(const struct grid *grid, const struct arrangement *maps
 static struct heat_chart chart_of(const struct sweep_view *view, const struct arrangement *maps) {
     const struct grid *grid = view->grid;
     struct arena *arena = view->draft->arena;
-    struct heat_chart chart = {view_legend(view, SWATCH_SYMBOL, COLOUR_MUTED),
+    struct heat_chart chart = {view_legend(view, false, COLOUR_MUTED),
                                grid->settings[maps->columns].axis,
                                grid->settings[maps->rows].axis,
                                maps->map_count,
@@ -84,8 +84,8 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
     int size = chart.columns.count * chart.rows.count, cells = size * chart.map_count;
     const char **titles = ARENA_NEW(arena, const char *, chart.map_count);
     bool *failing = ARENA_NEW(arena, bool, cells);
-    double *values = ARENA_NEW(arena, double, view->metric_count *cells);
-    bool *at_least = ARENA_NEW(arena, bool, view->metric_count *cells);
+    double *values = ARENA_NEW(arena, double, view->shown.count *cells);
+    bool *at_least = ARENA_NEW(arena, bool, view->shown.count *cells);
     int *place = arena_copy(arena, grid->anchor, grid->setting_count, sizeof *place);
     for (int cell = 0; cell < cells; cell++) {
         int map = cell / size;
@@ -98,17 +98,17 @@ static struct heat_chart chart_of(const struct sweep_view *view, const struct ar
         const struct point_result *point = grid_point(grid, place, arena);
         failing[cell] = point->verdict != VERDICT_PASSED;
         chart.best = point - grid->results->points == view->draft->focus.best ? cell : chart.best;
-        for (int i = 0; i < view->metric_count; i++) {
+        for (int i = 0; i < view->shown.count; i++) {
             values[i * cells + cell] = view_figure(view, point, i).value;
             at_least[i * cells + cell] = view_figure(view, point, i).at_least;
         }
     }
-    struct heat_measure *measures = ARENA_NEW(arena, struct heat_measure, view->metric_count);
-    for (int i = 0; i < view->metric_count; i++) {
-        measures[i] = (struct heat_measure){capitalised(view_title(view, i), arena),
-                                            notation_unit(view->metrics[i]), &values[i * cells],
-                                            view_figure(view, grid->results->points, i).value,
-                                            &at_least[i * cells]};
+    struct heat_measure *measures = ARENA_NEW(arena, struct heat_measure, view->shown.count);
+    for (int i = 0; i < view->shown.count; i++) {
+        measures[i] = (struct heat_measure){
+            capitalised(view_title(view, i), arena), notation_unit(view->shown.metrics[i]),
+            &values[i * cells], view_figure(view, grid->results->points, i).value,
+            &at_least[i * cells]};
     }
     chart.map_titles = chart.map_count > 1 ? titles : NULL;
     chart.failing = failing;
@@ -122,18 +122,17 @@ static const char *title_of(const struct sweep_view *view, const struct heat_cha
     struct arena *arena = view->draft->arena;
     for (int i = 0; i < chart->measure_count; i++) {
         const struct heat_measure *measure = &chart->measures[i];
-        struct interval low = {NAN, NAN, NAN, false}, high = low;
+        struct extremes found = NO_EXTREMES;
         for (int cell = 0; cell < chart->map_count * chart->columns.count * chart->rows.count;
              cell++) {
             struct interval own = {measure->values[cell], NAN, NAN, measure->at_least[cell]};
-            low = own.value < low.value || isnan(low.value) ? own : low;
-            high = own.value > high.value || isnan(high.value) ? own : high;
+            extremes_add(&found, own, measure->unit, NULL);
         }
-        if (figures_differ(low, high, measure->unit)) {
-            const char *metric = view->metrics[first + i];
-            return arena_printf(arena, "The settings put %s anywhere from %s to %s",
-                                view_title(view, first + i), metric_figure(metric, low, arena),
-                                metric_figure(metric, high, arena));
+        if (found.differ) {
+            const char *metric = view->shown.metrics[first + i];
+            return arena_printf(
+                arena, "The settings put %s anywhere from %s to %s", view_title(view, first + i),
+                metric_figure(metric, found.low, arena), metric_figure(metric, found.high, arena));
         }
     }
     return "Does any combination of settings stand out?";
@@ -148,8 +147,8 @@ void sweep_add_maps(const struct sweep_view *view) {
     struct heat_chart chart = chart_of(view, &maps);
     const char *held = view_settings(view, view->grid->anchor, maps.varies);
     const char *subtitle = "Each cell is one point of the sweep, and darker is more.";
-    chart.measure_count = maps.map_count <= MAPS_FOR_ONE_FIGURE ? view->metric_count : 2;
-    for (int first = 0; first < view->metric_count; first += chart.measure_count) {
+    chart.measure_count = maps.map_count <= MAPS_FOR_ONE_FIGURE ? view->shown.count : 2;
+    for (int first = 0; first < view->shown.count; first += chart.measure_count) {
         struct figure figure = {
             first ? "sweep-map-calls" : "sweep-map",
             title_of(view, &chart, first),

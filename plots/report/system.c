@@ -60,25 +60,22 @@ static void add_change(struct table *table, const char *name, struct override_li
 
 static void add_changes(const struct report_draft *draft) {
     const struct experiment *experiment = draft->results->experiment;
-    struct table *table = NULL;
-    for (int i = 1; i < draft->focus.named_count; i++) {
-        table = i > 1
-                    ? table
-                    : document_add_table(draft->document, "How the variants differ from base",
-                                         (const struct table_column[]){
-                                             {"Variant", .width = 28}, {"Sets", .width = 72}, {0}});
-        add_change(table, draft->results->points[i].point.name,
-                   draft->results->points[i].point.set);
+    if (draft->focus.named_count > 1) {
+        struct table *table = document_add_table(
+            draft->document, "How the variants differ from base", "Variant", 28, "Sets", 72, NULL);
+        for (int i = 1; i < draft->focus.named_count; i++) {
+            const struct point *point = &draft->results->points[i].point;
+            add_change(table, point->name, point->set);
+        }
     }
     int first = strcmp(experiment->conditions[0].name, "default") == 0;
-    for (int i = first; i < experiment->condition_count; i++) {
-        table =
-            i > first
-                ? table
-                : document_add_table(draft->document, "How the conditions differ from the default",
-                                     (const struct table_column[]){
-                                         {"Condition", .width = 28}, {"Sets", .width = 72}, {0}});
-        add_change(table, experiment->conditions[i].name, experiment->conditions[i].set);
+    if (experiment->condition_count > first) {
+        struct table *table =
+            document_add_table(draft->document, "How the conditions differ from the default",
+                               "Condition", 28, "Sets", 72, NULL);
+        for (int i = first; i < experiment->condition_count; i++) {
+            add_change(table, experiment->conditions[i].name, experiment->conditions[i].set);
+        }
     }
 }
 
@@ -108,9 +105,7 @@ static void add_detail(const struct report_draft *draft, struct setup base) {
 
 void section_system(const struct report_draft *draft) {
     struct setup base = draft->results->experiment->base;
-    bool *all = ARENA_NEW(draft->arena, bool, base.scenario->thing_count);
-    memset(all, true, base.scenario->thing_count);
-    struct diagram diagram = cards_of(base, all, draft->arena);
+    struct diagram diagram = cards_of(base, NULL, draft->arena);
     bool fits = diagram_fits(&diagram);
     document_say(draft->document, BLOCK_SECTION, "System");
     struct figure figure = {

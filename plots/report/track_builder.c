@@ -12,13 +12,18 @@ const double *series_of(const struct tracks_builder *builder, int column, const 
                            builder->arena);
 }
 
-struct track_cell *add_track(struct tracks_builder *builder, struct track track) {
+struct track_cell *add_track(struct tracks_builder *builder, enum track_kind kind,
+                             const char *title, enum metric_unit unit, struct legend legend) {
     struct track_cell *cells =
         ARENA_NEW(builder->arena, struct track_cell, builder->chart.column_count);
-    track.cells = cells;
-    track.title = capitalised(track.title, builder->arena);
-    builder->tracks[builder->chart.track_count++] = track;
+    builder->tracks[builder->chart.track_count++] =
+        (struct track){kind, capitalised(title, builder->arena), legend, unit, cells};
     return cells;
+}
+
+struct track_cell *add_line_track(struct tracks_builder *builder, const char *title,
+                                  enum metric_unit unit) {
+    return add_track(builder, TRACK_LINES, title, unit, (struct legend){0});
 }
 
 void drop_track(struct tracks_builder *builder, const char *words) {
@@ -80,11 +85,10 @@ bool add_stack(struct tracks_builder *builder, const char *title, const char *na
             }
         }
     }
-    struct track_cell *cells =
-        add_track(builder, (struct track){TRACK_STACK, title,
-                                          parts_legend(parts, occurs, builder->arena), unit, NULL});
+    struct legend legend = parts_legend(parts, occurs, builder->arena);
+    struct track_cell *cells = add_track(builder, TRACK_STACK, title, unit, legend);
     for (int column = 0; column < builder->chart.column_count; column++) {
         cells[column] = stack_of(builder, column, name, parts, occurs, unit == UNIT_SHARE);
     }
-    return builder->tracks[builder->chart.track_count - 1].legend.count > 1;
+    return legend.count > 1;
 }

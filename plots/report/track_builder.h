@@ -22,7 +22,11 @@ struct tracks_builder {
 const double *series_of(const struct tracks_builder *builder, int column, const char *thing,
                         enum timeline_series series);
 
-struct track_cell *add_track(struct tracks_builder *builder, struct track track);
+/* Both return its cells, to be filled. */
+struct track_cell *add_line_track(struct tracks_builder *builder, const char *title,
+                                  enum metric_unit unit);
+struct track_cell *add_track(struct tracks_builder *builder, enum track_kind kind,
+                             const char *title, enum metric_unit unit, struct legend legend);
 
 /* For a last track that a few words in the title of the one before can replace. */
 void drop_track(struct tracks_builder *builder, const char *words);

@@ -59,18 +59,16 @@ static struct legend legend_of(const struct scatter_chart *chart, struct arena *
         best = best || dot->best;
     }
     struct legend legend = {0};
-    legend_add(&legend, arena, "frontier", SWATCH_LINE, (struct look){.colour = COLOUR_GOOD});
+    legend_add_line(&legend, arena, "frontier", (struct look){.colour = COLOUR_GOOD});
     if (passing) {
-        legend_add(&legend, arena, "sweep point", SWATCH_SYMBOL,
-                   (struct look){.colour = COLOUR_DATA});
+        legend_add_symbol(&legend, arena, "sweep point", SYMBOL_CIRCLE, COLOUR_DATA);
     }
     if (failing) {
-        legend_add(&legend, arena, "would not pass the checks on base", SWATCH_SYMBOL,
-                   (struct look){.colour = COLOUR_UNFINISHED, .symbol = SYMBOL_CROSS});
+        legend_add_symbol(&legend, arena, "would not pass the checks on base", SYMBOL_CROSS,
+                          COLOUR_UNFINISHED);
     }
     if (best) {
-        legend_add(&legend, arena, "best point", SWATCH_SYMBOL,
-                   (struct look){.colour = COLOUR_INK, .symbol = SYMBOL_STAR});
+        legend_add_symbol(&legend, arena, "best point", SYMBOL_STAR, COLOUR_INK);
     }
     return legend;
 }
@@ -97,8 +95,8 @@ static struct scatter_chart chart_of(const struct report_draft *draft, int condi
         const struct point_result *point = &results->points[i];
         bool named = i < draft->focus.named_count;
         struct dot dot = {named ? point->point.name : sweep_point_label(draft, i),
-                          estimate_interval(cell_estimate(&point->cells[condition], cost)),
-                          estimate_interval(cell_estimate(&point->cells[condition], benefit)),
+                          cell_figure(&point->cells[condition], cost),
+                          cell_figure(&point->cells[condition], benefit),
                           palette_look(i),
                           named,
                           point->verdict != VERDICT_PASSED,

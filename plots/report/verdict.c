@@ -3,7 +3,6 @@
 
 #include "lab/results/breaks.h"
 #include "lab/tune/gain.h"
-#include "plots/report/close_calls.h"
 
 static const char *const marks[VERDICT_COUNT] = {"Passed", "Undecided", "Failed"};
 
@@ -66,10 +65,9 @@ static void add_recommendation(const struct report_draft *draft) {
     }
     document_add(draft->document, headline);
     document_say(draft->document, BLOCK_CODE, settings_words(winner->point.set, arena));
-    document_say(draft->document, BLOCK_PARAGRAPH,
-                 arena_printf(arena, "This is “%s” below. %s The paired difference is %s.%s",
-                              winner->point.name, objective_finding(draft, draft->focus.winner),
-                              notation_difference(unit, gain.change, arena), remark));
+    document_paragraph(draft->document, "This is “%s” below. %s The paired difference is %s.%s",
+                       winner->point.name, objective_finding(draft, draft->focus.winner),
+                       notation_difference(unit, gain.change, arena), remark);
 }
 
 static const char *place_of(const struct report_draft *draft, const char *point,
@@ -94,12 +92,8 @@ static void add_checks(const struct report_draft *draft) {
         results->replications > 1 ? ". One passes when its whole 95% interval is on the right side"
                                   : "",
         draft->arena);
-    struct table *table = document_add_table(draft->document, title,
-                                             (const struct table_column[]){{"Check", .width = 37},
-                                                                           {"Verdict", .width = 12},
-                                                                           {"Of", .width = 16},
-                                                                           {"Figure", .width = 35},
-                                                                           {0}});
+    struct table *table = document_add_table(draft->document, title, "Check", 37, "Verdict", 12,
+                                             "Of", 16, "Figure", 35, NULL);
     const char *winner =
         draft->focus.winner ? results->points[draft->focus.winner].point.name : NULL;
     /* The winner's come first, and among the others the worst. */
@@ -109,14 +103,12 @@ static void add_checks(const struct report_draft *draft) {
             enum verdict verdict = check->verdict;
             bool leads = g_strcmp0(check->point, winner) == 0;
             if (rank == VERDICT_COUNT ? leads : !leads && rank == (int)verdict) {
-                table_add(table, (struct table_cell){.text = check->text, .code = true});
+                table_code(table, check->text);
                 table_cell(table, verdict_tone(verdict), marks[verdict]);
                 table_cell(table, TONE_PLAIN, place_of(draft, check->point, check->condition));
-                table_add(table,
-                          (struct table_cell){.text = notation_with_success(
-                                                  check_figure_text(check, draft->arena),
-                                                  results_success_at(results, check), draft->arena),
-                                              .detail = check_detail(draft, check)});
+                table_add(table, (struct table_cell){
+                                     .text = results_check_figure(results, check, draft->arena),
+                                     .detail = check_detail(draft, check)});
             }
         }
     }
@@ -125,24 +117,18 @@ static void add_checks(const struct report_draft *draft) {
 static void add_variant_verdicts(const struct report_draft *draft) {
     const struct results *results = draft->results;
     const struct experiment *experiment = results->experiment;
-    bool checked = false;
-    for (int i = 0; i < experiment->check_count; i++) {
-        checked |= experiment->checks[i].point == BASE_POINT;
-    }
-    if (!checked || experiment->variant_count == 0) {
+    if (!results_check_base(results, EVERY_CONDITION) || experiment->variant_count == 0) {
         return;
     }
     struct table *table = document_add_table(
         draft->document,
-        "What the checks on base would say of each variant; these are not counted above",
-        (const struct table_column[]){
-            {"Variant", .width = 37}, {"Verdict", .width = 12}, {"Stopped by", .width = 51}, {0}});
+        "What the checks on base would say of each variant; these are not counted above", "Variant",
+        37, "Verdict", 12, "Stopped by", 51, NULL);
     for (int i = 1; i <= experiment->variant_count; i++) {
         const struct point_result *variant = &results->points[i];
         table_cell(table, TONE_PLAIN, variant->point.name);
         table_cell(table, verdict_tone(variant->verdict), marks[variant->verdict]);
-        table_add(table, (struct table_cell){.text = variant->stopped_by ? variant->stopped_by : "",
-                                             .code = true});
+        table_code(table, variant->stopped_by);
     }
 }
 
@@ -154,10 +140,8 @@ static void add_warnings(const struct report_draft *draft) {
         draft->arena, "%s: legal, but probably not what was meant%s",
         notation_counted(results->warning_count, "warning", draft->arena),
         count < results->warning_count ? ". These are the first; results.json has all" : "");
-    struct table *table = document_add_table(
-        draft->document, title,
-        (const struct table_column[]){
-            {"Setting", .width = 27}, {"Of", .width = 16}, {"Warning", .width = 57}, {0}});
+    struct table *table =
+        document_add_table(draft->document, title, "Setting", 27, "Of", 16, "Warning", 57, NULL);
     for (int i = 0; i < count; i++) {
         const struct warning *warning = &results->warnings[i];
         table_add(table, (struct table_cell){warning->path, warning->code, TONE_DOUBTFUL, true});
@@ -171,18 +155,15 @@ static void add_breaks(const struct report_draft *draft) {
     if (breaks.count == 0) {
         return;
     }
-    struct table *table = document_add_table(
-        draft->document, breaks_title(&breaks, draft->arena),
-        (const struct table_column[]){
-            {"At", .width = 48}, {"Verdict", .width = 12}, {"Stopped by", .width = 40}, {0}});
+    struct table *table = document_add_table(draft->document, breaks_title(&breaks, draft->arena),
+                                             "At", 48, "Verdict", 12, "Stopped by", 40, NULL);
     for (int i = 0; i < breaks.count; i++) {
         const struct stretch_of_sweep *stretch = &breaks.stretches[i];
         table_cell(table, TONE_PLAIN,
                    arena_printf(draft->arena, "%s%s%s %s", stretch->others,
                                 *stretch->others ? ", " : "", breaks.path, stretch->values));
         table_cell(table, verdict_tone(stretch->verdict), marks[stretch->verdict]);
-        table_add(table, (struct table_cell){.text = stretch->stopped_by ? stretch->stopped_by : "",
-                                             .code = true});
+        table_code(table, stretch->stopped_by);
     }
 }
 
@@ -223,10 +204,9 @@ void section_verdict(const struct report_draft *draft, const json_t *incidents) 
     }
     int scene = close_calls_add(draft);
     if (results->warning_count) {
-        document_say(draft->document, BLOCK_PARAGRAPH,
-                     arena_printf(arena, "There %s %s below.",
-                                  results->warning_count == 1 ? "is" : "are",
-                                  notation_counted(results->warning_count, "warning", arena)));
+        document_paragraph(draft->document, "There %s %s below.",
+                           results->warning_count == 1 ? "is" : "are",
+                           notation_counted(results->warning_count, "warning", arena));
     }
     incident_add_brief(draft, incidents, scene);
 }
@@ -260,9 +240,8 @@ void section_comparison(const struct report_draft *draft) {
     }
     comparison_add_conditions(draft);
     if (first->condition && results->condition_count > MOST_SCENES) {
-        document_say(
-            draft->document, BLOCK_PARAGRAPH,
-            arena_printf(arena, "The figures show the first %d conditions; results.csv has all %d.",
-                         MOST_SCENES, results->condition_count));
+        document_paragraph(draft->document,
+                           "The figures show the first %d conditions; results.csv has all %d.",
+                           MOST_SCENES, results->condition_count);
     }
 }

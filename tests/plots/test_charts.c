@@ -112,7 +112,7 @@ static void text_breaks_between_words_and_then_within_names(void **state) {
     struct canvas *canvas = fresh_canvas(state);
     double width = canvas_text_width(canvas, "payment.breaker.cool", STYLE_LABEL);
     canvas_paragraph(canvas, "set payment.breaker.cooldown", STYLE_LABEL, (struct spot){0, 0},
-                     width, ALIGN_LEFT);
+                     width);
     assert_int_equal(canvas->marks->len, 3);
     assert_string_equal(canvas_mark(canvas, 0)->text, "set");
     assert_string_equal(canvas_mark(canvas, 1)->text, "payment.breaker.");

@@ -30,7 +30,7 @@ void assert_laid_out(const struct figure *figure, struct typesetter *typesetter)
     const double widths[] = {FIGURE_WIDTH, FIGURE_NARROW_WIDTH};
     for (size_t i = 0; i < G_N_ELEMENTS(widths); i++) {
         struct canvas *chart = figure_chart(figure, typesetter, widths[i]);
-        struct canvas *whole = figure_with_words(figure, chart, 0);
+        struct canvas *whole = figure_with_words(figure, typesetter, widths[i], 0);
         const char *fault = layout_fault(chart);
         fault = fault ? fault : layout_fault(whole);
         if (fault) {

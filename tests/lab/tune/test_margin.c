@@ -69,7 +69,8 @@ TEST(moves_each_fault_s_length_and_severity_and_draws_them) {
     assert_brackets(margins->items[2].brinks[DIRECTION_UP].items, 1.5, 0.05);
     assert_true(margins->items[2].brinks[DIRECTION_UP].tried_to.factor <= 3); /* the run's end */
     struct typesetter *typesetter = typesetter_create();
-    assert_laid_out(margin_figure(margins, &margins->arena), typesetter);
+    struct figure figure = margin_figure(margins, &margins->arena);
+    assert_laid_out(&figure, typesetter);
     typesetter_destroy(typesetter);
     margins_free(margins);
     experiment_free(experiment);

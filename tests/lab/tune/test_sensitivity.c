@@ -98,7 +98,8 @@ TEST(measures_what_arithmetic_predicts_and_draws_it) {
     assert_near(effects_of(sensitivity, "pay.latency")[DIRECTION_UP].change.value, 0, 0);
 
     struct typesetter *typesetter = typesetter_create();
-    assert_laid_out(tornado_figure(sensitivity, &sensitivity->arena), typesetter);
+    struct figure figure = tornado_figure(sensitivity, &sensitivity->arena);
+    assert_laid_out(&figure, typesetter);
     typesetter_destroy(typesetter);
     sensitivity_free(sensitivity);
     experiment_free(experiment);
