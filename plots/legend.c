@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 
 enum { ENTRY_GAP = 14, SWATCH_GAP = 5 };
 

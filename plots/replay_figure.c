@@ -4,7 +4,7 @@
 
 #include "lab/figures/notation.h"
 #include "lab/import/log_reader.h"
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 #include "plots/tracks.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "lab/figures/notation.h"
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 
 struct table *table_create(struct arena *arena, ...) {
     struct table *table = ARENA_NEW(arena, struct table, 1);

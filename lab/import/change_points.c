@@ -4,7 +4,6 @@
 #include "lab/import/change_points.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "sim/memory.h"
 
@@ -70,7 +69,7 @@ static void propose(const struct sums *running, int count, int before, int after
 }
 
 static GArray *propose_all(const struct sums *running, int count) {
-    bool *proposed = memory_alloc((size_t)count + 1, sizeof *proposed);
+    g_autofree bool *proposed = memory_alloc((size_t)count + 1, sizeof *proposed);
     proposed[0] = proposed[count] = true;
     for (int width = 4; width <= count; width *= 2) {
         propose(running, count, width, CONTEXT * width, proposed);
@@ -82,7 +81,6 @@ static GArray *propose_all(const struct sums *running, int count) {
             g_array_append_val(places, place);
         }
     }
-    free(proposed);
     return places;
 }
 
@@ -118,7 +116,7 @@ static void prune(struct starts *starts, double lowest) {
 static void choose(const struct sums *running, GArray *array, double penalty) {
     int *places = &g_array_index(array, int, 0);
     int count = (int)array->len;
-    struct path *paths = memory_alloc((size_t)count, sizeof *paths);
+    g_autofree struct path *paths = memory_alloc((size_t)count, sizeof *paths);
     struct starts starts = {.count = 1};
     for (int end = 1; end < count; end++) {
         paths[end].score = -INFINITY;
@@ -138,7 +136,6 @@ static void choose(const struct sums *running, GArray *array, double penalty) {
         places[--first] = places[end];
     }
     g_array_remove_range(array, 1, (guint)first - 1);
-    free(paths);
 }
 
 /* The likeliest cut hugs a fault's first failure, although the fault began some calls earlier if
@@ -146,7 +143,7 @@ static void choose(const struct sums *running, GArray *array, double penalty) {
 static int median_cut(struct range range, int near) {
     int first = MAX(range.from + 1, near - MEDIAN_REACH);
     int count = MIN(range.to - 1, near + MEDIAN_REACH) - first + 1;
-    double *weights = memory_alloc((size_t)count, sizeof *weights);
+    g_autofree double *weights = memory_alloc((size_t)count, sizeof *weights);
     double highest = -INFINITY;
     for (int i = 0; i < count; i++) {
         weights[i] = likelihood_if_cut(range, first + i);
@@ -161,7 +158,6 @@ static int median_cut(struct range range, int near) {
     while (weights[median] < total / 2) {
         median++;
     }
-    free(weights);
     return first + median;
 }
 

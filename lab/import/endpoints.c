@@ -3,19 +3,15 @@
 #include <string.h>
 
 #include "lab/import/route.h"
+#include "lab/spec/arrays.h"
 
 enum { LONGEST_TEXT = 200 };
 
-void endpoints_open(struct endpoints *endpoints, struct arena *arena) {
-    *endpoints = (struct endpoints){
-        g_string_new(NULL),
-        g_string_new(NULL),
-        g_string_new(NULL),
-        g_hash_table_new(g_str_hash, g_str_equal),
-        g_array_new(false, false, sizeof(struct logged_endpoint)),
-        arena,
-    };
-    g_array_append_vals(endpoints->list, &(struct logged_endpoint){"", "", 0}, 1);
+void endpoints_open(struct endpoints *endpoints, struct call_log *log) {
+    *endpoints = (struct endpoints){g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
+                                    g_hash_table_new(g_str_hash, g_str_equal), log};
+    log->endpoint_count = 0;
+    APPEND(&log->arena, log->endpoints, log->endpoint_count, {"", "", 0});
 }
 
 void endpoints_parse(struct endpoints *endpoints, const char *method, const char *target) {
@@ -47,25 +43,22 @@ int endpoints_count(struct endpoints *endpoints) {
     GString *key = g_string_assign(endpoints->key, endpoints->method->str);
     g_string_append(g_string_append_c(key, ' '), endpoints->route->str);
     int index = GPOINTER_TO_INT(g_hash_table_lookup(endpoints->indexes, key->str));
-    if (index == 0 && endpoints->route->len && endpoints->list->len < LOG_MAX_ENDPOINTS) {
-        struct logged_endpoint endpoint = {printable(endpoints->method->str, endpoints->arena),
-                                           printable(endpoints->route->str, endpoints->arena), 0};
-        index = (int)endpoints->list->len;
-        g_array_append_val(endpoints->list, endpoint);
-        g_hash_table_insert(endpoints->indexes, arena_string(endpoints->arena, key->str),
+    struct call_log *log = endpoints->log;
+    if (index == 0 && endpoints->route->len && log->endpoint_count < LOG_MAX_ENDPOINTS) {
+        index = log->endpoint_count;
+        APPEND(&log->arena, log->endpoints, log->endpoint_count,
+               {printable(endpoints->method->str, &log->arena),
+                printable(endpoints->route->str, &log->arena), 0});
+        g_hash_table_insert(endpoints->indexes, arena_string(&log->arena, key->str),
                             GINT_TO_POINTER(index));
     }
-    g_array_index(endpoints->list, struct logged_endpoint, index).calls++;
+    log->endpoints[index].calls++;
     return index;
 }
 
-void endpoints_close(struct endpoints *endpoints, struct call_log *log) {
-    log->endpoint_count = (int)endpoints->list->len;
-    log->endpoints = arena_copy(endpoints->arena, endpoints->list->data, endpoints->list->len,
-                                sizeof *log->endpoints);
+void endpoints_close(struct endpoints *endpoints) {
     g_string_free(endpoints->method, true);
     g_string_free(endpoints->route, true);
     g_string_free(endpoints->key, true);
     g_hash_table_destroy(endpoints->indexes);
-    g_array_free(endpoints->list, true);
 }

@@ -8,11 +8,10 @@ struct endpoints {
     GString *method, *route; /* of the latest row */
     GString *key;
     GHashTable *indexes;
-    GArray *list; /* of struct logged_endpoint */
-    struct arena *arena;
+    struct call_log *log; /* which gets them */
 };
 
-void endpoints_open(struct endpoints *endpoints, struct arena *arena);
+void endpoints_open(struct endpoints *endpoints, struct call_log *log);
 
 /* Sets the method and the route from a row's cells. `target` is a URL, a path, a label, or a
  * request line such as "GET /cart HTTP/1.1". */
@@ -21,7 +20,6 @@ void endpoints_parse(struct endpoints *endpoints, const char *method, const char
 /* Counts a call to that endpoint, and returns its index. */
 int endpoints_count(struct endpoints *endpoints);
 
-/* Gives the list to the log, whose arena it was opened with. */
-void endpoints_close(struct endpoints *endpoints, struct call_log *log);
+void endpoints_close(struct endpoints *endpoints);
 
 #endif

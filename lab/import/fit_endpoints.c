@@ -1,7 +1,5 @@
 #include "lab/import/fit_endpoints.h"
 
-#include <stdlib.h>
-
 #include "lab/figures/notation.h"
 #include "lab/import/fitter.h"
 #include "sim/memory.h"
@@ -23,26 +21,24 @@ static int take_busiest(const struct call_log *log, bool *taken) {
 /* Of one endpoint or, given 0, of all that are not taken. */
 static const char *fit_part(const struct call_log *log, int endpoint, const bool *taken,
                             struct log_fit *fits, struct arena *arena) {
-    struct logged_call *calls = memory_alloc((size_t)log->count, sizeof *calls);
+    g_autofree struct logged_call *calls = memory_alloc((size_t)log->count, sizeof *calls);
     int count = 0;
     for (const struct logged_call *call = log->calls; call < log->calls + log->count; call++) {
         if (endpoint ? call->endpoint == endpoint : !taken[call->endpoint]) {
             calls[count++] = *call;
         }
     }
-    const char *problem = NULL;
-    if (count > 0) {
-        struct endpoint_fit *part = &fits->parts[fits->count++];
-        const struct logged_endpoint *named = &log->endpoints[endpoint];
-        int others = log->endpoint_count - fits->count + (log->endpoints[0].calls > 0);
-        part->endpoint = endpoint ? named : NULL;
-        part->title = endpoint ? arena_printf(arena, "%s%s%s", named->method,
-                                              *named->method ? " " : "", named->route)
-                               : notation_counted(others, "other endpoint", arena);
-        problem = fit_calls(log, calls, count, &part->fit, arena);
+    if (count == 0) {
+        return NULL;
     }
-    free(calls);
-    return problem;
+    struct endpoint_fit *part = &fits->parts[fits->count++];
+    const struct logged_endpoint *named = &log->endpoints[endpoint];
+    int others = log->endpoint_count - fits->count + (log->endpoints[0].calls > 0);
+    part->endpoint = endpoint ? named : NULL;
+    part->title = endpoint ? arena_printf(arena, "%s%s%s", named->method, *named->method ? " " : "",
+                                          named->route)
+                           : notation_counted(others, "other endpoint", arena);
+    return fit_calls(log, calls, count, &part->fit, arena);
 }
 
 const char *fit_endpoints(const struct call_log *log, struct log_fit *fits, struct arena *arena) {

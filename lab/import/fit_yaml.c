@@ -223,7 +223,8 @@ static void add_top(struct writer *writer, const struct log_fit *fits, const cha
 
 const char *fit_yaml(const struct log_fit *fits, const struct call_log *log, const char *name,
                      struct arena *arena) {
-    struct writer writer = {g_string_new(NULL), NULL, log, arena};
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct writer writer = {text, NULL, log, arena};
     struct fitted_names names = choose_names(fits, name, arena);
     add_top(&writer, fits, name, names.pool);
     g_string_append(writer.text, "\nproviders:\n");
@@ -240,9 +241,7 @@ const char *fit_yaml(const struct log_fit *fits, const struct call_log *log, con
     g_string_append(writer.text,
                     "  # Add the other flows that share these workers, for they suffer too:\n"
                     "  # other_pages: {rate: 10/s, steps: [work: 60ms]}\n");
-    const char *text = arena_string(arena, writer.text->str);
-    g_string_free(writer.text, true);
-    return text;
+    return arena_string(arena, text->str);
 }
 
 bool fit_yaml_is_word(const char *name) {

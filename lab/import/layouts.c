@@ -28,14 +28,6 @@ struct paths {
     struct arena *arena;
 };
 
-static void add_path(struct paths *paths, const char *path) {
-    if (!g_hash_table_contains(paths->seen, path)) {
-        char *name = arena_string(paths->arena, path);
-        paths->layout.names[paths->layout.width++] = name;
-        g_hash_table_add(paths->seen, name);
-    }
-}
-
 static void add_paths(struct paths *paths, json_t *object, int depth) {
     size_t length = paths->current->len;
     const char *key = NULL;
@@ -44,8 +36,11 @@ static void add_paths(struct paths *paths, json_t *object, int depth) {
         g_string_append(g_string_append(paths->current, depth ? "." : ""), key);
         if (json_is_object(value) && depth < JSON_MAX_DEPTH) {
             add_paths(paths, value, depth + 1);
-        } else if (paths->layout.width < JSON_MAX_COLUMNS && paths->current->len <= JSON_MAX_PATH) {
-            add_path(paths, paths->current->str);
+        } else if (paths->layout.width < JSON_MAX_COLUMNS && paths->current->len <= JSON_MAX_PATH &&
+                   !g_hash_table_contains(paths->seen, paths->current->str)) {
+            char *name = arena_string(paths->arena, paths->current->str);
+            paths->layout.names[paths->layout.width++] = name;
+            g_hash_table_add(paths->seen, name);
         }
         g_string_truncate(paths->current, length);
     }
@@ -61,9 +56,8 @@ struct layout layout_of_json(struct text_place place, const char *end, struct ar
     for (int i = 0; i < JSON_SEARCH_LINES && place.at < end && (i == 0 || paths.layout.width);
          i++) {
         size_t length = strcspn(place.at, "\r\n");
-        json_t *json = length <= ROW_MAX_BYTES ? line_json(place.at, length) : NULL;
+        json_auto_t *json = length <= ROW_MAX_BYTES ? line_json(place.at, length) : NULL;
         add_paths(&paths, json, 0);
-        json_decref(json);
         place = text_next_line(place, end);
     }
     g_hash_table_destroy(paths.seen);

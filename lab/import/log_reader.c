@@ -81,7 +81,7 @@ bool call_log_parse(const char *file, const char *text, size_t length,
         text = mended;
         length = strlen(text);
     }
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct header header;
     bool read = lines > 0 && header_find(file, text_skip_bom(text), text + length, format, &header,
                                          &arena, diagnostics);
@@ -90,7 +90,6 @@ bool call_log_parse(const char *file, const char *text, size_t length,
         log->others = format->keep_others ? g_string_new(NULL) : NULL;
         read = rows_read(file, &header, text + length, format, log, diagnostics);
     }
-    arena_release(&arena);
     if (read) {
         put_in_order(log);
     } else {
@@ -122,7 +121,7 @@ bool call_log_read(const char *file, const struct log_format *format, struct cal
         return false;
     }
     size_t length = 0;
-    char *text = read_bounded(source, &length);
+    g_autofree char *text = read_bounded(source, &length);
     bool read = source_close(source, file, diagnostics);
     if (read && length > MAX_BYTES) {
         diagnostics_say(diagnostics, file, 1, NULL,
@@ -131,9 +130,7 @@ bool call_log_read(const char *file, const struct log_format *format, struct cal
                         LOG_MAX_MEBIBYTES);
         read = false;
     }
-    read = read && call_log_parse(file, text, length, format, log, diagnostics);
-    free(text);
-    return read;
+    return read && call_log_parse(file, text, length, format, log, diagnostics);
 }
 
 void call_log_release(struct call_log *log) {

@@ -1,10 +1,9 @@
 #include "lab/import/rate_fit.h"
 
-#include <string.h>
-
 #include "lab/import/change_points.h"
 #include "lab/import/durations.h"
 #include "lab/import/stretches.h"
+#include "lab/spec/arrays.h"
 
 #define SHORTEST_PERIOD (5 * TIME_MINUTE)
 
@@ -113,23 +112,18 @@ static struct traffic demand_between(const struct rater *rater, sim_time from, s
 
 void rate_fit(const struct logged_call *calls, struct fit *fit, struct arena *arena) {
     const struct rater rater = {calls, fit};
-    g_autoptr(GArray) rates = g_array_new(false, false, sizeof(struct rate_change));
     struct traffic current = {0};
     for (sim_time from = 0, to; from < fit->duration; from = to) {
         to = period_end(&rater, from);
         struct traffic next = demand_between(&rater, from, to);
         if (from == 0 || is_far_busier(&rater, next, current) ||
             is_far_busier(&rater, current, next)) {
-            g_array_append_vals(rates, &(struct rate_change){from, 0}, 1);
+            APPEND(arena, fit->rates, fit->rate_count, {from, 0});
             current = (struct traffic){0};
         }
         current = traffic_add(current, next);
-        g_array_index(rates, struct rate_change, rates->len - 1).rate =
-            round_significant(rate_of(current), 3);
+        fit->rates[fit->rate_count - 1].rate = round_significant(rate_of(current), 3);
     }
-    fit->rate_count = (int)rates->len;
-    fit->rates = memcpy(ARENA_NEW(arena, struct rate_change, rates->len), rates->data,
-                        rates->len * sizeof *fit->rates);
 }
 
 double rate_expected_calls(const struct fit *fit, sim_time from, sim_time to) {

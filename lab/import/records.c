@@ -73,7 +73,9 @@ void records_close(struct records *records) {
     free(records->groups);
 }
 
-static void add_text(struct records *records, const char *cell, size_t length) {
+static void add_cell(void *bytes, size_t length, void *context) {
+    struct records *records = context;
+    const char *cell = bytes;
     for (; length && g_ascii_isspace(*cell); length--) {
         cell++;
     }
@@ -83,10 +85,6 @@ static void add_text(struct records *records, const char *cell, size_t length) {
     g_array_append_val(records->offsets, records->cells->len);
     g_string_append_len(records->cells, cell, (gssize)length);
     g_string_append_c(records->cells, '\0');
-}
-
-static void add_cell(void *bytes, size_t length, void *context) {
-    add_text(context, bytes, length);
 }
 
 static void end_record(int terminator G_GNUC_UNUSED, void *context) {
@@ -130,16 +128,13 @@ static const json_t *value_at(const json_t *object, const char *path) {
 static void add_value(struct records *records, const json_t *value) {
     if (!value || json_is_null(value) || json_is_string(value)) {
         const char *text = json_is_string(value) ? json_string_value(value) : value ? "-" : "";
-        add_text(records, text, strlen(text));
+        add_cell((char *)text, strlen(text), records);
         return;
     }
     /* An epoch time in microseconds has 16 digits, and a 17th would only show binary rounding. */
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(16));
-    if (!text) {
-        memory_exhausted();
-    }
-    add_text(records, text, strlen(text));
-    free(text);
+    g_autofree char *text =
+        json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(16));
+    add_cell(text, strlen(text), records);
 }
 
 static bool split_json(struct records *records, const char *line, size_t length) {
@@ -147,13 +142,12 @@ static bool split_json(struct records *records, const char *line, size_t length)
     if (layout->needle && !g_strstr_len(line, (gssize)length, layout->needle)) {
         return true;
     }
-    json_t *json = line_json(line, length);
+    json_auto_t *json = line_json(line, length);
     bool read = json_is_object(json);
     for (int i = 0; read && i < layout->width; i++) {
         bool wanted = !layout->wanted || layout->wanted[i];
         add_value(records, wanted ? value_at(json, layout->names[i]) : NULL);
     }
-    json_decref(json);
     return read;
 }
 
@@ -166,7 +160,7 @@ static bool split_by_pattern(struct records *records, const char *line, size_t l
         int from = -1;
         int to = -1;
         g_match_info_fetch_pos(match, records->groups[i], &from, &to);
-        add_text(records, line + MAX(from, 0), (size_t)(to - from));
+        add_cell((char *)line + MAX(from, 0), (size_t)(to - from), records);
     }
     return true;
 }

@@ -116,7 +116,7 @@ bool replay_run(const struct call_log *log, const struct halfopen_config *config
         .transitions = g_array_new(false, false, sizeof(struct halfopen_transition)),
         .probes = g_array_new(false, false, sizeof(sim_time)),
     };
-    void *memory = memory_alloc(1, halfopen_size(config));
+    g_autofree void *memory = memory_alloc(1, halfopen_size(config));
     struct replayer replayer = {
         .breaker = halfopen_init(memory, config, 0), .counts = counts, .replay = replay};
     for (int i = 0; i < log->count && !overflowed(replay); i++) {
@@ -137,7 +137,6 @@ bool replay_run(const struct call_log *log, const struct halfopen_config *config
         free(take_next_flight(&replayer.flights));
     }
     free(replayer.flights.entries);
-    free(memory);
     return !overflowed(replay);
 }
 

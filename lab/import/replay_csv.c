@@ -1,7 +1,6 @@
 #include "lab/import/replay_csv.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lab/import/log_reader.h"
@@ -80,7 +79,7 @@ static void write_call(const struct call_log *log, const struct logged_call *cal
 
 void replay_write_csv(const struct call_log *log, const struct replay *replays, int count,
                       FILE *stream) {
-    int *places = memory_alloc((size_t)log->count, sizeof *places);
+    g_autofree int *places = memory_alloc((size_t)log->count, sizeof *places);
     for (int place = 0; place < log->count; place++) {
         places[log->calls[place].row] = place;
     }
@@ -95,5 +94,4 @@ void replay_write_csv(const struct call_log *log, const struct replay *replays, 
         }
         fputc('\n', stream);
     }
-    free(places);
 }

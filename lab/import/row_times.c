@@ -1,7 +1,6 @@
 #include "lab/import/row_times.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sim/memory.h"
@@ -325,7 +324,7 @@ static bool stamps_are_ends(const struct header *header, const struct call_log *
  * reach a breaker as one burst. */
 static void spread_over_seconds(struct call_log *log) {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    int *places = memory_alloc((size_t)log->count, sizeof *places);
+    g_autofree int *places = memory_alloc((size_t)log->count, sizeof *places);
     for (int i = 0; i < log->count; i++) {
         void *second = GSIZE_TO_POINTER(log->calls[i].start / TIME_SECOND);
         places[i] = GPOINTER_TO_INT(g_hash_table_lookup(counts, second));
@@ -336,7 +335,6 @@ static void spread_over_seconds(struct call_log *log) {
         int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, second));
         log->calls[i].start += INT64_C(1000) * places[i] / count * TIME_MILLISECOND;
     }
-    free(places);
 }
 
 bool row_times_settle(const struct row_times *times, struct call_log *log, bool *were_ends) {

@@ -174,7 +174,7 @@ static bool read_pass(struct row_reader *reader, const char *end, char mark) {
         g_string_truncate(log->others, 0);
     }
     keep_others(reader, true);
-    endpoints_open(&reader->pass.endpoints, &log->arena);
+    endpoints_open(&reader->pass.endpoints, log);
     records_open(&row->records, row->header->place, end, &reader->layout, ROW_MAX_BYTES);
     if (row->header->is_row) {
         records_next(&row->records);
@@ -188,7 +188,7 @@ static bool read_pass(struct row_reader *reader, const char *end, char mark) {
     }
     reader->pass.other_lines += row->records.chatter_count;
     records_close(&row->records);
-    endpoints_close(&reader->pass.endpoints, log);
+    endpoints_close(&reader->pass.endpoints);
     return verdict == RECORD_NONE_LEFT;
 }
 

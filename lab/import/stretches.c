@@ -1,7 +1,6 @@
 #include "lab/import/stretches.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "lab/import/change_points.h"
 #include "lab/import/durations.h"
@@ -98,7 +97,7 @@ static struct stretch find_norm(const struct stretch *stretches, int count, doub
             calmest = stretches[i].sums;
         }
     }
-    struct stretch *calm = memory_alloc((size_t)count, sizeof *calm);
+    g_autofree struct stretch *calm = memory_alloc((size_t)count, sizeof *calm);
     int calm_count = 0;
     for (int i = 0; i < count; i++) {
         if (!fails_more(stretches[i].sums, calmest, needed)) {
@@ -113,7 +112,6 @@ static struct stretch find_norm(const struct stretch *stretches, int count, doub
             norm.sums = sums_add(norm.sums, calm[i].sums);
         }
     }
-    free(calm);
     return norm;
 }
 
@@ -174,8 +172,9 @@ static void join_alike(GArray *array, double needed) {
 }
 
 GArray *stretches_find(const struct logged_call *calls, int count) {
-    struct sums *running = running_sums(calls, count);
-    GArray *cuts = change_points_find(running, count);
+    LOCAL_ARENA(scratch);
+    g_autofree struct sums *running = running_sums(calls, count);
+    g_autoptr(GArray) cuts = change_points_find(running, count);
     GArray *stretches = g_array_new(false, false, sizeof(struct stretch));
     for (guint i = 0; i + 1 < cuts->len; i++) {
         struct stretch stretch = {.from = g_array_index(cuts, int, i),
@@ -184,13 +183,10 @@ GArray *stretches_find(const struct logged_call *calls, int count) {
         measure(&stretch, calls);
         g_array_append_val(stretches, stretch);
     }
-    g_array_free(cuts, true);
-    free(running);
     /* The cuts have been paid for; what is left to show is in which respect a stretch differs. */
     double needed = fmax(EVIDENCE_CLEAR, change_penalty(count) / 2);
-    struct wander wander = wander_measure(calls, count);
+    struct wander wander = wander_measure(calls, count, &scratch);
     mark_faults(&g_array_index(stretches, struct stretch, 0), (int)stretches->len, &wander, needed);
-    wander_release(&wander);
     join_alike(stretches, needed);
     return stretches;
 }

@@ -1,5 +1,6 @@
 #include "lab/import/sums.h"
 
+#include <glib.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -23,7 +24,7 @@ static int compare_ranked(const void *left, const void *right) {
 
 /* Sets a score for each success in turn, and returns how many they are. */
 static int score_successes(const struct logged_call *calls, int count, double *scores) {
-    struct ranked *ranked = memory_alloc((size_t)count, sizeof *ranked);
+    g_autofree struct ranked *ranked = memory_alloc((size_t)count, sizeof *ranked);
     int successes = 0;
     for (int i = 0; i < count; i++) {
         if (calls[i].outcome == CALL_OK) {
@@ -41,7 +42,6 @@ static int score_successes(const struct logged_call *calls, int count, double *s
             scores[ranked[i].place] = score;
         }
     }
-    free(ranked);
     return successes;
 }
 
@@ -57,7 +57,7 @@ static double long_run_deviation(const double *scores, int count) {
     if (pairs < 1) {
         return 1;
     }
-    double *differences = memory_alloc((size_t)pairs, sizeof *differences);
+    g_autofree double *differences = memory_alloc((size_t)pairs, sizeof *differences);
     for (int pair = 0; pair < pairs; pair++) {
         for (int i = pair * length; i < (pair + 1) * length; i++) {
             differences[pair] += scores[i] - scores[i + length];
@@ -65,12 +65,11 @@ static double long_run_deviation(const double *scores, int count) {
         differences[pair] = fabs(differences[pair]);
     }
     double median = gsl_stats_median(differences, 1, (size_t)pairs);
-    free(differences);
     return fmax(1, median / NORMAL_QUARTILE / sqrt(2.0 * length));
 }
 
 struct sums *running_sums(const struct logged_call *calls, int count) {
-    double *scores = memory_alloc((size_t)count, sizeof *scores);
+    g_autofree double *scores = memory_alloc((size_t)count, sizeof *scores);
     double deviation = long_run_deviation(scores, score_successes(calls, count, scores));
     struct sums *running = memory_alloc((size_t)count + 1, sizeof *running);
     for (int i = 0; i < count; i++) {
@@ -83,7 +82,6 @@ struct sums *running_sums(const struct logged_call *calls, int count) {
         }
         running[i + 1] = sums_add(running[i], call);
     }
-    free(scores);
     return running;
 }
 

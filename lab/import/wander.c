@@ -2,7 +2,6 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "lab/import/sums.h"
 #include "sim/memory.h"
@@ -29,17 +28,15 @@ static double step_at(const struct wander *wander, int place, int length) {
 static double usual_step(const struct wander *wander, int length) {
     int stride = MAX(1, length / 4);
     int count = (wander->successes - 2 * length) / stride + 1;
-    double *steps = memory_alloc((size_t)count, sizeof *steps);
+    g_autofree double *steps = memory_alloc((size_t)count, sizeof *steps);
     for (int i = 0; i < count; i++) {
         steps[i] = fabs(step_at(wander, length + i * stride, length));
     }
-    double median = gsl_stats_median(steps, 1, (size_t)count);
-    free(steps);
-    return median / NORMAL_QUARTILE;
+    return gsl_stats_median(steps, 1, (size_t)count) / NORMAL_QUARTILE;
 }
 
-struct wander wander_measure(const struct logged_call *calls, int count) {
-    struct wander wander = {.running = memory_alloc((size_t)count + 1, sizeof *wander.running)};
+struct wander wander_measure(const struct logged_call *calls, int count, struct arena *arena) {
+    struct wander wander = {.running = ARENA_NEW(arena, double, count + 1)};
     double sum = 0;
     for (int i = 0; i < count; i++) {
         if (calls[i].outcome == CALL_OK) {
@@ -55,10 +52,6 @@ struct wander wander_measure(const struct logged_call *calls, int count) {
         }
     }
     return wander;
-}
-
-void wander_release(struct wander *wander) {
-    free(wander->running);
 }
 
 bool wander_explains(const struct wander *wander, int from, int to, double factor) {

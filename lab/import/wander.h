@@ -11,8 +11,7 @@ struct wander {
     double drift;    /* the part of it that the scatter of single calls does not explain, or 0 */
 };
 
-struct wander wander_measure(const struct logged_call *calls, int count);
-void wander_release(struct wander *wander);
+struct wander wander_measure(const struct logged_call *calls, int count, struct arena *arena);
 
 /* Whether drift can account for a slow spell, given as places among the successes, whose median
  * rose to `factor` times the norm. */

@@ -1,7 +1,7 @@
 #include "lab/spec/catalog.h"
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/breaker_keys.h"
-#include "lab/spec/growing.h"
 #include "lab/spec/policy.h"
 #include "lab/spec/questions.h"
 #include "lab/spec/scenario_keys.h"

@@ -2,8 +2,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
-#include "lab/spec/growing.h"
 #include "lab/spec/node_text.h"
 #include "lab/spec/path.h"
 #include "lab/spec/questions.h"

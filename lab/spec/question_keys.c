@@ -2,8 +2,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
-#include "lab/spec/growing.h"
 #include "lab/spec/questions.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/suggest.h"

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
 #include "lab/spec/fan_out.h"
-#include "lab/spec/growing.h"
 #include "lab/spec/policy.h"
 #include "lab/spec/time_types.h"
 

@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/questions.h"
 
 bool override_selects(const struct override *override) {

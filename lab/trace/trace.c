@@ -62,12 +62,11 @@ static bool in_stretch(const struct trace *trace, sim_time at) {
     return at >= trace->options.from && at < trace->options.to;
 }
 
-static void write_line(const struct trace *trace, struct trace_line *line, struct arena *arena) {
+static void write_line(const struct trace *trace, struct trace_line *line) {
     if (line->event) {
         trace->options.write(trace->options.context, line);
     }
     json_decref(line->facts);
-    arena_release(arena);
 }
 
 /* ---- Counts of refusals ---- */
@@ -87,7 +86,7 @@ static void write_refusals(struct trace *trace, int thing, sim_time at) {
         if (refused->count == 0) {
             continue;
         }
-        struct arena arena = {0};
+        LOCAL_ARENA(arena);
         struct trace_line line =
             word_subject(trace->scenario, at, thing, (struct circuit_id){0}, &arena);
         const char *first = word_request(trace->scenario, refused->first, &arena);
@@ -97,13 +96,13 @@ static void write_refusals(struct trace *trace, int thing, sim_time at) {
         const char *which =
             refused->count > 1 ? arena_printf(&arena, "first %s, last %s", first, last) : first;
         line.text = arena_printf(&arena, "%" PRId64 " refused, as %s (%s)", refused->count,
-                                 word_refusal(refusal), which);
+                                 refusal_words[refusal].words, which);
         json_object_update_new(
             line.facts, json_pack("{s:I, s:s, s:f, s:s, s:s}", "count", (json_int_t)refused->count,
-                                  "by", word_refusal_code(refusal), "since",
+                                  "by", refusal_words[refusal].code, "since",
                                   time_seconds(refused->since), "first", first, "last", last));
         refused->count = 0;
-        write_line(trace, &line, &arena);
+        write_line(trace, &line);
     }
 }
 
@@ -139,15 +138,14 @@ static void follow_transition(struct trace *trace, struct circuit_story *story,
     }
     story->opened_at = notice->at;
     if (trace->options.alert_after != TIME_NEVER && trace->options.followed_count == 0) {
-        struct alert *alert = memory_alloc(1, sizeof *alert);
-        *alert = (struct alert){story, notice->at};
-        g_queue_push_tail(&trace->alerts, alert);
+        g_queue_push_tail(&trace->alerts,
+                          g_memdup2(&(struct alert){story, notice->at}, sizeof(struct alert)));
     }
 }
 
 static void write_alert(struct trace *trace, const struct circuit_story *story, sim_time at) {
     write_refusals(trace, story->thing, at);
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct trace_line line = word_subject(trace->scenario, at, story->thing, story->id, &arena);
     line.event = "alert";
     line.weight = TRACE_ALARM;
@@ -155,7 +153,7 @@ static void write_alert(struct trace *trace, const struct circuit_story *story, 
                              word_length(trace->options.alert_after, &arena),
                              word_instant(story->opened_at, &arena));
     json_object_set_new(line.facts, "since", json_real(time_seconds(story->opened_at)));
-    write_line(trace, &line, &arena);
+    write_line(trace, &line);
 }
 
 /* An alert is no event of the simulation, so the first notice after it is due writes it. */
@@ -210,10 +208,10 @@ static void write_notice(struct trace *trace, const struct notice *notice,
     } else if (is_news(notice)) {
         write_all_refusals(trace, notice->at);
     }
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct trace_line line = word_notice(trace->scenario, notice, story, &arena);
     line.weight = is_news(notice) ? TRACE_NEWS : TRACE_DETAIL;
-    write_line(trace, &line, &arena);
+    write_line(trace, &line);
 }
 
 static void take_notice(void *context, const struct notice *notice) {

@@ -6,9 +6,7 @@
 #include "lab/figures/phrases.h"
 #include "lab/spec/quantity.h"
 
-static const struct {
-    const char *code, *words;
-} refusals[] = {
+const struct refusal_words refusal_words[] = {
     [REFUSED_BY_OPEN_CIRCUIT] = {"open-circuit", "the circuit is open"},
     [REFUSED_BY_HALF_OPEN_CIRCUIT] = {"half-open-circuit",
                                       "the circuit is half-open and admits no more probes"},
@@ -31,14 +29,6 @@ struct wording {
     struct arena *arena;
     struct trace_line line;
 };
-
-const char *word_refusal_code(enum refusal refusal) {
-    return refusals[refusal].code;
-}
-
-const char *word_refusal(enum refusal refusal) {
-    return refusals[refusal].words;
-}
 
 const char *word_instant(sim_time at, struct arena *arena) {
     return arena_printf(arena, "%" PRId64 ".%03" PRId64 "s", at / TIME_SECOND,
@@ -320,7 +310,7 @@ static void word_result(struct wording *wording) {
 
 static void word_refused(struct wording *wording) {
     const struct notice *notice = wording->notice;
-    word_fact(wording, "by", word_refusal_code(notice->refusal));
+    word_fact(wording, "by", refusal_words[notice->refusal].code);
     const char *who = notice->kind == NOTICE_STEP_REFUSED
                           ? ""
                           : arena_printf(wording->arena, "attempt %d is ",
@@ -330,7 +320,8 @@ static void word_refused(struct wording *wording) {
                            ? arena_printf(wording->arena, " for another %s",
                                           length_fact(wording, "cooldown_left", notice->length))
                            : "";
-    say(wording, "refused", "%srefused: %s%s%s", who, word_refusal(notice->refusal), left, history);
+    say(wording, "refused", "%srefused: %s%s%s", who, refusal_words[notice->refusal].words, left,
+        history);
 }
 
 static void word_job(struct wording *wording) {

@@ -44,9 +44,8 @@ struct trace_line word_subject(const struct scenario *scenario, sim_time at, int
 const char *word_request(const struct scenario *scenario, struct request_id request,
                          struct arena *arena);
 
-/* "open-circuit" for a program, and "the circuit is open" for a person. */
-const char *word_refusal_code(enum refusal refusal);
-const char *word_refusal(enum refusal refusal);
+/* By enum refusal: "open-circuit" for a program, and "the circuit is open" for a person. */
+extern const struct refusal_words { const char *code, *words; } refusal_words[];
 
 /* To the millisecond: "241.337s", "80ms". */
 const char *word_instant(sim_time at, struct arena *arena);

@@ -2,7 +2,7 @@
 
 #include "lab/figures/phrases.h"
 #include "lab/results/focus.h"
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/path.h"
 
 struct card_writer {

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "lab/spec/growing.h"
+#include "lab/spec/arrays.h"
 #include "plots/report/incident_capacity.h"
 #include "plots/report/sections.h"
 #include "plots/report/track_builder.h"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
-#include "lab/spec/growing.h"
 #include "plots/lines.h"
 
 enum { MOST_LINES = 8 };

@@ -1,6 +1,6 @@
 /* Arrays that grow in an arena. */
-#ifndef LAB_SPEC_GROWING_H
-#define LAB_SPEC_GROWING_H
+#ifndef LAB_SPEC_ARRAYS_H
+#define LAB_SPEC_ARRAYS_H
 
 #include <string.h>
 
