@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lab/spec/experiment.h"
+#include "lab/results/results.h"
 #include "lab/spec/load.h"
 
 enum { FIRST_OPTION = 256 };
@@ -57,13 +57,11 @@ static bool read_command_line(struct invocation *invocation, int argc, char **ar
            command_misused(invocation, "%s", command->arguments_hint);
 }
 
-static void free_experiment(void *experiment) {
-    experiment_free(experiment);
-}
-
 enum exit_status command_invoke(const struct command *command, int argc, char **argv) {
-    struct invocation invocation = {.command = command,
-                                    .experiments = g_ptr_array_new_with_free_func(free_experiment)};
+    struct invocation invocation = {
+        command, .experiments = g_ptr_array_new_with_free_func((GDestroyNotify)experiment_free),
+        .results = g_ptr_array_new_with_free_func((GDestroyNotify)results_free),
+        .terminal = terminal_of(stdout)};
     bool passed = read_command_line(&invocation, argc, argv) && command->run(&invocation);
     enum exit_status status = invocation.diagnostics.system_failed ? EXIT_SYSTEM_FAILED
                               : command_failed(&invocation)        ? EXIT_BAD_INPUT
@@ -73,9 +71,15 @@ enum exit_status command_invoke(const struct command *command, int argc, char **
     if (invocation.misused) {
         fprintf(stderr, "See `halfopen %s --help`.\n", command->name);
     }
+    g_ptr_array_unref(invocation.results);
     g_ptr_array_unref(invocation.experiments);
     arena_release(&invocation.arena);
     return status;
+}
+
+struct results *command_keep(struct invocation *invocation, struct results *results) {
+    g_ptr_array_add(invocation->results, results);
+    return results;
 }
 
 const char *option_text(const struct invocation *invocation, const char *name,

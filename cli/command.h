@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/terminal.h"
 #include "lab/spec/diagnostics.h"
 
 enum exit_status { EXIT_PASSED, EXIT_CHECK_MISSED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILED };
@@ -24,7 +25,8 @@ struct invocation {
     /* Every error goes here. main prints them, and they decide the exit status. */
     struct diagnostics diagnostics;
     bool misused;
-    GPtrArray *experiments; /* these and the arena last until the command has ended */
+    struct terminal terminal;         /* the standard output */
+    GPtrArray *experiments, *results; /* these and the arena last until the command has ended */
     struct arena arena;
 };
 
@@ -46,6 +48,9 @@ enum exit_status command_invoke(const struct command *command, int argc, char **
 static inline bool command_failed(const struct invocation *invocation) {
     return invocation->diagnostics.failed;
 }
+
+/* Adds them, which may be null, to the invocation's, and returns them. */
+struct results *command_keep(struct invocation *invocation, struct results *results);
 
 /* Adds an error that points to the help. Returns false. */
 bool command_misused(struct invocation *invocation, const char *format, ...)

@@ -20,7 +20,6 @@ static bool run(struct invocation *invocation) {
     int jobs = options_jobs(invocation);
     int cap = (int)option_number(invocation, "max-replications", 1, MAX_REPLICATIONS, 0);
     int count = invocation->argument_count;
-    struct results **results = ARENA_NEW(&invocation->arena, struct results *, count);
     load_experiments(invocation);
     bool sound = publish_check(invocation, NULL, 0, NULL);
     for (int i = 0; sound && i < count; i++) {
@@ -28,21 +27,16 @@ static bool run(struct invocation *invocation) {
         int usual = MIN(GATE_GROWTH * experiment->base.scenario->replications, MAX_REPLICATIONS);
         struct progress progress;
         progress_start(&progress, invocation->arguments[i], jobs, 0);
-        results[i] =
-            gate_decide(experiment, cap ? cap : usual, progress.runner, &invocation->diagnostics);
+        sound = command_keep(invocation, gate_decide(experiment, cap ? cap : usual, progress.runner,
+                                                     &invocation->diagnostics));
         progress_end(&progress);
-        sound = results[i] != NULL;
     }
-    bool passed =
-        sound && publish_documents(invocation, (const struct results *const *)results, count);
+    const struct results *const *results = (void *)invocation->results->pdata;
+    bool passed = sound && publish_documents(invocation, results, count);
     for (int i = 0; sound && i < count; i++) {
-        struct terminal terminal = terminal_of(stdout);
-        terminal_say(&terminal, TONE_PLAIN, "%s", i > 0 ? "\n" : "");
-        summary_print(results[i], &terminal);
+        terminal_say(&invocation->terminal, TONE_PLAIN, "%s", i > 0 ? "\n" : "");
+        summary_print(results[i], &invocation->terminal);
         passed &= results_verdict(results[i]) == VERDICT_PASSED;
-    }
-    for (int i = 0; i < count; i++) {
-        results_free(results[i]);
     }
     return passed;
 }

@@ -28,9 +28,9 @@ static void serve(struct invocation *invocation, struct site *site, int port, si
         invocation->diagnostics.system_failed = true;
         return;
     }
-    struct terminal terminal = terminal_of(stdout);
-    terminal_say(&terminal, TONE_PLAIN, "Exploring %s until Ctrl-C, at\n", site->file.name);
-    terminal_say(&terminal, TONE_STRONG, "%s\n", server_address(server));
+    terminal_say(&invocation->terminal, TONE_PLAIN, "Exploring %s until Ctrl-C, at\n",
+                 site->file.name);
+    terminal_say(&invocation->terminal, TONE_STRONG, "%s\n", server_address(server));
     (void)fflush(stdout);
     if (!option_given(invocation, "no-open")) {
         open_browser(server_ticket(server), endings);

@@ -83,9 +83,8 @@ static void publish(struct invocation *invocation, const struct margins *margins
     g_autoptr(GString) json = g_string_new(NULL);
     margins_append_json(json, margins);
     if (findings_publish(invocation, folder, json, margin_figure(margins, &invocation->arena))) {
-        struct terminal terminal = terminal_of(stdout);
-        print_summary(margins, &terminal, &invocation->arena);
-        findings_whereabouts(invocation, folder, "margin", &terminal);
+        print_summary(margins, &invocation->terminal, &invocation->arena);
+        findings_whereabouts(invocation, folder, "margin");
     }
 }
 

@@ -4,11 +4,10 @@
 static bool run(struct invocation *invocation) {
     struct results *results = merge_paths(invocation->arguments, invocation->argument_count,
                                           options_jobs(invocation), &invocation->diagnostics);
+    command_keep(invocation, results);
     const char *folder = results ? options_folder(invocation, results->file_name, "") : NULL;
-    bool passed = results && publish_check(invocation, &folder, 1, NULL) &&
-                  publish_run(invocation, (const struct results *[]){results}, &folder, 1);
-    results_free(results);
-    return passed;
+    return results && publish_check(invocation, &folder, 1, NULL) &&
+           publish_run(invocation, &folder);
 }
 
 const struct command command_merge = {

@@ -25,8 +25,7 @@ static bool run(struct invocation *invocation) {
     staging_close(staging);
     results_free(results);
     if (drawn) {
-        struct terminal terminal = terminal_of(stdout);
-        publish_whereabouts(&terminal, "Report", folder, REPORT_PAGE,
+        publish_whereabouts(&invocation->terminal, "Report", folder, REPORT_PAGE,
                             ", with " REPORT_PDF " and " REPORT_FIGURES "/ beside it");
     }
     return drawn;

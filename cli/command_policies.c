@@ -30,7 +30,6 @@ static bool report_errors(struct invocation *invocation, const struct stack *sta
 
 static void list_config(struct policy_listing *listing, const struct config *config) {
     struct invocation *invocation = listing->invocation;
-    struct terminal terminal = terminal_of(stdout);
     if (report_errors(invocation, config->stack, config->findings, config->finding_count)) {
         return;
     }
@@ -46,8 +45,8 @@ static void list_config(struct policy_listing *listing, const struct config *con
         if (sound && listing->json) {
             json_array_append_new(listing->json, policy_to_json(&reading));
         } else if (sound) {
-            terminal_say(&terminal, TONE_PLAIN, listing->printed++ ? "\n" : "");
-            policy_print(&reading, &terminal);
+            terminal_say(&invocation->terminal, TONE_PLAIN, listing->printed++ ? "\n" : "");
+            policy_print(&reading, &invocation->terminal);
         }
         reading_end(&reading);
     }
@@ -105,7 +104,7 @@ static const struct node *env_of(struct invocation *invocation) {
         }
         struct entry entry = {arena_printf(arena, "%.*s", (int)(sign - text), text),
                               .value = node_scalar(arena, sign + 1)};
-        env = node_with(arena, env, env->count, entry);
+        env = node_with(arena, env, -1, entry);
     }
     return env;
 }

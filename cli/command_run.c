@@ -52,21 +52,16 @@ static const char **choose_folders(struct invocation *invocation) {
 
 static bool run_studies(struct invocation *invocation, const char *const *folders, int jobs) {
     int count = invocation->argument_count;
-    struct results **results = ARENA_NEW(&invocation->arena, struct results *, count);
     bool completed = publish_check(invocation, folders, count, NULL);
     for (int i = 0; completed && i < count; i++) {
-        results[i] = study_plan(invocation->experiments->pdata[i]);
+        struct results *results =
+            command_keep(invocation, study_plan(invocation->experiments->pdata[i]));
         struct progress progress;
         progress_start(&progress, invocation->arguments[i], jobs, 0);
-        completed = study_run(results[i], progress.runner, &invocation->diagnostics);
+        completed = study_run(results, progress.runner, &invocation->diagnostics);
         progress_end(&progress);
     }
-    bool passed = completed &&
-                  publish_run(invocation, (const struct results *const *)results, folders, count);
-    for (int i = 0; i < count; i++) {
-        results_free(results[i]);
-    }
-    return passed;
+    return completed && publish_run(invocation, folders);
 }
 
 static bool is_shard(const char *folder, const char *name) {
@@ -92,15 +87,14 @@ static bool compute_shard(struct shard *shard, const char *file, const char *fol
 
 static bool run_shards(struct invocation *invocation, struct shard_id id,
                        const char *const *folders, int jobs) {
-    struct terminal terminal = terminal_of(stdout);
     for (int i = 0; !command_failed(invocation) && i < invocation->argument_count; i++) {
         struct shard *shard = shard_plan(invocation->experiments->pdata[i], id);
         bool finished_before = shard_is_finished(shard, folders[i]);
         if (finished_before || compute_shard(shard, invocation->arguments[i], folders[i], jobs,
                                              &invocation->diagnostics)) {
             g_autofree char *file = g_build_filename(folders[i], shard_file_name(shard), NULL);
-            terminal_say(&terminal, TONE_PLAIN, "Shard %d/%d is %s: %s\n", id.index + 1, id.count,
-                         finished_before ? "already done" : "done", file);
+            terminal_say(&invocation->terminal, TONE_PLAIN, "Shard %d/%d is %s: %s\n", id.index + 1,
+                         id.count, finished_before ? "already done" : "done", file);
         }
         shard_free(shard);
     }

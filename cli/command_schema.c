@@ -6,10 +6,9 @@ static bool run(struct invocation *invocation) {
         fputs(catalog_reference(&invocation->arena), stdout);
         return true;
     }
-    json_t *schema = catalog_schema();
+    json_auto_t *schema = catalog_schema();
     json_dumpf(schema, stdout, JSON_INDENT(2));
     putchar('\n');
-    json_decref(schema);
     return true;
 }
 

@@ -5,7 +5,9 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
+#include "lab/spec/links.h"
 #include "lab/spec/suggest.h"
 #include "lab/study/runner.h"
 #include "lab/trace/trace.h"
@@ -19,7 +21,6 @@ struct tracing {
     const char *file;
     int64_t replication;
     struct trace_options options;
-    struct terminal terminal;
     int request_columns;
 };
 
@@ -32,15 +33,11 @@ static sim_time option_time(struct invocation *invocation, const char *name, sim
     return time;
 }
 
-static bool has_users(const struct thing *thing) {
-    return thing->kind == THING_FLOW && (thing->flow.users > 0 || thing->flow.rate_count > 0);
-}
-
 static int find_flow(struct tracing *tracing, const struct scenario *scenario, const char *option,
                      const char *name) {
     struct suggestion suggestion = {.word = name};
     for (int i = 0; i < scenario->thing_count; i++) {
-        if (has_users(&scenario->things[i])) {
+        if (thing_has_users(&scenario->things[i])) {
             if (strcmp(scenario->things[i].name, name) == 0) {
                 return i;
             }
@@ -74,11 +71,9 @@ static void choose_requests(struct tracing *tracing, const struct scenario *scen
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
         shown[i] = option_given(invocation, "requests");
-        int columns = has_users(thing) ? (int)strlen(thing->name) + NUMBER_COLUMNS : 0;
+        int columns = thing_has_users(thing) ? (int)strlen(thing->name) + NUMBER_COLUMNS : 0;
         tracing->request_columns = MAX(tracing->request_columns, columns);
     }
-    struct request_id *followed =
-        ARENA_NEW(&invocation->arena, struct request_id, invocation->option_count);
     for (int i = 0; i < invocation->option_count; i++) {
         struct given_option option = invocation->options[i];
         int flow = strcmp(option.name, "flow") == 0
@@ -87,12 +82,11 @@ static void choose_requests(struct tracing *tracing, const struct scenario *scen
         if (flow != NO_THING) {
             shown[flow] = true;
         } else if (strcmp(option.name, "request") == 0) {
-            followed[tracing->options.followed_count++] =
-                find_request(tracing, scenario, option.value);
+            APPEND(&invocation->arena, tracing->options.followed, tracing->options.followed_count,
+                   find_request(tracing, scenario, option.value));
         }
     }
     tracing->options.flows_shown = shown;
-    tracing->options.followed = followed;
 }
 
 static void write_text(void *context, const struct trace_line *line) {
@@ -106,22 +100,21 @@ static void write_text(void *context, const struct trace_line *line) {
                               : arena_printf(&arena, "%s: ", line->thing);
     const char *branch =
         line->branch ? arena_printf(&arena, "%*s[%s] ", 2 * line->depth, "", line->branch) : "";
-    terminal_say(&tracing->terminal, tones[line->weight], "%10s  %-*s %s%s%s\n",
+    terminal_say(&tracing->invocation->terminal, tones[line->weight], "%10s  %-*s %s%s%s\n",
                  word_instant(line->at, &arena), tracing->request_columns,
                  line->request ? line->request : "", branch, subject, line->text);
 }
 
 static void write_json(void *context, const struct trace_line *line) {
-    const struct tracing *tracing = context;
-    json_t *object = json_pack("{s:f, s:s, s:s*, s:s*, s:s*, s:s*}", "time", time_seconds(line->at),
-                               "event", line->event, "thing", line->thing, "request", line->request,
-                               "circuit", line->circuit, "branch", line->branch);
+    (void)context;
+    json_auto_t *object =
+        json_pack("{s:f, s:s, s:s*, s:s*, s:s*, s:s*}", "time", time_seconds(line->at), "event",
+                  line->event, "thing", line->thing, "request", line->request, "circuit",
+                  line->circuit, "branch", line->branch);
     json_object_update(object, line->facts);
     json_object_set_new(object, "text", json_string(line->text));
-    json_dumpf(object, tracing->terminal.stream,
-               JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    fputc('\n', tracing->terminal.stream);
-    json_decref(object);
+    json_dumpf(object, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    fputc('\n', stdout);
 }
 
 static void replay(struct tracing *tracing, const struct setup *setup) {
@@ -169,7 +162,6 @@ static bool run(struct invocation *invocation) {
         .invocation = invocation,
         .file = invocation->arguments[0],
         .replication = option_number(invocation, "replication", 1, MAX_REPLICATIONS, 1),
-        .terminal = terminal_of(stdout),
     };
     tracing.options.from = option_time(invocation, "from", 0);
     tracing.options.to = option_time(invocation, "to", TIME_NEVER);

@@ -34,8 +34,7 @@ static void validate(struct invocation *invocation, const char *file) {
         }
         printf("---\n%s", settings_to_yaml(&setup, arena));
     } else {
-        struct terminal terminal = terminal_of(stdout);
-        terminal_say(&terminal, TONE_PLAIN, "%s: valid; %s, %s, %s\n", file,
+        terminal_say(&invocation->terminal, TONE_PLAIN, "%s: valid; %s, %s, %s\n", file,
                      notation_counted((double)experiment->point_count, "point", arena),
                      notation_counted(experiment->condition_count, "condition", arena),
                      notation_counted(experiment->check_count, "check", arena));

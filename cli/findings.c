@@ -4,19 +4,20 @@
 
 #include "lab/results/output.h"
 #include "lab/results/staging.h"
+#include "lab/spec/arrays.h"
 #include "plots/figure.h"
 
 struct name_list findings_names(struct invocation *invocation, const char *option, bool divided) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    struct name_list list = {0};
     for (int i = 0; i < invocation->option_count; i++) {
         const struct given_option *given = &invocation->options[i];
         g_auto(GStrv) parts = g_strsplit(*given->value ? given->value : " ", ",", divided ? 0 : 1);
         for (char **part = parts; *part && strcmp(given->name, option) == 0; part++) {
-            g_ptr_array_add(names, arena_string(&invocation->arena, g_strstrip(*part)));
+            APPEND(&invocation->arena, list.names, list.count,
+                   arena_string(&invocation->arena, g_strstrip(*part)));
         }
     }
-    return (struct name_list){
-        (int)names->len, arena_copy(&invocation->arena, names->pdata, names->len, sizeof(char *))};
+    return list;
 }
 
 static const char *file_named(struct invocation *invocation, const char *stem, const char *ending) {
@@ -58,8 +59,8 @@ bool findings_publish(struct invocation *invocation, const char *folder, const G
     return written && !option_given(invocation, "json");
 }
 
-void findings_whereabouts(struct invocation *invocation, const char *folder, const char *chart,
-                          const struct terminal *terminal) {
+void findings_whereabouts(struct invocation *invocation, const char *folder, const char *chart) {
+    const struct terminal *terminal = &invocation->terminal;
     const char *json = file_named(invocation, NULL, "json");
     terminal_say(terminal, TONE_PLAIN, "\n");
     if (option_given(invocation, "no-plots")) {

@@ -17,7 +17,6 @@ bool findings_check(struct invocation *invocation, const char *folder, const cha
 bool findings_publish(struct invocation *invocation, const char *folder, const GString *json,
                       struct figure chart);
 
-void findings_whereabouts(struct invocation *invocation, const char *folder, const char *chart,
-                          const struct terminal *terminal);
+void findings_whereabouts(struct invocation *invocation, const char *folder, const char *chart);
 
 #endif

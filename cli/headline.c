@@ -4,26 +4,16 @@
 
 #include "lab/figures/phrases.h"
 #include "lab/results/focus.h"
-
-/* The objective's metric, which may be null, and then each check's. */
-static const char *asked_metric(const struct experiment *experiment, int number) {
-    return number == 0 ? experiment->objective.metric : experiment->checks[number - 1].metric;
-}
+#include "lab/spec/arrays.h"
 
 static bool has_metric(const struct headline *headline, const char *name) {
-    for (int i = 0; i < headline->count; i++) {
-        if (strcmp(headline->metrics[i], name) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return index_of_text(headline->metrics, headline->count, name) >= 0;
 }
 
 static bool took_fallback(const struct results *results, const char *thing) {
-    g_autofree char *metric = g_strconcat(thing, ".degraded", NULL);
     for (int i = 0; i < results_cell_count(results); i++) {
         if (results_point_of(results, i)->point.kind != POINT_SWEEP &&
-            cell_estimate(results_cell(results, i), metric)->value > 0) {
+            cell_value(results_cell(results, i), thing, "degraded", "") > 0) {
             return true;
         }
     }
@@ -104,8 +94,9 @@ GArray *headlines_choose(const struct results *results, struct arena *arena) {
     if (headlines->len > 0) {
         g_array_index(headlines, struct headline, 0).needed = true;
     }
-    for (int i = 0; i <= results->experiment->check_count; i++) {
-        const char *metric = asked_metric(results->experiment, i);
+    const struct experiment *experiment = results->experiment;
+    for (int i = -1; i < experiment->check_count; i++) {
+        const char *metric = i < 0 ? experiment->objective.metric : experiment->checks[i].metric;
         if (metric) {
             require(headlines, results, metric, arena);
         }

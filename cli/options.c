@@ -37,19 +37,13 @@ const struct experiment *options_selection(struct invocation *invocation, const 
 
 struct setup options_setup(struct invocation *invocation, const struct experiment *experiment) {
     struct arena *arena = &invocation->arena;
-    const char *name = option_text(invocation, "point", "base");
-    const char *hint = NULL;
-    int64_t number = experiment_find_point(experiment, name, &hint, arena);
-    if (number == NO_POINT) {
-        diagnostics_say(&invocation->diagnostics, experiment->source.file, 1, "--point",
-                        "no point is named %s; %s", name, hint);
-        return (struct setup){0};
-    }
-    name = option_text(invocation, "condition", "default");
-    int condition = experiment_find_condition(experiment, name, &hint, arena);
+    struct reader reader = {arena, &invocation->diagnostics, .file = experiment->source.file};
+    struct place place = {&reader, .key = "--point", .origin.line = 1};
+    int64_t number = point_named(&place, experiment, option_text(invocation, "point", "base"));
+    place.key = "--condition";
+    const char *name = option_text(invocation, "condition", "default");
+    int condition = number == NO_POINT ? NO_CONDITION : condition_named(&place, experiment, name);
     if (condition == NO_CONDITION) {
-        diagnostics_say(&invocation->diagnostics, experiment->source.file, 1, "--condition",
-                        "no condition is named %s; %s", name, hint);
         return (struct setup){0};
     }
     struct point point = experiment_point(experiment, number, arena);

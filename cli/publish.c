@@ -21,7 +21,7 @@ static bool is_of_results(const char *folder, const char *name) {
             input_opens_with(folder, RESULTS_TIMELINES_FILE, "{\"format\":"));
 }
 
-const struct file_set publish_results = {".halfopen-results", NULL, is_of_results};
+static const struct file_set publish_results = {".halfopen-results", NULL, is_of_results};
 const struct file_set publish_report = {".halfopen-results", results_files, is_of_results};
 
 /* `--markdown *.yaml`, with the option's own file forgotten, must not spoil the first of them. */
@@ -128,8 +128,9 @@ void publish_whereabouts(const struct terminal *terminal, const char *what, cons
     terminal_say(terminal, TONE_PLAIN, "%s\n", remark);
 }
 
-bool publish_run(struct invocation *invocation, const struct results *const *results,
-                 const char *const *folders, int count) {
+bool publish_run(struct invocation *invocation, const char *const *folders) {
+    const struct results *const *results = (void *)invocation->results->pdata;
+    int count = (int)invocation->results->len;
     if (!publish_files(invocation, results, folders, count, NULL)) {
         return false;
     }

@@ -13,8 +13,8 @@
     "  --markdown FILE    Append a summary for a pull request\n"
 #define PUBLISH_HELP JOBS_HELP "  --no-plots         Draw no charts and no report\n" DOCUMENTS_HELP
 
-/* A result folder with its report, and the report alone. */
-extern const struct file_set publish_results, publish_report;
+/* The report alone, of a result folder. */
+extern const struct file_set publish_report;
 
 /* Whether it all could be written, asked before the long work. `extra` names one more file for
  * each folder, or is null. */
@@ -30,9 +30,9 @@ bool publish_documents(struct invocation *invocation, const struct results *cons
 bool publish_files(struct invocation *invocation, const struct results *const *results,
                    const char *const *folders, int count, const GString *tuning);
 
-/* That, and then the summary or the JSON. True if every check passed. */
-bool publish_run(struct invocation *invocation, const struct results *const *results,
-                 const char *const *folders, int count);
+/* That for the invocation's results, and then the summary or the JSON. True if every check passed.
+ */
+bool publish_run(struct invocation *invocation, const char *const *folders);
 
 /* A last line, such as "Report: out/shop/report.html", with the remark after it. */
 void publish_whereabouts(const struct terminal *terminal, const char *what, const char *folder,

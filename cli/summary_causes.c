@@ -6,7 +6,7 @@
 #define SHARE_WORTH_TELLING 0.001
 enum { MOST_SUBJECTS = 10, SUBJECTS_IN_DETAIL = 3 };
 
-struct subject {
+struct sufferer {
     int condition;
     struct cause_list causes;
     double share;
@@ -14,7 +14,7 @@ struct subject {
 };
 
 static gint worst_first(gconstpointer first, gconstpointer second) {
-    const struct subject *a = first, *b = second;
+    const struct sufferer *a = first, *b = second;
     return a->is_inner != b->is_inner ? a->is_inner - b->is_inner
                                       : (a->share < b->share) - (a->share > b->share);
 }
@@ -22,17 +22,16 @@ static gint worst_first(gconstpointer first, gconstpointer second) {
 /* Each under the condition in which it misses most. */
 static GArray *subjects_of(const struct results *results) {
     const struct scenario *scenario = results->experiment->base.scenario;
-    GArray *subjects = g_array_new(false, false, sizeof(struct subject));
+    GArray *subjects = g_array_new(false, false, sizeof(struct sufferer));
     for (const struct thing *thing = scenario->things;
          thing < scenario->things + scenario->thing_count; thing++) {
-        struct subject worst = {.share = 0};
+        struct sufferer worst = {.share = 0};
         for (int i = 0; i < results->condition_count; i++) {
             struct cause_list own =
                 causes_of(results->points[BASE_POINT].cells[i].causes, thing->name);
             if (causes_share(own) > worst.share) {
-                worst = (struct subject){i, own, causes_share(own),
-                                         thing->kind == THING_FLOW && !thing->flow.users &&
-                                             !thing->flow.rate_count};
+                worst = (struct sufferer){i, own, causes_share(own),
+                                          thing->kind == THING_FLOW && !thing_has_users(thing)};
             }
         }
         if (worst.share >= SHARE_WORTH_TELLING) {
@@ -48,9 +47,9 @@ struct table *summary_causes(const struct results *results, struct arena *arena)
     struct table *table = table_create(arena, "", "", "", NULL);
     table->columns[1].flush_right = true;
     for (guint i = 0; i < MIN(subjects->len, MOST_SUBJECTS); i++) {
-        const struct subject *subject = &g_array_index(subjects, struct subject, i);
+        const struct sufferer *subject = &g_array_index(subjects, struct sufferer, i);
         const char *condition = results->conditions[subject->condition];
-        if (subject->is_inner && !g_array_index(subjects, struct subject, 0).is_inner) {
+        if (subject->is_inner && !g_array_index(subjects, struct sufferer, 0).is_inner) {
             break;
         }
         int most = i < SUBJECTS_IN_DETAIL ? subject->causes.count : 1;
@@ -59,7 +58,7 @@ struct table *summary_causes(const struct results *results, struct arena *arena)
             table_cell(table, TONE_PLAIN,
                        subject->condition ? arena_printf(arena, "%s, %s", cause->of, condition)
                                           : cause->of);
-            table_cell(table, TONE_PLAIN, notation_value(UNIT_SHARE, cause->share, arena));
+            table_value(table, UNIT_SHARE, cause->share);
             table_cell(table, TONE_PLAIN,
                        arena_printf(arena, "%s (%s)", cause->what, cause->setting));
             table_note(table, cause_command(cause, results->experiment, "base", condition, arena),

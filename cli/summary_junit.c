@@ -6,14 +6,6 @@ static const char *escaped(const char *text, struct arena *arena) {
     return arena_string(arena, markup);
 }
 
-static int count_misses(const struct results *results) {
-    int misses = 0;
-    for (int i = 0; i < results->check_count; i++) {
-        misses += results->checks[i].verdict != VERDICT_PASSED;
-    }
-    return misses;
-}
-
 /* An undecided check is a failure too: a skipped case would leave the job looking green. */
 static void append_case(GString *xml, const struct results *results,
                         const struct check_result *check, struct arena *arena) {
@@ -54,28 +46,29 @@ static void append_skipped(GString *xml, const struct experiment *experiment, st
 
 void summary_append_junit(GString *xml, const struct results *const *results, int count) {
     LOCAL_ARENA(arena);
+    g_autoptr(GString) suites = g_string_new(NULL);
     int tests = 0;
     int failures = 0;
     for (int i = 0; i < count; i++) {
-        tests += results[i]->check_count + results[i]->experiment->skipped_count;
-        failures += count_misses(results[i]);
+        int cases = results[i]->check_count + results[i]->experiment->skipped_count, misses = 0;
+        g_autoptr(GString) body = g_string_new(NULL);
+        for (int number = 0; number < results[i]->check_count; number++) {
+            append_case(body, results[i], &results[i]->checks[number], &arena);
+            misses += results[i]->checks[number].verdict != VERDICT_PASSED;
+        }
+        append_skipped(body, results[i]->experiment, &arena);
+        g_string_append_printf(
+            suites,
+            "  <testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" errors=\"0\" time=\"0\">\n"
+            "%s  </testsuite>\n",
+            escaped(results[i]->name, &arena), cases, misses, body->str);
+        tests += cases;
+        failures += misses;
     }
     g_string_append_printf(
         xml,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-        "<testsuites name=\"halfopen\" tests=\"%d\" failures=\"%d\" errors=\"0\">\n",
-        tests, failures);
-    for (int i = 0; i < count; i++) {
-        g_string_append_printf(
-            xml, "  <testsuite name=\"%s\" tests=\"%d\" failures=\"%d\" errors=\"0\" time=\"0\">\n",
-            escaped(results[i]->name, &arena),
-            results[i]->check_count + results[i]->experiment->skipped_count,
-            count_misses(results[i]));
-        for (int number = 0; number < results[i]->check_count; number++) {
-            append_case(xml, results[i], &results[i]->checks[number], &arena);
-        }
-        append_skipped(xml, results[i]->experiment, &arena);
-        g_string_append(xml, "  </testsuite>\n");
-    }
-    g_string_append(xml, "</testsuites>\n");
+        "<testsuites name=\"halfopen\" tests=\"%d\" failures=\"%d\" errors=\"0\">\n"
+        "%s</testsuites>\n",
+        tests, failures, suites->str);
 }

@@ -76,11 +76,8 @@ static void add_variant_row(struct table *table, const struct results *results, 
 
 static struct table *variants_with(const struct results *results, const struct headline *headlines,
                                    int count, bool judged, struct arena *arena) {
-    struct table *table = table_create(arena, NULL);
-    if (results->condition_count > 1) {
-        table_column(table, (struct table_column){.title = "under"});
-    }
-    table_column(table, (struct table_column){.title = "point"});
+    struct table *table = results->condition_count > 1 ? table_create(arena, "under", "point", NULL)
+                                                       : table_create(arena, "point", NULL);
     if (judged) {
         table_column(table, (struct table_column){.title = "checks", .group = "base's"});
     }
@@ -184,15 +181,15 @@ struct table *summary_best(const struct results *results, struct arena *arena) {
 const char *summary_best_spelling(const struct results *results, struct arena *arena) {
     const struct experiment *experiment = results->experiment;
     const struct point *best = &results->points[results->best[0]].point;
-    g_autoptr(GString) text = g_string_new(NULL);
+    const char *text = NULL;
     for (int i = 0; i < experiment->axis_count; i++) {
         const struct axis_value *value = &experiment->axes[i].values[best->choices[i]];
         if (value->shown != value->label) {
-            g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", value->set.path,
-                                   value->shown);
+            text = phrase_add(text, ", ", phrase_add(value->set.path, ": ", value->shown, arena),
+                              arena);
         }
     }
-    return text->len ? arena_printf(arena, "The library takes the best as %s", text->str) : NULL;
+    return text ? arena_printf(arena, "The library takes the best as %s", text) : NULL;
 }
 
 const char *summary_best_title(const struct results *results, struct arena *arena) {

@@ -4,6 +4,7 @@
 
 #include "lab/explore/controls.h"
 #include "lab/explore/example.h"
+#include "lab/spec/arrays.h"
 #include "lab/study/incidents.h"
 #include "plots/explore/charts.h"
 #include "plots/explore/readout.h"
@@ -29,12 +30,9 @@ struct visit {
 };
 
 static const char *argument(const struct web_request *request, const char *name) {
-    for (int i = 0; i < request->arguments.count; i++) {
-        if (!strcmp(request->arguments.items[i].path, name)) {
-            return request->arguments.items[i].value;
-        }
-    }
-    return NULL;
+    const struct override *given =
+        FIND_NAMED(request->arguments.items, request->arguments.count, path, name);
+    return given ? given->value : NULL;
 }
 
 /* The lowest stands for anything that is no number. */
@@ -66,12 +64,9 @@ static struct choice choice_of(struct visit *visit, const char *variant, const c
 }
 
 static struct web_reply json_reply(json_t *json) {
-    struct web_reply reply = {"application/json", NULL, NULL};
-    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    reply.body = text ? g_string_new(text) : NULL;
-    free(text);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
     json_decref(json);
-    return reply;
+    return (struct web_reply){"application/json", text ? g_string_new(text) : NULL, NULL};
 }
 
 static json_t *record_incident(struct view *view) {
@@ -82,12 +77,10 @@ static json_t *record_incident(struct view *view) {
 }
 
 static json_t *timeline_json(struct visit *visit) {
-    json_t *incident = record_incident(&visit->view);
-    json_t *chart = incident ? chart_to_json(chart_timeline(&visit->view, incident),
-                                             visit->site->typesetter, chart_width(visit, "width"))
-                             : json_null();
-    json_decref(incident);
-    return chart;
+    json_auto_t *incident = record_incident(&visit->view);
+    return incident ? chart_to_json(chart_timeline(&visit->view, incident), visit->site->typesetter,
+                                    chart_width(visit, "width"))
+                    : json_null();
 }
 
 /* The page asks for a first look, and then for more and more replications. */
@@ -142,12 +135,11 @@ static struct web_reply answer_chart(struct visit *visit) {
     bool of_system = g_str_has_prefix(name, "system"), as_png = g_str_has_suffix(name, ".png");
     struct web_reply reply = {as_png ? "image/png" : "image/svg+xml", NULL, name};
     if (view_measure(view, view->wanted)) {
-        json_t *incident = of_system ? NULL : record_incident(view);
+        json_auto_t *incident = of_system ? NULL : record_incident(view);
         if (of_system || incident) {
             reply.body = chart_file(of_system ? chart_system(view) : chart_timeline(view, incident),
                                     visit->site->typesetter, as_png);
         }
-        json_decref(incident);
     }
     return reply;
 }

@@ -1,7 +1,8 @@
-/* Arrays that grow in an arena. */
+/* Arrays: growing them in an arena, and finding their items by name. */
 #ifndef LAB_SPEC_ARRAYS_H
 #define LAB_SPEC_ARRAYS_H
 
+#include <stddef.h>
 #include <string.h>
 
 #include "sim/arena.h"
@@ -21,6 +22,33 @@ static inline void *appended(struct arena *arena, const void *items, int *count,
     }
     memcpy(room + (*count)++ * size, item, size);
     return room;
+}
+
+/* The first item whose `member` is that text, or null; and its index, or -1. */
+#define FIND_NAMED(items, count, member, name)                                                     \
+    ((__typeof__(&*(items)))find_named(items, count, sizeof *(items),                              \
+                                       offsetof(__typeof__(*(items)), member), name))
+#define INDEX_NAMED(items, count, member, name)                                                    \
+    index_named(items, count, sizeof *(items), offsetof(__typeof__(*(items)), member), name)
+
+static inline int index_named(const void *items, int count, size_t size, size_t offset,
+                              const char *name) {
+    for (int i = 0; i < count; i++) {
+        if (strcmp(*(const char *const *)((const char *)items + i * size + offset), name) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static inline const void *find_named(const void *items, int count, size_t size, size_t offset,
+                                     const char *name) {
+    int index = index_named(items, count, size, offset, name);
+    return index < 0 ? NULL : (const char *)items + index * size;
+}
+
+static inline int index_of_text(const char *const *texts, int count, const char *text) {
+    return index_named(texts, count, sizeof *texts, 0, text);
 }
 
 #endif
