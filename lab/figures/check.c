@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lab/figures/notation.h"
+#include "lab/figures/phrases.h"
 #include "lab/spec/links.h"
 
 /* How many may go unserved beside a mean or a maximum. */
@@ -29,15 +30,11 @@ bool check_covers(const struct check *check, int condition) {
     return check->condition == EVERY_CONDITION || check->condition == condition;
 }
 
-static bool wants_less(const struct check *check) {
-    return check->comparison == COMPARE_LESS || check->comparison == COMPARE_AT_MOST;
-}
-
 static bool holds(const struct check *check, double margin) {
     if (margin == 0) {
         return check->comparison == COMPARE_AT_MOST || check->comparison == COMPARE_AT_LEAST;
     }
-    return (margin < 0) == wants_less(check);
+    return (margin < 0) == check_wants_less(check);
 }
 
 static double own_figure(const struct estimate *estimate, int replication) {
@@ -64,7 +61,7 @@ static struct misses find_worst_replication(struct judging *judging) {
         }
         misses.sampled++;
         misses.missed += !holds(judging->check, margin);
-        double badness = wants_less(judging->check) ? margin : -margin;
+        double badness = check_wants_less(judging->check) ? margin : -margin;
         if (badness > worst) {
             worst = badness;
             judging->result.worst_replication = i + 1;
@@ -222,7 +219,8 @@ static void judge_interval(struct judging *judging) {
     }
     bool low_holds = holds(judging->check, result->margin.low);
     /* A verdict would rest on the end that faces the bound. */
-    bool below_bound = holds(judging->check, result->margin.value) == wants_less(judging->check);
+    bool below_bound =
+        holds(judging->check, result->margin.value) == check_wants_less(judging->check);
     const struct estimate *scant = scant_at(judging, below_bound);
     if (scant) {
         explain_scant(judging, scant);
@@ -288,7 +286,7 @@ static const char *what_was_cut(const struct metric *metric) {
 static void doubt_cut_samples(struct judging *judging) {
     const struct check *check = judging->check;
     struct interval margin = judging->result.margin;
-    bool is_below = holds(check, margin.value) == wants_less(check);
+    bool is_below = holds(check, margin.value) == check_wants_less(check);
     const struct estimate *rising = is_below ? judging->own : judging->other;
     double rise = rising ? rise_of(judging, rising) : 0;
     if (!(rise > 0) || (!is_below && check->value == 0)) {
@@ -311,28 +309,23 @@ static bool bounds_service(const struct judging *judging, const struct check *gu
     const struct metric *share = metric_of_path(guard->metric);
     const char *suffix = strchr(guard->metric, '@');
     if (guard->point != check->point || !check_covers(guard, judging->condition) ||
-        wants_less(guard) || share->form != FORM_RATIO || share->out_of != TOTAL_REQUESTS ||
+        check_wants_less(guard) || share->form != FORM_RATIO || share->out_of != TOTAL_REQUESTS ||
         (suffix && g_strcmp0(suffix, strchr(check->metric, '@')) != 0)) {
         return false;
     }
-    const char *name =
-        arena_printf(judging->arena, "%.*s", (int)strcspn(guard->metric, "."), guard->metric);
+    const char *name = metric_thing(guard->metric, judging->arena);
     const struct scenario *scenario = judging->experiment->base.scenario;
     const struct thing *checked =
-        thing_named(scenario, arena_printf(judging->arena, "%.*s", (int)strcspn(check->metric, "."),
-                                           check->metric));
+        thing_named(scenario, metric_thing(check->metric, judging->arena));
     const struct thing *caller = thing_named(scenario, name);
     if (checked && caller && checked->kind == THING_PROVIDER) {
         return links_follow(scenario, links_of(scenario, judging->arena),
                             (int)(caller - scenario->things), LINK_WAITS, LINKS_FORWARD,
                             judging->arena)[checked - scenario->things];
     }
-    for (int i = 0; judging->metric->subject == SUBJECT_POOL && i < scenario->thing_count; i++) {
-        const struct thing *flow = &scenario->things[i];
-        if (flow->kind == THING_FLOW && flow->flow.pool != NO_THING && !strcmp(flow->name, name)) {
-            name = scenario->things[flow->flow.pool].name;
-            break;
-        }
+    if (judging->metric->subject == SUBJECT_POOL && caller && caller->kind == THING_FLOW &&
+        caller->flow.pool != NO_THING) {
+        name = scenario->things[caller->flow.pool].name;
     }
     return g_str_has_prefix(check->metric, name) && check->metric[strlen(name)] == '.';
 }
@@ -343,7 +336,7 @@ static void doubt_unserved(struct judging *judging) {
     double unserved = judging->own->caveats.unserved;
     double allowed = metric->form == FORM_PERCENTILE ? 1 - metric->rank : UNSERVED_ALLOWED;
     if (judging->result.verdict == VERDICT_FAILED || !metric_is_latency(metric) ||
-        !wants_less(judging->check) || unserved <= estimate_round(allowed)) {
+        !check_wants_less(judging->check) || unserved <= estimate_round(allowed)) {
         return;
     }
     for (int i = 0; i < judging->experiment->check_count; i++) {
@@ -374,8 +367,8 @@ static void doubt_unsettled(struct judging *judging) {
     const char *own = unsettled_of(judging, judging->own);
     const char *other = judging->other ? unsettled_of(judging, judging->other) : NULL;
     /* What is too bad already only gets worse as the backlog fills. */
-    bool wants_better =
-        judging->metric->better == (wants_less(judging->check) ? BETTER_LOWER : BETTER_HIGHER);
+    bool wants_better = judging->metric->better ==
+                        (check_wants_less(judging->check) ? BETTER_LOWER : BETTER_HIGHER);
     bool shown_bad = judging->metric->better != BETTER_NEITHER &&
                      judging->result.verdict == (wants_better ? VERDICT_FAILED : VERDICT_PASSED);
     if (own && !shown_bad) {

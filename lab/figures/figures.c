@@ -3,13 +3,10 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
+
 const struct estimate *figures_find(const struct figures *figures, const char *metric) {
-    for (int i = 0; i < figures->count; i++) {
-        if (strcmp(figures->estimates[i].metric, metric) == 0) {
-            return &figures->estimates[i];
-        }
-    }
-    return NULL;
+    return FIND_NAMED(figures->estimates, figures->count, metric, metric);
 }
 
 const struct estimate *figures_answer(const struct figures *figures, const char *metric) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/links.h"
 
 const char *metric_path(const char *thing, const char *name, const char *suffix,
@@ -72,12 +73,7 @@ static const struct phrasing {
 
 static const struct phrasing *phrasing_of(const char *metric) {
     const struct metric *row = metric_of_path(metric);
-    for (size_t i = 0; row && i < G_N_ELEMENTS(phrasings); i++) {
-        if (strcmp(row->name, phrasings[i].metric) == 0) {
-            return &phrasings[i];
-        }
-    }
-    return NULL;
+    return row ? FIND_NAMED(phrasings, G_N_ELEMENTS(phrasings), metric, row->name) : NULL;
 }
 
 static const char *fill_in(const char *pattern, const char *metric, const struct scenario *scenario,
@@ -112,10 +108,8 @@ const char *metric_title(const char *metric, const struct scenario *scenario, st
 }
 
 const char *suffix_words(const char *suffix, const struct scenario *scenario, struct arena *arena) {
-    for (int i = 0; *suffix && i < scenario->phase_count; i++) {
-        if (strcmp(scenario->phases[i].name, suffix + 1) == 0) {
-            return arena_printf(arena, "in phase “%s”", suffix + 1);
-        }
+    if (*suffix && FIND_NAMED(scenario->phases, scenario->phase_count, name, suffix + 1)) {
+        return arena_printf(arena, "in phase “%s”", suffix + 1);
     }
     return !*suffix                          ? "over the whole run"
            : strcmp(suffix, "@healthy") == 0 ? "while healthy"

@@ -12,9 +12,8 @@
 /* A metric of the same thing under the same suffix; NaN if there is none. */
 static double sibling(struct diff_side side, const char *name) {
     const char *metric = side.estimate->metric;
-    g_autofree char *path = g_strdup_printf("%.*s.%s%s", (int)strcspn(metric, "."), metric, name,
-                                            metric + strcspn(metric, "@"));
-    return cell_estimate(side.cell, path)->value;
+    g_autofree char *thing = g_strndup(metric, strcspn(metric, "."));
+    return cell_value(side.cell, thing, name, metric + strcspn(metric, "@"));
 }
 
 /* How far one rare event can move a replication's figure. Replications may all agree by luck, so
@@ -78,19 +77,19 @@ static double chance_of_lone_samples(const struct estimate *with, const struct e
 }
 
 /* The variance of a difference, with its degrees of freedom. */
-struct spread {
+struct scatter_of_gap {
     double variance, degrees;
 };
 
 /* Welch's. */
-static struct spread spread_apart(const struct estimate *old, const struct estimate *new,
-                                  struct estimator *estimator) {
+static struct scatter_of_gap spread_apart(const struct estimate *old, const struct estimate *new,
+                                          struct estimator *estimator) {
     double a = error_alone(old, new->value, estimator);
     double b = error_alone(new, old->value, estimator);
     double variance = a * a + b * b;
     double shares = a * a * a * a / (old->sampled - 1) + b * b * b * b / (new->sampled - 1);
-    return (struct spread){variance, shares > 0 ? variance * variance / shares
-                                                : MIN(old->sampled, new->sampled) - 1};
+    return (struct scatter_of_gap){variance, shares > 0 ? variance * variance / shares
+                                                        : MIN(old->sampled, new->sampled) - 1};
 }
 
 /* The same ends as for a pair, from replications that share nothing. */
@@ -119,8 +118,8 @@ struct contrast contrast_of(struct diff_side old, struct diff_side new, bool pai
     /* Replications without a partner are as free to differ as those of another seed. */
     bool all_paired = paired && a->replications == b->replications;
     double error = error_towards(contrast.difference, 0, count, estimator);
-    struct spread spread =
-        all_paired ? (struct spread){error * error, count - 1} : spread_apart(a, b, estimator);
+    struct scatter_of_gap spread = all_paired ? (struct scatter_of_gap){error * error, count - 1}
+                                              : spread_apart(a, b, estimator);
     double grain = fmax(grain_of(old, metric), grain_of(new, metric));
     /* A pair meets the same rare events, so a step that every pair takes is no luck. */
     grain = !isnan(grain) ? grain : all_paired ? 0 : gap;

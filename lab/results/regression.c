@@ -19,7 +19,7 @@ static bool has_users(const struct results *results, const struct metric_change 
         experiment_scenario(results->experiment, BASE_POINT,
                             results_find_condition(results, change->condition), &arena);
     const struct thing *thing = thing_named(scenario, metric_thing(change->old->metric, &arena));
-    return thing && thing->kind == THING_FLOW && (thing->flow.rate_count || thing->flow.users);
+    return thing && thing_has_users(thing);
 }
 
 /* A check that bounds a figure from its good side, as in "today.failed > 100", describes a
@@ -34,8 +34,8 @@ static bool harms_check(const struct results *results, const struct metric_chang
             strcmp(experiment_point(experiment, check->point, &arena).name, change->point) != 0) {
             continue;
         }
-        bool wants_less = check->comparison == COMPARE_LESS || check->comparison == COMPARE_AT_MOST;
-        double towards = wants_less ? -change->difference.value : change->difference.value;
+        double towards =
+            check_wants_less(check) ? -change->difference.value : change->difference.value;
         if (metric->better == BETTER_NEITHER ? towards < 0 : metric_change_merit(change) < 0) {
             return true;
         }

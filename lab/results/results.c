@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lab/figures/notation.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/load.h"
 
 const double latency_grid_shares[LATENCY_GRID_SIZE] = {
@@ -39,21 +40,11 @@ struct cell *results_cell(const struct results *results, int number) {
 }
 
 int results_find_point(const struct results *results, const char *name) {
-    for (int i = 0; i < results->point_count; i++) {
-        if (strcmp(results->points[i].point.name, name) == 0) {
-            return i;
-        }
-    }
-    return -1;
+    return INDEX_NAMED(results->points, results->point_count, point.name, name);
 }
 
 int results_find_condition(const struct results *results, const char *name) {
-    for (int i = 0; i < results->condition_count; i++) {
-        if (strcmp(results->conditions[i], name) == 0) {
-            return i;
-        }
-    }
-    return -1;
+    return index_of_text(results->conditions, results->condition_count, name);
 }
 
 enum verdict results_verdict(const struct results *results) {
@@ -129,10 +120,5 @@ struct interval cell_difference(const struct cell *cell, const char *metric) {
 }
 
 const struct latency_grid *cell_grid(const struct cell *cell, const char *name) {
-    for (int i = 0; i < cell->grid_count; i++) {
-        if (strcmp(cell->grids[i].name, name) == 0) {
-            return &cell->grids[i];
-        }
-    }
-    return NULL;
+    return FIND_NAMED(cell->grids, cell->grid_count, name, name);
 }

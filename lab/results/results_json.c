@@ -43,14 +43,9 @@ json_t *interval_json(struct interval interval) {
     if (!isfinite(interval.value)) {
         return json_null();
     }
-    json_t *json = json_object();
-    json_object_set_new_nocheck(json, "value", real_or_null(interval.value));
-    json_object_set_new_nocheck(json, "low", real_or_null(interval.low));
-    json_object_set_new_nocheck(json, "high", real_or_null(interval.high));
-    if (interval.at_least) {
-        json_object_set_new_nocheck(json, "at_least", json_true());
-    }
-    return json;
+    return json_pack("{s:o, s:o, s:o, s:o*}", "value", real_or_null(interval.value), "low",
+                     real_or_null(interval.low), "high", real_or_null(interval.high), "at_least",
+                     interval.at_least ? json_true() : NULL);
 }
 
 /* Nearly all of the file, so not built as a tree. */
@@ -138,15 +133,13 @@ void results_json_cell(GString *text, const struct results *results, int number)
     const struct point_result *result = results_point_of(results, number);
     const struct point *point = &result->point;
     const struct cell *cell = results_cell(results, number);
-    json_t *json = json_pack("{s:s, s:s, s:s}", "name", point->name, "condition",
-                             results->conditions[number % results->condition_count], "kind",
-                             point_kind_names[point->kind]);
-    json_object_set_new(json, "set", overrides_to_json(point->set));
-    json_object_set_new(json, "set_as_yaml", assignments_json(point->set));
-    json_object_update_new(
-        json, json_pack("{s:o*, s:{s:o, s:s, s:s?}}", "choices", choices_json(results, point),
-                        "overall", "objective", real_or_null(result->objective), "verdict",
-                        verdict_names[result->verdict], "stopped_by", result->stopped_by));
+    json_t *json = json_pack(
+        "{s:s, s:s, s:s, s:o, s:o, s:o*, s:{s:o, s:s, s:s?}}", "name", point->name, "condition",
+        results->conditions[number % results->condition_count], "kind",
+        point_kind_names[point->kind], "set", overrides_to_json(point->set), "set_as_yaml",
+        assignments_json(point->set), "choices", choices_json(results, point), "overall",
+        "objective", real_or_null(result->objective), "verdict", verdict_names[result->verdict],
+        "stopped_by", result->stopped_by);
     g_string_append(text, number ? ",\n  {" : "\n  {");
     append_json(text, json, JSON_EMBED);
     append_metrics(text, &cell->figures);
@@ -170,14 +163,13 @@ json_t *check_json(const struct check_result *check) {
                              check->point, "condition", check->condition, "verdict",
                              verdict_names[check->verdict], "metric", check->metric, "worst",
                              check->worst, "against", check->other);
-    json_object_update_new(
-        json, json_pack("{s:o, s:o, s:o, s:o}", "value", real_or_null(check->figure.value), "low",
-                        real_or_null(check->figure.low), "high", real_or_null(check->figure.high),
-                        "bound", real_or_null(check->bound)));
-    if (check->figure.at_least) {
-        json_object_set_new(json, "at_least", json_true());
-    }
-    json_object_set_new(json, "margin", interval_json(check->margin));
+    json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:o, s:o*, s:o}", "value",
+                                           real_or_null(check->figure.value), "low",
+                                           real_or_null(check->figure.low), "high",
+                                           real_or_null(check->figure.high), "bound",
+                                           real_or_null(check->bound), "at_least",
+                                           check->figure.at_least ? json_true() : NULL, "margin",
+                                           interval_json(check->margin)));
     json_object_update_new(
         json, json_pack("{s:s?, s:o, s:o}", "reason", check->reason, "worst_replication",
                         positive_or_null(check->worst_replication), "replications_needed",

@@ -7,6 +7,7 @@
 #include "lab/results/json_stream.h"
 #include "lab/results/results_json.h"
 #include "lab/results/results_write.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/load.h"
 #include "sim/memory.h"
 
@@ -23,14 +24,6 @@ struct parser {
     struct arena *arena; /* the results' */
     GArray *cells;
 };
-
-/* A null stays one. */
-static const char *text_of(struct parser *parser, const json_t *json) {
-    if (!json_is_string(json) && !json_is_null(json)) {
-        json_stream_fail(&parser->stream, "a text or null expected");
-    }
-    return json_is_string(json) ? arena_string(parser->arena, json_string_value(json)) : NULL;
-}
 
 static double real_of(struct parser *parser, const json_t *json) {
     if (!json_is_number(json) && !json_is_null(json)) {
@@ -61,6 +54,15 @@ static const char *text_at(struct parser *parser, const json_t *object, const ch
     return arena_string(parser->arena, json ? json_string_value(json) : "");
 }
 
+/* A null stays one. */
+static const char *optional_text_at(struct parser *parser, const json_t *object, const char *key) {
+    const json_t *json = member(parser, object, key);
+    if (!json_is_string(json) && !json_is_null(json)) {
+        json_stream_fail(&parser->stream, "a text or null expected");
+    }
+    return json_is_string(json) ? arena_string(parser->arena, json_string_value(json)) : NULL;
+}
+
 static double real_at(struct parser *parser, const json_t *object, const char *key) {
     return real_of(parser, member(parser, object, key));
 }
@@ -78,13 +80,8 @@ static int whole_of(struct parser *parser, const json_t *json, int lowest, int h
 static int word_at(struct parser *parser, const json_t *object, const char *key,
                    const char *const *words, int count) {
     const char *word = text_at(parser, object, key);
-    for (int i = 0; i < count; i++) {
-        if (strcmp(word, words[i]) == 0) {
-            return i;
-        }
-    }
-    json_stream_fail(&parser->stream, "\"%s\" is no %s", word, key);
-    return 0;
+    int index = index_of_text(words, count, word);
+    return index >= 0 ? index : json_stream_fail(&parser->stream, "\"%s\" is no %s", word, key);
 }
 
 static struct interval interval_of(struct parser *parser, const json_t *json) {
@@ -101,15 +98,16 @@ static struct interval interval_of(struct parser *parser, const json_t *json) {
 
 static struct override_list overrides_at(struct parser *parser, const json_t *object) {
     const json_t *pairs = member_of_type(parser, object, "set_as_yaml", JSON_ARRAY);
-    struct override *items = ARENA_NEW(parser->arena, struct override, json_array_size(pairs));
+    struct override_list list = {0};
     for (size_t i = 0; i < json_array_size(pairs); i++) {
         const char *path = "";
         const char *value = "";
         json_stream_unpack(&parser->stream, json_array_get(pairs, i), "[s, s]", &path, &value);
-        items[i].path = arena_string(parser->arena, path);
-        items[i].value = arena_string(parser->arena, value);
+        APPEND(parser->arena, list.items, list.count,
+               {.path = arena_string(parser->arena, path),
+                .value = arena_string(parser->arena, value)});
     }
-    return (struct override_list){(int)json_array_size(pairs), items};
+    return list;
 }
 
 static void parse_metrics(struct parser *parser, const json_t *json, struct cell *cell) {
@@ -164,14 +162,14 @@ static struct cause_list causes_in(struct parser *parser, const json_t *stored) 
     for (size_t i = 0; i < json_array_size(stored); i++) {
         const json_t *json = json_array_get(stored, i);
         causes[i].of = text_at(parser, json, "of");
-        causes[i].ending = text_of(parser, member(parser, json, "ending"));
+        causes[i].ending = optional_text_at(parser, json, "ending");
         causes[i].what = text_at(parser, json, "what");
-        causes[i].step = text_of(parser, member(parser, json, "step"));
-        causes[i].setting = text_of(parser, member(parser, json, "setting"));
+        causes[i].step = optional_text_at(parser, json, "step");
+        causes[i].setting = optional_text_at(parser, json, "setting");
         causes[i].count = real_at(parser, json, "count");
         causes[i].share = real_at(parser, json, "share");
         causes[i].replication = whole_of(parser, member(parser, json, "replication"), 0, INT_MAX);
-        causes[i].request = text_of(parser, member(parser, json, "request"));
+        causes[i].request = optional_text_at(parser, json, "request");
         if (!(causes[i].share >= 0 && causes[i].share <= 1)) {
             json_stream_fail(&parser->stream, "a share from 0 to 1 expected");
         }
@@ -199,7 +197,7 @@ static void parse_cell(struct parser *parser, const json_t *json) {
     const json_t *overall = member(parser, json, "overall");
     stored.result.objective = real_at(parser, overall, "objective");
     stored.result.verdict = word_at(parser, overall, "verdict", verdict_names, VERDICT_COUNT);
-    stored.result.stopped_by = text_of(parser, member(parser, overall, "stopped_by"));
+    stored.result.stopped_by = optional_text_at(parser, overall, "stopped_by");
     parse_metrics(parser, json, &stored.cell);
     parse_grids(parser, json_object_get(json, "latencies"), &stored.cell);
     stored.cell.causes = causes_in(parser, json_object_get(json, "causes"));
@@ -294,14 +292,14 @@ static struct check_result parse_check(struct parser *parser, const json_t *json
     check.verdict = word_at(parser, json, "verdict", verdict_names, VERDICT_COUNT);
     check.metric = text_at(parser, json, "metric");
     check.worst = json_is_true(member(parser, json, "worst"));
-    check.other = text_of(parser, member(parser, json, "against"));
+    check.other = optional_text_at(parser, json, "against");
     if (check.other) {
         known_point(parser, check.other);
     }
     check.figure = interval_of(parser, json);
     check.bound = real_at(parser, json, "bound");
     check.margin = interval_of(parser, member(parser, json, "margin"));
-    check.reason = text_of(parser, member(parser, json, "reason"));
+    check.reason = optional_text_at(parser, json, "reason");
     check.worst_replication =
         whole_of(parser, member(parser, json, "worst_replication"), 0, results->replications);
     check.replications_needed =
@@ -321,22 +319,19 @@ static struct warning parse_warning(struct parser *parser, const json_t *json) {
 static void parse_conclusions(struct parser *parser, const json_t *json) {
     struct results *results = parser->results;
     const json_t *list = member_of_type(parser, json, "checks", JSON_ARRAY);
-    struct check_result *checks =
-        ARENA_NEW(parser->arena, struct check_result, json_array_size(list));
     for (size_t i = 0; i < json_array_size(list); i++) {
-        checks[results->check_count++] = parse_check(parser, json_array_get(list, i));
+        APPEND(parser->arena, results->checks, results->check_count,
+               parse_check(parser, json_array_get(list, i)));
     }
-    results->checks = checks;
 
     list = member_of_type(parser, json, "warnings", JSON_ARRAY);
-    struct warning *warnings = ARENA_NEW(parser->arena, struct warning, json_array_size(list));
     for (size_t i = 0; i < json_array_size(list); i++) {
-        warnings[results->warning_count++] = parse_warning(parser, json_array_get(list, i));
+        APPEND(parser->arena, results->warnings, results->warning_count,
+               parse_warning(parser, json_array_get(list, i)));
     }
-    results->warnings = warnings;
 
     const json_t *objective = member(parser, json, "objective");
-    results->objective_metric = text_of(parser, member(parser, objective, "metric"));
+    results->objective_metric = optional_text_at(parser, objective, "metric");
     results->maximize = json_is_true(member(parser, objective, "maximize"));
     list = member_of_type(parser, json, "best_points", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(list) && i < RESULTS_BEST_KEPT; i++) {
@@ -385,9 +380,7 @@ static bool point_fits(const struct experiment *experiment, const struct point *
     bool fits = true;
     for (int condition = 0; fits && condition < experiment->condition_count; condition++) {
         LOCAL_ARENA(arena);
-        fits =
-            experiment_setup(experiment, point, condition, (struct override_list){0}, &arena, NULL)
-                .scenario != NULL;
+        fits = point_setup(experiment, point, condition, &arena).scenario != NULL;
     }
     return fits;
 }

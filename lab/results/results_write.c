@@ -56,11 +56,6 @@ static void append_swept_values(GString *row, const struct experiment *experimen
 }
 
 static void append_rows(GString *rows, const struct results *results, int number) {
-    static const char *const units[] = {[UNIT_COUNT] = "count",
-                                        [UNIT_SHARE] = "share",
-                                        [UNIT_SECONDS] = "seconds",
-                                        [UNIT_PER_SECOND] = "per_second",
-                                        [UNIT_FACTOR] = "factor"};
     g_autoptr(GString) end = g_string_new(NULL);
     append_swept_values(end, results->experiment, &results_point_of(results, number)->point);
     g_autoptr(GString) start = g_string_new(NULL);
@@ -79,7 +74,7 @@ static void append_rows(GString *rows, const struct results *results, int number
         append_number_field(rows, estimate->min);
         append_number_field(rows, estimate->max);
         g_string_append(rows, estimate->at_least ? ",true," : ",false,");
-        g_string_append(rows, units[notation_unit(estimate->metric)]);
+        g_string_append(rows, metric_unit_names[notation_unit(estimate->metric)]);
         g_string_append_len(rows, end->str, (gssize)end->len);
     }
 }

@@ -20,8 +20,7 @@ enum { HELD_SIGNAL_COUNT = 4, REMOVAL_ATTEMPTS = 3 };
 
 struct staging {
     struct staging *next;
-    char *folder;
-    char *root;
+    char *folder, *root;
     char *fresh; /* below the root: what is to be published */
 };
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "lab/results/input.h"
-#include "sim/memory.h"
 
 const char *const timeline_series_names[TIMELINE_SERIES_COUNT] = {
     "ok",      "degraded", "failed",    "rejected",       "timed_out", "unfinished",
@@ -61,23 +60,16 @@ static const char *checksum_of(const struct experiment_source *source, struct ar
         text = arena_printf(arena, "%s\n%s=%s", text, set->path, set->value);
     }
     g_autofree char *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    text = arena_string(arena, checksum);
-    return text;
+    return arena_string(arena, checksum);
 }
 
 char *timelines_text(const struct results *results, json_t *incidents) {
     LOCAL_ARENA(arena);
-    json_t *root =
+    json_auto_t *root =
         json_pack("{si ss so}", "format", TIMELINES_FORMAT, "experiment",
                   checksum_of(&results->experiment->source, &arena), "incidents", incidents);
-    char *line = json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(4));
-    if (!line) {
-        memory_exhausted();
-    }
-    char *text = g_strconcat(line, "\n", NULL);
-    free(line);
-    json_decref(root);
-    return text;
+    g_autofree char *line = json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(4));
+    return g_strconcat(line, "\n", NULL);
 }
 
 static const char *fault_of(const struct results *results, const char *timelines) {

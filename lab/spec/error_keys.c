@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/suggest.h"
 
 /* A kind cannot have these names, which mean something else in a list of failures. */
@@ -11,12 +12,7 @@ static const struct error_kinds built_in = {BUILT_IN_ERROR_KINDS,
                                             {"overloaded", "throttled", "down"}};
 
 static int find_kind(const struct error_kinds *kinds, const char *name) {
-    for (int i = 0; i < kinds->count; i++) {
-        if (!strcmp(kinds->names[i], name)) {
-            return i;
-        }
-    }
-    return -1;
+    return index_of_text(kinds->names, kinds->count, name);
 }
 
 static bool can_name_kind(const char *name) {

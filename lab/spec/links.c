@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "lab/spec/arrays.h"
+
 static void add(GArray *links, int from, int to, enum link_kind kind, sim_time timeout) {
     g_array_append_vals(links, &(struct thing_link){from, to, kind, timeout != TIME_NEVER}, 1);
 }
@@ -84,10 +86,5 @@ const bool *links_follow(const struct scenario *scenario, struct links links, in
 }
 
 const struct thing *thing_named(const struct scenario *scenario, const char *name) {
-    for (int i = 0; i < scenario->thing_count; i++) {
-        if (strcmp(scenario->things[i].name, name) == 0) {
-            return &scenario->things[i];
-        }
-    }
-    return NULL;
+    return FIND_NAMED(scenario->things, scenario->thing_count, name, name);
 }

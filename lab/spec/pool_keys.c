@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
 #include "lab/spec/policy.h"
 #include "lab/spec/scenario_keys.h"
@@ -56,10 +57,8 @@ static const struct node *read_queues(const struct place *place, const struct ke
     pool->queue_count = list.node->count;
     pool->queues = items;
     for (int i = 0; i < pool->queue_count; i++) {
-        for (int j = 0; j < i; j++) {
-            if (!strcmp(pool->queues[i], pool->queues[j])) {
-                return place_fail(place, "lists %s twice; keep one of them", pool->queues[i]);
-            }
+        if (index_of_text(pool->queues, i, pool->queues[i]) >= 0) {
+            return place_fail(place, "lists %s twice; keep one of them", pool->queues[i]);
         }
     }
     return in_force;

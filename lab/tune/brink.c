@@ -30,7 +30,7 @@ struct probe {
     bool collapsed;      /* a run did not complete */
 };
 
-struct search {
+struct approach {
     struct world *written;
     const struct fact *fact;
     const bool *conditions;
@@ -43,8 +43,8 @@ struct search {
 };
 
 /* At least 1, in either direction. */
-static double reach_of(const struct search *search, struct level level) {
-    return search->direction == DIRECTION_UP ? level.factor : 1 / level.factor;
+static double reach_of(const struct approach *approach, struct level level) {
+    return approach->direction == DIRECTION_UP ? level.factor : 1 / level.factor;
 }
 
 static double rounded(double number, const char *format) {
@@ -53,37 +53,36 @@ static double rounded(double number, const char *format) {
 }
 
 /* At a round value about that far out. Null if the fact cannot go there. */
-static struct probe *probe_at(const struct search *search, double reach) {
-    struct quantity written = search->fact->value->quantity;
-    double factor = search->direction == DIRECTION_UP ? reach : 1 / reach;
-    factor = search->fact->most > 0 ? fmin(factor, search->fact->most) : factor;
+static struct probe *probe_at(const struct approach *approach, double reach) {
+    struct quantity written = approach->fact->value->quantity;
+    double factor = approach->direction == DIRECTION_UP ? reach : 1 / reach;
+    factor = approach->fact->most > 0 ? fmin(factor, approach->fact->most) : factor;
     double number = written.kind ? written.number : 1;
     double moved = written.kind == QUANTITY_COUNT
                        ? fmax(round(number * factor), 1)
                        : rounded(number * factor, written.kind ? "%.3g" : "%.2g");
     factor = (written.kind == QUANTITY_SHARE ? fmin(moved, 1) : moved) / number;
-    for (unsigned i = 0; i < search->probes->len; i++) {
-        struct probe *probe = search->probes->pdata[i];
+    for (unsigned i = 0; i < approach->probes->len; i++) {
+        struct probe *probe = approach->probes->pdata[i];
         if (probe->level.factor == factor) {
             return probe;
         }
     }
-    struct probe probe = {{factor, fact_scaled(search->fact, factor, search->arena)}, NULL, false};
-    probe.world = probe.level.value
-                      ? world_move(search->written, search->fact->label, factor, search->conditions)
-                      : NULL;
+    struct probe probe = {
+        {factor, fact_scaled(approach->fact, factor, approach->arena)}, NULL, false};
+    probe.world = probe.level.value ? world_move(approach->written, approach->fact->label, factor,
+                                                 approach->conditions)
+                                    : NULL;
     if (!probe.world) {
         return NULL;
     }
-    g_ptr_array_add(search->probes, arena_copy(search->arena, &probe, 1, sizeof probe));
-    return search->probes->pdata[search->probes->len - 1];
+    g_ptr_array_add(approach->probes, arena_copy(approach->arena, &probe, 1, sizeof probe));
+    return approach->probes->pdata[approach->probes->len - 1];
 }
 
 static enum finding read_result(const struct check *check, const struct check_result *result) {
     struct interval margin = result->margin;
-    double sign =
-        check->comparison == COMPARE_MORE || check->comparison == COMPARE_AT_LEAST ? 1 : -1;
-    double spare = sign * margin.value;
+    double spare = check_wants_less(check) ? -margin.value : margin.value;
     double noise =
         WARINESS * (margin.value > 0 ? margin.value - margin.low : margin.high - margin.value);
     if (fabs(spare) < noise) {
@@ -96,29 +95,29 @@ static enum finding read_result(const struct check *check, const struct check_re
 }
 
 /* With `least` replications, and more while it is in doubt, up to `most`. */
-static enum finding examine(const struct search *search, struct probe *probe,
+static enum finding examine(const struct approach *approach, struct probe *probe,
                             const struct brink *brink, int least, int most) {
     for (int replications = least; probe->world; replications = MIN(2 * replications, most)) {
         struct check_result result;
         probe->collapsed =
             probe->collapsed || !world_judge(probe->world, brink->check, brink->condition,
-                                             &replications, search->runner, &result);
+                                             &replications, approach->runner, &result);
         if (probe->collapsed) {
             return FAILS;
         }
         enum finding finding = read_result(brink->check, &result);
         bool hopeless = result.verdict == VERDICT_UNDECIDED && result.replications_needed == 0;
         if (finding != IN_DOUBT || replications >= most ||
-            (hopeless && replications >= search->replications)) {
+            (hopeless && replications >= approach->replications)) {
             return finding;
         }
     }
     return HOLDS;
 }
 
-static enum finding glance(const struct search *search, struct probe *probe,
+static enum finding glance(const struct approach *approach, struct probe *probe,
                            const struct brink *brink, int most) {
-    return examine(search, probe, brink, MIN(QUICK_LOOK, search->replications), most);
+    return examine(approach, probe, brink, MIN(QUICK_LOOK, approach->replications), most);
 }
 
 /* Two levels, of which only the outer one is worse than some finding. */
@@ -127,13 +126,13 @@ struct bracket {
 };
 
 /* Goes outwards from `from`, to `farthest` at most. Without `outer` if it finds nothing worse. */
-static struct bracket walk_out(const struct search *search, const struct brink *brink,
+static struct bracket walk_out(const struct approach *approach, const struct brink *brink,
                                struct probe *from, enum finding bearable, double farthest,
                                int most) {
     for (size_t i = 0; i < G_N_ELEMENTS(outwards) && outwards[i] <= farthest; i++) {
-        struct probe *probe = probe_at(search, outwards[i]);
-        if (probe && reach_of(search, probe->level) > reach_of(search, from->level)) {
-            if (glance(search, probe, brink, most) > bearable) {
+        struct probe *probe = probe_at(approach, outwards[i]);
+        if (probe && reach_of(approach, probe->level) > reach_of(approach, from->level)) {
+            if (glance(approach, probe, brink, most) > bearable) {
                 return (struct bracket){from, probe};
             }
             from = probe;
@@ -142,17 +141,18 @@ static struct bracket walk_out(const struct search *search, const struct brink *
     return (struct bracket){from, NULL};
 }
 
-static struct bracket narrow(const struct search *search, const struct brink *brink,
+static struct bracket narrow(const struct approach *approach, const struct brink *brink,
                              struct bracket bracket, enum finding bearable, double ratio,
                              int most) {
     while (bracket.outer) {
-        double inner = reach_of(search, bracket.inner->level);
-        double outer = reach_of(search, bracket.outer->level);
-        struct probe *middle = outer > ratio * inner ? probe_at(search, sqrt(inner * outer)) : NULL;
+        double inner = reach_of(approach, bracket.inner->level);
+        double outer = reach_of(approach, bracket.outer->level);
+        struct probe *middle =
+            outer > ratio * inner ? probe_at(approach, sqrt(inner * outer)) : NULL;
         if (!middle || middle == bracket.inner || middle == bracket.outer) {
             break;
         }
-        *(glance(search, middle, brink, most) > bearable ? &bracket.outer : &bracket.inner) =
+        *(glance(approach, middle, brink, most) > bearable ? &bracket.outer : &bracket.inner) =
             middle;
     }
     return bracket;
@@ -161,33 +161,34 @@ static struct bracket narrow(const struct search *search, const struct brink *br
 /* Most levels get only a quick look, which can miss a rare collapse. So the last that holds must
  * also hold on the file's replications, or the search begins again with what it has learnt. That is
  * spared for a check that outlasts another. */
-static void locate(const struct search *search, struct brink *brink, double farthest, double ratio,
-                   int most) {
+static void locate(const struct approach *approach, struct brink *brink, double farthest,
+                   double ratio, int most) {
     struct bracket bracket;
     do {
-        bracket = walk_out(search, brink, search->probes->pdata[0], HOLDS, farthest, most);
-        bracket = narrow(search, brink, bracket, HOLDS, ratio, most);
-    } while ((bracket.outer || !search->broke) &&
-             examine(search, bracket.inner, brink, search->replications, most) != HOLDS);
+        bracket = walk_out(approach, brink, approach->probes->pdata[0], HOLDS, farthest, most);
+        bracket = narrow(approach, brink, bracket, HOLDS, ratio, most);
+    } while ((bracket.outer || !approach->broke) &&
+             examine(approach, bracket.inner, brink, approach->replications, most) != HOLDS);
     brink->holds_to = bracket.inner->level;
     brink->fails_at = bracket.outer ? bracket.outer->level : (struct level){0};
-    if (bracket.outer && glance(search, bracket.outer, brink, most) == IN_DOUBT) {
-        bracket = walk_out(search, brink, bracket.outer, IN_DOUBT, 2 * farthest, most);
-        bracket = narrow(search, brink, bracket, IN_DOUBT, ratio, most);
+    if (bracket.outer && glance(approach, bracket.outer, brink, most) == IN_DOUBT) {
+        bracket = walk_out(approach, brink, bracket.outer, IN_DOUBT, 2 * farthest, most);
+        bracket = narrow(approach, brink, bracket, IN_DOUBT, ratio, most);
         brink->fails_at = bracket.outer ? bracket.outer->level : brink->fails_at;
     }
 }
 
 /* Takes more replications for as long as too much is left in doubt. */
-static void pin_down(const struct search *search, struct brink *brink, double farthest) {
-    int most = (int)CLAMP(REQUESTS_FOR_A_CLOSE_CALL / (1 + search->written->requests),
-                          search->replications, MOST_TIMES_THE_FILE * search->replications);
-    for (int replications = search->replications;; replications = MIN(4 * replications, most)) {
-        locate(search, brink, farthest, FINE, replications);
+static void pin_down(const struct approach *approach, struct brink *brink, double farthest) {
+    int most = (int)CLAMP(REQUESTS_FOR_A_CLOSE_CALL / (1 + approach->written->requests),
+                          approach->replications, MOST_TIMES_THE_FILE * approach->replications);
+    for (int replications = approach->replications;; replications = MIN(4 * replications, most)) {
+        locate(approach, brink, farthest, FINE, replications);
         if (!brink->fails_at.value || replications == most) {
             return;
         }
-        if (reach_of(search, brink->fails_at) < NARROW_ENOUGH * reach_of(search, brink->holds_to)) {
+        if (reach_of(approach, brink->fails_at) <
+            NARROW_ENOUGH * reach_of(approach, brink->holds_to)) {
             return;
         }
     }
@@ -211,13 +212,13 @@ static struct brinks list_passed(const struct world *written, const bool *condit
 }
 
 /* Heavy loads are slow to simulate, so it looks only one step beyond the first failure. */
-static double how_far_to_look(struct search *search, struct brinks brinks) {
+static double how_far_to_look(struct approach *approach, struct brinks brinks) {
     size_t last = G_N_ELEMENTS(outwards) - 1;
     for (size_t step = 0; step < last; step++) {
-        struct probe *probe = probe_at(search, outwards[step]);
+        struct probe *probe = probe_at(approach, outwards[step]);
         for (int i = 0; probe && i < brinks.count; i++) {
-            if (glance(search, probe, &brinks.items[i], search->replications) == FAILS) {
-                search->broke = true;
+            if (glance(approach, probe, &brinks.items[i], approach->replications) == FAILS) {
+                approach->broke = true;
                 return outwards[step + 1];
             }
         }
@@ -225,23 +226,23 @@ static double how_far_to_look(struct search *search, struct brinks brinks) {
     return outwards[last];
 }
 
-static int compare_brinks(const void *a, const void *b, void *search) {
+static int compare_brinks(const void *a, const void *b, void *approach) {
     const struct brink *one = a;
     const struct brink *other = b;
-    double gap = reach_of(search, one->holds_to) - reach_of(search, other->holds_to);
-    gap = gap != 0 ? gap : reach_of(search, one->fails_at) - reach_of(search, other->fails_at);
+    double gap = reach_of(approach, one->holds_to) - reach_of(approach, other->holds_to);
+    gap = gap != 0 ? gap : reach_of(approach, one->fails_at) - reach_of(approach, other->fails_at);
     return (gap > 0) - (gap < 0);
 }
 
 /* Leaves those that were found, in order, and one for each check. */
-static void tidy(struct search *search, struct brinks *brinks) {
+static void tidy(struct approach *approach, struct brinks *brinks) {
     int found = 0;
     for (int i = 0; i < brinks->count; i++) {
         if (brinks->items[i].fails_at.value) {
             brinks->items[found++] = brinks->items[i];
         }
     }
-    g_qsort_with_data(brinks->items, found, sizeof(struct brink), compare_brinks, search);
+    g_qsort_with_data(brinks->items, found, sizeof(struct brink), compare_brinks, approach);
     brinks->count = 0;
     for (int i = 0; i < found; i++) {
         bool known = false;
@@ -259,25 +260,26 @@ struct brinks brinks_find(struct world *written, const struct fact *fact, const 
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     struct probe origin = {{1, node_to_line(fact->value, arena)}, NULL, false};
     g_ptr_array_add(probes, &origin);
-    struct search search = {written,      fact,  conditions, direction, runner,
-                            replications, false, probes,     arena};
+    struct approach approach = {written,      fact,  conditions, direction, runner,
+                                replications, false, probes,     arena};
     struct brinks brinks = list_passed(written, conditions, arena);
-    double farthest = how_far_to_look(&search, brinks);
+    double farthest = how_far_to_look(&approach, brinks);
     for (int i = 0; i < brinks.count; i++) {
-        locate(&search, &brinks.items[i], farthest, COARSE, replications);
+        locate(&approach, &brinks.items[i], farthest, COARSE, replications);
     }
-    tidy(&search, &brinks);
-    for (int i = 0; i < brinks.count && (i == 0 || reach_of(&search, brinks.items[i].holds_to) <
-                                                       reach_of(&search, brinks.items[0].holds_to));
+    tidy(&approach, &brinks);
+    for (int i = 0;
+         i < brinks.count && (i == 0 || reach_of(&approach, brinks.items[i].holds_to) <
+                                            reach_of(&approach, brinks.items[0].holds_to));
          i++) {
-        pin_down(&search, &brinks.items[i], farthest);
+        pin_down(&approach, &brinks.items[i], farthest);
     }
-    tidy(&search, &brinks);
+    tidy(&approach, &brinks);
     for (unsigned i = 1; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
-        double reach = reach_of(&search, probe->level);
+        double reach = reach_of(&approach, probe->level);
         if (reach < farthest * COARSE &&
-            (!brinks.tried_to.value || reach > reach_of(&search, brinks.tried_to))) {
+            (!brinks.tried_to.value || reach > reach_of(&approach, brinks.tried_to))) {
             brinks.tried_to = probe->level;
         }
         world_free(probe->world);

@@ -86,10 +86,6 @@ static bool may_replace(const struct chooser *chooser, struct candidate *candida
            comfort_of(chooser, candidate) >= comfort_of(chooser, chooser->kept);
 }
 
-static int compare_candidates(const void *a, const void *b) {
-    return standings_compare(*(struct candidate *const *)a, *(struct candidate *const *)b);
-}
-
 /* The others that look about as good, the best first. */
 static GPtrArray *list_close(const struct chooser *chooser) {
     const struct field *field = chooser->field;
@@ -101,7 +97,7 @@ static GPtrArray *list_close(const struct chooser *chooser) {
             g_ptr_array_add(close, candidate);
         }
     }
-    g_ptr_array_sort(close, compare_candidates);
+    g_ptr_array_sort(close, standings_compare_pointed);
     g_ptr_array_set_size(close, MIN((int)close->len, MOST_CLOSE));
     return close;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lab/figures/notation.h"
+#include "lab/spec/arrays.h"
 #include "lab/stacks/rewrite.h"
 #include "lab/study/safeguard.h"
 #include "lab/tune/objective.h"
@@ -141,8 +142,7 @@ struct point field_point(const struct field *field, const struct candidate *cand
 static struct setup setup_of(const struct field *field, const struct candidate *candidate,
                              int condition, struct arena *arena) {
     struct point point = field_point(field, candidate, arena);
-    return experiment_setup(field->experiment, &point, condition, (struct override_list){0}, arena,
-                            NULL);
+    return point_setup(field->experiment, &point, condition, arena);
 }
 
 static bool makes_sense(const struct field *field, const struct position *position) {
@@ -210,11 +210,9 @@ int field_count_warnings(struct field *field, struct candidate *candidate) {
         struct setup setup = setup_of(field, candidate, DEFAULT_CONDITION, &scratch);
         struct warning_list found = warnings_find(&setup, NULL, &scratch);
         for (int i = 0; i < found.count; i++) {
-            bool known = false;
-            for (int j = 0; j < field->base_warnings->count; j++) {
-                known |= strcmp(field->base_warnings->items[j].code, found.items[i].code) == 0;
-            }
-            candidate->warnings += !known;
+            candidate->warnings +=
+                !FIND_NAMED(field->base_warnings->items, field->base_warnings->count, code,
+                            found.items[i].code);
         }
         candidate->reviewed = true;
     }

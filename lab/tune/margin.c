@@ -11,7 +11,7 @@
 enum { MARGIN_FORMAT = 1 };
 
 /* A point, as written. */
-struct subject {
+struct examinee {
     const char *name;
     struct world *world;
     struct setup *setups; /* one for each condition */
@@ -59,7 +59,7 @@ static struct fact find_fact(const struct setup *setup, const char *path, struct
     return moves ? fact : (struct fact){0};
 }
 
-static void explain_path(const struct margins *margins, const struct subject *subject,
+static void explain_path(const struct margins *margins, const struct examinee *subject,
                          const char *path, struct diagnostics *diagnostics) {
     LOCAL_ARENA(arena);
     struct suggestion suggestion = {.word = path};
@@ -77,7 +77,7 @@ static void explain_path(const struct margins *margins, const struct subject *su
                                : suggestion_hint(&suggestion, "", &arena));
 }
 
-static bool open_subject(struct margins *margins, struct subject *subject, const char *name,
+static bool open_subject(struct margins *margins, struct examinee *subject, const char *name,
                          struct diagnostics *diagnostics) {
     const struct experiment *experiment = margins->experiment;
     struct arena *arena = &margins->arena;
@@ -89,7 +89,7 @@ static bool open_subject(struct margins *margins, struct subject *subject, const
         return false;
     }
     struct point point = experiment_point(experiment, number, arena);
-    *subject = (struct subject){
+    *subject = (struct examinee){
         point.name, .setups = ARENA_NEW(arena, struct setup, experiment->condition_count)};
     bool checked = false;
     for (int i = 0; i < experiment->condition_count; i++) {
@@ -113,7 +113,7 @@ static bool open_subject(struct margins *margins, struct subject *subject, const
     return subject->world != NULL;
 }
 
-static bool run_subject(struct margins *margins, struct subject *subject, struct runner *runner,
+static bool run_subject(struct margins *margins, struct examinee *subject, struct runner *runner,
                         struct diagnostics *diagnostics) {
     if (!world_run(subject->world, runner, &margins->arena, diagnostics)) {
         return false;
@@ -129,7 +129,7 @@ static bool run_subject(struct margins *margins, struct subject *subject, struct
 }
 
 /* False after a complaint, if no point has it. */
-static bool check_path(struct margins *margins, const struct subject *subjects, const char *path,
+static bool check_path(struct margins *margins, const struct examinee *subjects, const char *path,
                        struct diagnostics *diagnostics) {
     int conditions = margins->experiment->condition_count;
     for (int i = 0; i < margins->point_count * conditions; i++) {
@@ -144,7 +144,7 @@ static bool check_path(struct margins *margins, const struct subject *subjects, 
 
 /* Conditions that give the path different values have a margin each. But `traffic` is a multiplier,
  * so a sale at three times the traffic stays three times as busy. */
-static void measure(struct margins *margins, const struct subject *subject, const char *path,
+static void measure(struct margins *margins, const struct examinee *subject, const char *path,
                     struct runner *runner) {
     const struct experiment *experiment = margins->experiment;
     struct arena *arena = &margins->arena;
@@ -184,7 +184,7 @@ struct margins *margins_find(const struct experiment *experiment, struct name_li
     margins->point_count = count;
     margins->misses = ARENA_NEW(arena, struct check_result,
                                 count * experiment->check_count * experiment->condition_count);
-    struct subject *subjects = ARENA_NEW(arena, struct subject, count);
+    struct examinee *subjects = ARENA_NEW(arena, struct examinee, count);
     g_autoptr(GPtrArray) moved = g_ptr_array_new();
     bool sound = true;
     for (int i = 0; sound && i < count; i++) {

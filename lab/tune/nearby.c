@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/facts.h"
 #include "lab/spec/node_text.h"
 #include "lab/spec/path.h"
@@ -79,20 +80,19 @@ static const struct scenario *scenario_in(const struct experiment *experiment,
                                           const struct point *point, struct arena *arena) {
     LOCAL_ARENA(scratch);
     struct override_list set = {0};
-    struct setup setup = experiment_setup(experiment, point, world->condition, set, &scratch, NULL);
+    struct setup setup = point_setup(experiment, point, world->condition, &scratch);
     if (world->thing) {
         set_faults(&set, world, &setup, &scratch);
     } else {
         facts_scale_load(&setup, world->size, &set, &scratch);
     }
-    const struct scenario *scenario =
-        set.count ? experiment_setup(experiment, point, world->condition, set, arena, NULL).scenario
-                  : NULL;
-    return scenario;
+    return set.count
+               ? experiment_setup(experiment, point, world->condition, set, arena, NULL).scenario
+               : NULL;
 }
 
-static void add_world(GArray *worlds, const struct experiment *experiment,
-                      struct nearby_world world, struct arena *arena) {
+static void add_world(struct nearby *nearby, struct nearby_world world, struct arena *arena) {
+    const struct experiment *experiment = nearby->experiment;
     LOCAL_ARENA(scratch);
     struct point base = experiment_point(experiment, BASE_POINT, &scratch);
     if (world.condition != DEFAULT_CONDITION) {
@@ -100,7 +100,7 @@ static void add_world(GArray *worlds, const struct experiment *experiment,
                                   experiment->conditions[world.condition].name);
     }
     if (scenario_in(experiment, &world, &base, &scratch)) {
-        g_array_append_val(worlds, world);
+        APPEND(arena, nearby->worlds, nearby->count, world);
     }
 }
 
@@ -119,7 +119,7 @@ static bool is_searched(const struct space *space, const char *thing) {
 }
 
 /* Each thing's under the first condition that gives it any. */
-static void add_faults(GArray *worlds, const struct space *space, bool of_all,
+static void add_faults(struct nearby *nearby, const struct space *space, bool of_all,
                        struct arena *arena) {
     const struct experiment *experiment = space->experiment;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -138,7 +138,7 @@ static void add_faults(GArray *worlds, const struct space *space, bool of_all,
             for (size_t form = 0; form < G_N_ELEMENTS(forms); form++) {
                 struct nearby_world world = {arena_printf(arena, "%s: %s", name, forms[form].name),
                                              condition, name, forms[form].effect, forms[form].size};
-                add_world(worlds, experiment, world, arena);
+                add_world(nearby, world, arena);
             }
         }
     }
@@ -146,29 +146,27 @@ static void add_faults(GArray *worlds, const struct space *space, bool of_all,
 
 struct nearby nearby_plan(const struct space *space, struct arena *arena) {
     const struct experiment *experiment = space->experiment;
-    g_autoptr(GArray) worlds = g_array_new(false, false, sizeof(struct nearby_world));
+    bool fits = objective_unit(experiment) == UNIT_SHARE && objective_sign(experiment) > 0;
+    struct nearby nearby = {experiment, .metric = fits ? experiment->objective.metric : NULL};
     for (int condition = 0; condition < MIN(experiment->condition_count, MOST_CONDITIONS);
          condition++) {
         for (size_t i = 0; i < G_N_ELEMENTS(traffics); i++) {
             struct nearby_world world = {arena_printf(arena, "%g × the traffic", traffics[i]),
                                          condition, .size = traffics[i]};
-            add_world(worlds, experiment, world, arena);
+            add_world(&nearby, world, arena);
         }
     }
-    unsigned before = worlds->len;
-    add_faults(worlds, space, false, arena);
-    if (worlds->len == before) {
-        add_faults(worlds, space, true, arena);
+    int before = nearby.count;
+    add_faults(&nearby, space, false, arena);
+    if (nearby.count == before) {
+        add_faults(&nearby, space, true, arena);
     }
     int flows = 0;
     for (int i = 0; i < experiment->base.scenario->thing_count; i++) {
         flows += default_objective_share(&experiment->base.scenario->things[i]) != NULL;
     }
-    bool fits = objective_unit(experiment) == UNIT_SHARE && objective_sign(experiment) > 0;
-    const char *metric = fits ? experiment->objective.metric : NULL;
-    return (struct nearby){
-        experiment, metric, metric && flows > 1, (int)worlds->len,
-        arena_copy(arena, worlds->data, worlds->len, sizeof(struct nearby_world))};
+    nearby.everyone = nearby.metric && flows > 1;
+    return nearby;
 }
 
 struct outlook *outlook_create(const struct nearby *nearby, const struct point *point, int first) {

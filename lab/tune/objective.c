@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lab/figures/notation.h"
+#include "lab/figures/phrases.h"
 #include "lab/study/cell.h"
 
 static const struct estimate missing = {
@@ -20,7 +21,9 @@ const struct estimate *objective_find(const struct figures *figures, const char 
     return found ? found : &missing;
 }
 
-struct estimate objective_blend(const struct estimate *parts, const double *weights, int count,
+/* The weighted sum of estimates from the same replications. Missing if any of them is. It may share
+ * memory with them. */
+static struct estimate blend_of(const struct estimate *parts, const double *weights, int count,
                                 struct arena *arena) {
     if (count < 2) {
         return count ? parts[0] : missing;
@@ -33,7 +36,7 @@ struct estimate objective_blend(const struct estimate *parts, const double *weig
         if (isnan(parts[part].value)) {
             return missing;
         }
-        double weight = weights ? weights[part] : 1.0 / count;
+        double weight = weights[part];
         blend.value += weight * parts[part].value;
         blend.at_least |= parts[part].at_least;
         blend.low += weight * parts[part].low;
@@ -59,10 +62,6 @@ struct estimate objective_blend(const struct estimate *parts, const double *weig
     return blend;
 }
 
-static const char *metric_name(const struct thing *thing, const char *metric, struct arena *arena) {
-    return arena_printf(arena, "%s.%s", thing->name, metric);
-}
-
 void objective_track(const char *metric, const struct scenario *scenario, GPtrArray *metrics,
                      struct arena *arena) {
     if (metric && !g_ptr_array_find_with_equal_func(metrics, metric, g_str_equal, NULL)) {
@@ -72,8 +71,9 @@ void objective_track(const char *metric, const struct scenario *scenario, GPtrAr
         const struct thing *thing = &scenario->things[i];
         const char *share = default_objective_share(thing);
         if (share) {
-            objective_track(metric_name(thing, share, arena), scenario, metrics, arena);
-            objective_track(metric_name(thing, "requests", arena), scenario, metrics, arena);
+            objective_track(metric_path(thing->name, share, "", arena), scenario, metrics, arena);
+            objective_track(metric_path(thing->name, "requests", "", arena), scenario, metrics,
+                            arena);
         }
     }
 }
@@ -92,16 +92,17 @@ struct estimate objective_of(const char *metric, const struct scenario *scenario
         const struct thing *thing = &scenario->things[i];
         const char *share = default_objective_share(thing);
         weights[count] =
-            share ? objective_find(figures, metric_name(thing, "requests", arena))->value : 0;
+            share ? objective_find(figures, metric_path(thing->name, "requests", "", arena))->value
+                  : 0;
         if (weights[count] > 0) {
             requests += weights[count];
-            shares[count++] = *objective_find(figures, metric_name(thing, share, arena));
+            shares[count++] = *objective_find(figures, metric_path(thing->name, share, "", arena));
         }
     }
     for (int i = 0; i < count; i++) {
         weights[i] /= requests;
     }
-    return objective_blend(shares, weights, count, arena);
+    return blend_of(shares, weights, count, arena);
 }
 
 struct estimate objective_mean(const struct experiment *experiment, const struct estimate *parts,
@@ -114,7 +115,7 @@ struct estimate objective_mean(const struct experiment *experiment, const struct
         shares[count] = experiment_condition_share(experiment, i);
         count += shares[count] > 0;
     }
-    return objective_blend(weighed, shares, count, arena);
+    return blend_of(weighed, shares, count, arena);
 }
 
 enum metric_unit objective_unit(const struct experiment *experiment) {

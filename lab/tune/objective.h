@@ -14,11 +14,6 @@ double objective_pull(const struct estimate *estimate, int replication);
 /* Never null: without the metric, all its numbers are missing. */
 const struct estimate *objective_find(const struct figures *figures, const char *metric);
 
-/* The weighted sum of estimates from the same replications; null weights give their mean. Missing
- * if any of them is. It may share memory with them. */
-struct estimate objective_blend(const struct estimate *parts, const double *weights, int count,
-                                struct arena *arena);
-
 /* Below, a null metric is the default objective: the share of users' requests that are ok and on
  * time. */
 

@@ -17,7 +17,7 @@ enum { LEAST_RANGE = 3 };
 /* So that an end which lies on a rung stays there, despite rounding. */
 #define NEARLY 1.001
 
-struct builder {
+struct space_builder {
     const struct experiment *experiment;
     struct space *space;
     struct axis *axes;
@@ -28,12 +28,12 @@ struct builder {
     struct arena *arena;
 };
 
-static const struct node *in_force_at(const struct builder *builder, const char *key) {
+static const struct node *in_force_at(const struct space_builder *builder, const char *key) {
     const char *path = arena_printf(builder->arena, "%s.%s", builder->holder, key);
     return path_get(builder->experiment->base.in_force, path, NULL);
 }
 
-static struct axis_value value_of(const struct builder *builder, const char *path,
+static struct axis_value value_of(const struct space_builder *builder, const char *path,
                                   const char *label, const char *yaml) {
     struct reader reader = {.arena = builder->arena};
     struct override set = override_parse(&reader, builder->experiment->base.written,
@@ -47,7 +47,7 @@ static bool lists(const char *words, const char *word) {
 }
 
 /* False if the row's gate is no axis here, or can never open. */
-static bool find_gate(const struct builder *builder, const struct policy *policy,
+static bool find_gate(const struct space_builder *builder, const struct policy *policy,
                       struct dimension *dimension) {
     for (int i = builder->first; policy->gate && i < builder->space->count; i++) {
         const struct axis *axis = &builder->axes[i];
@@ -63,7 +63,8 @@ static bool find_gate(const struct builder *builder, const struct policy *policy
 }
 
 /* What base has for the row; null if nothing. */
-static const struct node *base_value(const struct builder *builder, const struct policy *policy) {
+static const struct node *base_value(const struct space_builder *builder,
+                                     const struct policy *policy) {
     if (!policy->edits[0]) {
         return in_force_at(builder, policy->key);
     }
@@ -84,12 +85,12 @@ static double number_of(const struct node *node, const struct ladder *ladder) {
     return fits ? node->quantity.number : NAN;
 }
 
-static bool repeats_at_base(const struct builder *builder) {
+static bool repeats_at_base(const struct space_builder *builder) {
     return !node_is_nothing(in_force_at(builder, "retry")) ||
            !node_is_nothing(in_force_at(builder, "hedge"));
 }
 
-static bool is_safe_number(const struct builder *builder, const struct policy *policy,
+static bool is_safe_number(const struct space_builder *builder, const struct policy *policy,
                            double number, double base) {
     if (!builder->target->may_charge_twice) {
         return true;
@@ -101,7 +102,7 @@ static bool is_safe_number(const struct builder *builder, const struct policy *p
 }
 
 /* Base's own number goes among the rungs. */
-static void add_numbers(const struct builder *builder, const struct policy *policy,
+static void add_numbers(const struct space_builder *builder, const struct policy *policy,
                         struct axis *axis, struct axis_value *values) {
     double base = axis->base.position.kind ? axis->base.position.number : NAN;
     for (int i = 0; policy->ladder && i <= policy->ladder->count; i++) {
@@ -122,7 +123,7 @@ static void add_numbers(const struct builder *builder, const struct policy *poli
 
 /* Whether a configuration file that gives the key could say this instead. Numbers are judged later,
  * as one may need another to change with it. */
-static bool stack_can_hold(const struct builder *builder, const struct policy *policy,
+static bool stack_can_hold(const struct space_builder *builder, const struct policy *policy,
                            const struct override *choice) {
     LOCAL_ARENA(scratch);
     struct override_list set = {policy->edits[0] ? 0 : 1, choice};
@@ -134,8 +135,8 @@ static bool stack_can_hold(const struct builder *builder, const struct policy *p
     return !rewrite_settings(builder->experiment, set, &scratch).refusal;
 }
 
-static void add_words(const struct builder *builder, const struct policy *policy, struct axis *axis,
-                      struct axis_value *values) {
+static void add_words(const struct space_builder *builder, const struct policy *policy,
+                      struct axis *axis, struct axis_value *values) {
     for (int i = 0; i < POLICY_MOST_WORDS && policy->words[i]; i++) {
         const char *word = policy->words[i];
         bool as_base = strcmp(word, axis->base.label) == 0;
@@ -155,7 +156,7 @@ static void add_words(const struct builder *builder, const struct policy *policy
     }
 }
 
-static void set_range(const struct builder *builder, const struct axis *axis,
+static void set_range(const struct space_builder *builder, const struct axis *axis,
                       struct dimension *dimension) {
     const struct policy *policy = dimension->policy;
     double unit = builder->target->yardsticks[policy->yardstick];
@@ -172,7 +173,7 @@ static void set_range(const struct builder *builder, const struct axis *axis,
     dimension->low = MAX(MIN(low, dimension->high - LEAST_RANGE + 1), 0);
 }
 
-static struct axis_value base_of(const struct builder *builder, const struct policy *policy,
+static struct axis_value base_of(const struct space_builder *builder, const struct policy *policy,
                                  const char *path, const struct node *base) {
     if (!base) {
         return (struct axis_value){.label = "", .shown = ""};
@@ -186,7 +187,7 @@ static struct axis_value base_of(const struct builder *builder, const struct pol
     return (struct axis_value){text, {path, text, base, {0}}, position, text};
 }
 
-static void add_axis(struct builder *builder, const struct policy *policy) {
+static void add_axis(struct space_builder *builder, const struct policy *policy) {
     struct space *space = builder->space;
     struct dimension gated = {.gate = NO_GATE};
     if (!find_gate(builder, policy, &gated)) {
@@ -235,7 +236,7 @@ static bool is_wanted(const struct policy *policy, const char *only) {
     return !only || lists(key, only) || (strlen(only) == length && strncmp(key, only, length) == 0);
 }
 
-static bool fits_thing(const struct builder *builder, const struct policy *policy) {
+static bool fits_thing(const struct space_builder *builder, const struct policy *policy) {
     const struct thing *thing = &builder->experiment->base.scenario->things[builder->target->thing];
     const struct node *in_force = path_get(builder->experiment->base.in_force, thing->name, NULL);
     const char *library = node_get_text(node_get(in_force, "breaker"), "library");
@@ -267,8 +268,8 @@ static bool is_overridden(const struct thing *thing, const GArray *calls,
 }
 
 /* A null step is the thing itself. */
-static void add_holder(struct builder *builder, const struct thing *thing, const GArray *calls,
-                       const struct fact *step) {
+static void add_holder(struct space_builder *builder, const struct thing *thing,
+                       const GArray *calls, const struct fact *step) {
     builder->holder = step ? step->label : thing->name;
     builder->first = builder->space->count;
     for (const struct policy *policy = policy_table; policy->key; policy++) {
@@ -284,7 +285,7 @@ static void add_holder(struct builder *builder, const struct thing *thing, const
     }
 }
 
-static void add_target(struct builder *builder, const struct thing *thing) {
+static void add_target(struct space_builder *builder, const struct thing *thing) {
     const struct setup *base = &builder->experiment->base;
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct fact));
     for (int owner = 0; owner < base->scenario->thing_count; owner++) {
@@ -315,8 +316,7 @@ static void spell_axis(const struct experiment *experiment, const struct space *
         LOCAL_ARENA(scratch);
         position.choices[axis] = (uint16_t)i;
         struct point point = space_point(space, &position, &scratch);
-        struct setup setup = experiment_setup(experiment, &point, DEFAULT_CONDITION,
-                                              (struct override_list){0}, &scratch, NULL);
+        struct setup setup = point_setup(experiment, &point, DEFAULT_CONDITION, &scratch);
         values[i].shown = spelling_at(&setup, space->axes[axis].path, values[i].label, arena);
     }
 }
@@ -326,7 +326,7 @@ struct space policy_space_make(const struct experiment *experiment, struct targe
     const char *file = experiment->source.file;
     struct axis *axes = ARENA_NEW(arena, struct axis, SPACE_MOST_AXES);
     struct space space = space_begin(experiment, axes, arena);
-    struct builder builder = {experiment, &space, axes, .arena = arena};
+    struct space_builder builder = {experiment, &space, axes, .arena = arena};
     for (int i = 0; i < targets.count; i++) {
         int before = space.count;
         builder.target = &targets.items[i];

@@ -4,13 +4,9 @@
 
 enum { CLOSE_LOOK = 3, MOST_RANKED = 32, FINALIST_PART = 4 };
 
-static void free_outlook(void *outlook) {
-    outlook_free(outlook);
-}
-
 struct regret regret_begin(const struct nearby *nearby, struct field *field, int64_t allowance) {
     return (struct regret){nearby, field, 0, allowance,
-                           g_hash_table_new_full(NULL, NULL, NULL, free_outlook)};
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)outlook_free)};
 }
 
 void regret_end(struct regret *regret) {

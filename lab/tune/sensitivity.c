@@ -7,6 +7,7 @@
 #include "lab/figures/notation.h"
 #include "lab/results/results.h"
 #include "lab/results/results_json.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/facts.h"
 #include "lab/spec/node_text.h"
 #include "lab/tune/objective.h"
@@ -37,20 +38,17 @@ static void note_move(struct sensitivity *sensitivity, struct influence *influen
     }
 }
 
-/* `seen` leads from a fact to its index. */
-static void add_influences(struct sensitivity *sensitivity, GArray *influences, GHashTable *seen,
-                           int condition) {
+static void add_influences(struct sensitivity *sensitivity, int condition) {
     const struct experiment *experiment = sensitivity->experiment;
     struct arena *arena = &sensitivity->arena;
     struct point base = experiment_point(experiment, BASE_POINT, arena);
-    struct setup setup =
-        experiment_setup(experiment, &base, condition, (struct override_list){0}, arena, NULL);
+    struct setup setup = point_setup(experiment, &base, condition, arena);
     g_autoptr(GArray) facts = facts_find(&setup, arena);
     for (unsigned i = 0; i < facts->len; i++) {
         const struct fact *fact = &g_array_index(facts, struct fact, i);
-        if (!g_hash_table_contains(seen, fact->label)) {
-            g_hash_table_insert(seen, (void *)fact->label,
-                                arena_copy(arena, &influences->len, 1, sizeof influences->len));
+        int index = INDEX_NAMED(sensitivity->influences, sensitivity->count, fact, fact->label);
+        if (index < 0) {
+            index = sensitivity->count;
             struct influence influence = {
                 fact->label,
                 node_to_line(fact->value, arena),
@@ -58,11 +56,9 @@ static void add_influences(struct sensitivity *sensitivity, GArray *influences, 
                 .effects = {{.value = fact_scaled(fact, 1 - sensitivity->by, arena)},
                             {.value = fact_scaled(fact, 1 + sensitivity->by, arena)}},
             };
-            g_array_append_val(influences, influence);
+            APPEND(arena, sensitivity->influences, sensitivity->count, influence);
         }
-        const unsigned *index = g_hash_table_lookup(seen, fact->label);
-        note_move(sensitivity, &g_array_index(influences, struct influence, *index), fact,
-                  condition);
+        note_move(sensitivity, &sensitivity->influences[index], fact, condition);
     }
 }
 
@@ -71,14 +67,9 @@ struct sensitivity *sensitivity_plan(const struct experiment *experiment, double
     struct results named = {.objective_metric = experiment->objective.metric};
     *sensitivity = (struct sensitivity){experiment, by, results_objective_name(&named),
                                         .unit = results_objective_unit(&named)};
-    g_autoptr(GArray) influences = g_array_new(false, false, sizeof(struct influence));
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < experiment->condition_count; i++) {
-        add_influences(sensitivity, influences, seen, i);
+        add_influences(sensitivity, i);
     }
-    sensitivity->count = (int)influences->len;
-    sensitivity->influences = arena_copy(&sensitivity->arena, influences->data, influences->len,
-                                         sizeof(struct influence));
     sensitivity->simulations = (int64_t)(1 + DIRECTION_COUNT * sensitivity->count) *
                                world_size(experiment) * experiment->base.scenario->replications;
     return sensitivity;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/node_text.h"
 #include "lab/spec/path.h"
 #include "lab/spec/policy.h"
@@ -135,11 +136,9 @@ static const struct node *with_value(const struct node *map, const char *key,
     }
     if (entry.value) {
         bool same = index >= 0 && entry.value == map->entries[index].value;
-        return same ? map : node_with(arena, map, index < 0 ? map->count : index, entry);
+        return same ? map : node_with(arena, map, index, entry);
     }
-    struct entry *entries = arena_copy(arena, map->entries, map->count, sizeof *entries);
-    memmove(entries + index, entries + index + 1, (map->count - index - 1) * sizeof *entries);
-    return node_of(arena, NODE_MAP, entries, map->count - 1);
+    return node_without(arena, map, index);
 }
 
 /* What an open axis does to its holder's mapping. */
@@ -160,7 +159,7 @@ static const struct node *with_choice(const struct node *map, const struct polic
 
 /* Of the axes from `first` up to `end`, which have one holder. */
 static void set_holder(const struct space *space, const struct position *position, int first,
-                       int end, GArray *set, struct arena *arena) {
+                       int end, struct override_list *set, struct arena *arena) {
     const char *holder = space->dimensions[first].holder;
     const struct node *written = path_get(space->experiment->base.written, holder, NULL);
     const struct node *map = written;
@@ -185,37 +184,35 @@ static void set_holder(const struct space *space, const struct position *positio
                                       node_to_line(value, arena),
                                       value,
                                       {0}};
-            g_array_append_val(set, change);
+            APPEND(arena, set->items, set->count, change);
         }
     }
 }
 
 struct point space_point(const struct space *space, const struct position *position,
                          struct arena *arena) {
-    g_autoptr(GArray) set = g_array_new(false, false, sizeof(struct override));
+    struct override_list set = {0};
     g_autoptr(GString) name = g_string_new(NULL);
     for (int i = 0; space->size && i < space->count; i++) {
         const struct axis_value *value = &space->axes[i].values[position->choices[i]];
         if (value->set.path) {
             g_string_append_printf(name, "%s%s=%s", name->len ? " " : "", value->set.path,
                                    value->label);
-            g_array_append_val(set, value->set);
+            APPEND(arena, set.items, set.count, value->set);
         }
     }
     for (int first = 0, end = 1; !space->size && end <= space->count; end++) {
         if (end == space->count ||
             space->dimensions[end].holder != space->dimensions[first].holder) {
-            set_holder(space, position, first, end, set, arena);
+            set_holder(space, position, first, end, &set, arena);
             first = end;
         }
     }
-    const struct override *items = arena_copy(arena, set->data, set->len, sizeof *items);
-    for (unsigned i = 0; !space->size && i < set->len; i++) {
-        g_string_append_printf(name, "%s%s=%s", i ? " " : "", items[i].path, items[i].value);
+    for (int i = 0; !space->size && i < set.count; i++) {
+        g_string_append_printf(name, "%s%s=%s", i ? " " : "", set.items[i].path,
+                               set.items[i].value);
     }
-    return (struct point){POINT_SWEEP,
-                          arena_string(arena, set->len ? name->str : "base"),
-                          {(int)set->len, items},
+    return (struct point){POINT_SWEEP, arena_string(arena, set.count ? name->str : "base"), set,
                           NULL};
 }
 

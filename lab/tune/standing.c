@@ -145,9 +145,8 @@ static struct footing find_footing(const struct field *field, const struct candi
         double miss = reading->doubted ? 1 : reading->worst_miss;
         return (struct footing){.shortfall = miss / (1 + miss + size)};
     }
-    bool wants_more = check->comparison == COMPARE_MORE || check->comparison == COMPARE_AT_LEAST;
     bool strict = check->comparison == COMPARE_MORE || check->comparison == COMPARE_LESS;
-    double sign = wants_more ? 1 : -1;
+    double sign = check_wants_less(check) ? -1 : 1;
     struct forecast figure = forecast(field, candidate, index, noise);
     const struct candidate *model = candidate->done < ENOUGH_FOR_SPREAD ? field->leader : candidate;
     double variance = variance_of(figure_of(model, index), other, check->value, model->done);
@@ -225,6 +224,10 @@ int standings_compare(const struct candidate *a, const struct candidate *b) {
         return one->shortfall < other->shortfall ? -1 : 1;
     }
     return (one->gain < other->gain) - (one->gain > other->gain);
+}
+
+int standings_compare_pointed(const void *a, const void *b) {
+    return standings_compare(*(struct candidate *const *)a, *(struct candidate *const *)b);
 }
 
 static struct candidate *assess_all(struct field *field) {

@@ -28,4 +28,6 @@ bool standing_is_clear(const struct candidate *candidate, double tolerance);
 /* Negative if `a` is the better: the feasible by their gain, then the rest by their shortfall. */
 int standings_compare(const struct candidate *a, const struct candidate *b);
 
+int standings_compare_pointed(const void *a, const void *b); /* for g_ptr_array_sort */
+
 #endif

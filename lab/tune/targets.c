@@ -90,8 +90,7 @@ static bool measure(struct target_list *targets, const struct experiment *experi
     const int each = G_N_ELEMENTS(names);
     LOCAL_ARENA(arena);
     struct point base = experiment_point(experiment, BASE_POINT, &arena);
-    struct setup setup =
-        experiment_setup(experiment, &base, condition, (struct override_list){0}, &arena, NULL);
+    struct setup setup = point_setup(experiment, &base, condition, &arena);
     int count = each * setup.scenario->thing_count;
     const char **metrics = ARENA_NEW(&arena, const char *, count);
     for (int i = 0; i < count; i++) {

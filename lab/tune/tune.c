@@ -205,10 +205,6 @@ static struct candidate *choose(struct field *field, struct regret *regret, stru
     return field->broken ? NULL : centre;
 }
 
-static int compare_candidates(const void *a, const void *b) {
-    return standings_compare(*(struct candidate *const *)a, *(struct candidate *const *)b);
-}
-
 static double success_beside(const char *metric, const struct figures *figures,
                              struct arena *arena) {
     const char *success = notation_success_beside(metric, arena);
@@ -228,7 +224,7 @@ static void list_nearest(struct field *field, const struct candidate *finalist,
         (struct near_miss){field_point(field, finalist, arena), tuning->gain.objective.value,
                            *stopper, success_beside(stopper->metric, &cell->figures, arena)};
     g_autoptr(GPtrArray) ranked = g_ptr_array_copy(field->candidates, NULL, NULL);
-    g_ptr_array_sort(ranked, compare_candidates);
+    g_ptr_array_sort(ranked, standings_compare_pointed);
     for (unsigned i = 0; i < ranked->len && tuning->near_count < TUNE_NEAREST; i++) {
         struct candidate *candidate = ranked->pdata[i];
         if (candidate == finalist || candidate->done == 0 || candidate->standing.feasible) {

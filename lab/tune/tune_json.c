@@ -211,8 +211,7 @@ static const struct node *graft(const struct node *excerpt, const struct node *w
     excerpt = excerpt ? excerpt : node_of(arena, NODE_MAP, NULL, 0);
     struct entry entry = whole->entries[from];
     entry.value = graft(node_get(excerpt, entry.key), entry.value, parts + 1, levels - 1, arena);
-    int to = node_find(excerpt, entry.key);
-    return node_with(arena, excerpt, to < 0 ? excerpt->count : to, entry);
+    return node_with(arena, excerpt, node_find(excerpt, entry.key), entry);
 }
 
 /* From the top of the file: "providers.payment.timeout" for "payment.timeout". */
@@ -232,8 +231,7 @@ const char *tuning_yaml(const struct tuning *tuning, struct arena *arena) {
     struct rewrite rewrite = rewrite_settings(tuning->experiment, set, arena);
     set = rewrite.refusal ? set : rewrite.rest;
     const struct point *point = &(struct point){.kind = POINT_SWEEP, .name = "", .set = set};
-    struct setup setup = experiment_setup(tuning->experiment, point, DEFAULT_CONDITION,
-                                          (struct override_list){0}, arena, NULL);
+    struct setup setup = point_setup(tuning->experiment, point, DEFAULT_CONDITION, arena);
     const struct node *root = spelling_apply(setup.own, setup.in_force, arena);
     const struct node *excerpt = NULL;
     for (int i = 0; i < point->set.count; i++) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lab/figures/notation.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/facts.h"
 #include "lab/study/trial.h"
 #include "lab/tune/objective.h"
@@ -11,7 +12,7 @@
 
 /* One point under one condition. The first are the world's own point's, in the order of the
  * conditions. */
-struct stage {
+struct world_stage {
     int64_t point;
     int condition;
     struct setup setup;
@@ -19,14 +20,10 @@ struct stage {
     int done;
 };
 
-static struct stage *stage_at(const GArray *stages, unsigned index) {
-    return &g_array_index(stages, struct stage, index);
-}
-
-static struct stage *find_stage(const GArray *stages, int64_t point, int condition) {
-    for (unsigned i = 0; i < stages->len; i++) {
-        if (stage_at(stages, i)->point == point && stage_at(stages, i)->condition == condition) {
-            return stage_at(stages, i);
+static struct world_stage *find_stage(const struct world *world, int64_t point, int condition) {
+    for (int i = 0; i < world->stage_count; i++) {
+        if (world->stages[i].point == point && world->stages[i].condition == condition) {
+            return &world->stages[i];
         }
     }
     return NULL;
@@ -36,25 +33,26 @@ bool world_has_check(const struct check *check, int64_t point, int condition) {
     return (check->point == BASE_POINT || check->point == point) && check_covers(check, condition);
 }
 
-static GArray *list_stages(const struct experiment *experiment, int64_t point) {
-    GArray *stages = g_array_new(false, false, sizeof(struct stage));
-    for (int condition = 0; condition < experiment->condition_count; condition++) {
-        g_array_append_vals(stages, &(struct stage){point, .condition = condition}, 1);
+static void list_stages(struct world *world, struct arena *arena) {
+    const struct experiment *experiment = world->experiment;
+    for (int i = 0; i < experiment->condition_count; i++) {
+        APPEND(arena, world->stages, world->stage_count, {world->point, .condition = i});
     }
     for (int i = 0; i < experiment->check_count * experiment->condition_count; i++) {
         const struct check *check = &experiment->checks[i / experiment->condition_count];
-        struct stage stage = {check->other, .condition = i % experiment->condition_count};
-        if (check->other != NO_POINT && world_has_check(check, point, stage.condition) &&
-            !find_stage(stages, stage.point, stage.condition)) {
-            g_array_append_val(stages, stage);
+        struct world_stage stage = {check->other, .condition = i % experiment->condition_count};
+        if (check->other != NO_POINT && world_has_check(check, world->point, stage.condition) &&
+            !find_stage(world, stage.point, stage.condition)) {
+            APPEND(arena, world->stages, world->stage_count, stage);
         }
     }
-    return stages;
 }
 
 int world_size(const struct experiment *experiment) {
-    g_autoptr(GArray) stages = list_stages(experiment, BASE_POINT);
-    return (int)stages->len;
+    LOCAL_ARENA(scratch);
+    struct world world = {.experiment = experiment, .point = BASE_POINT};
+    list_stages(&world, &scratch);
+    return world.stage_count;
 }
 
 static struct trial *create_trial(struct world *world, const struct scenario *scenario) {
@@ -72,12 +70,11 @@ static struct trial *create_trial(struct world *world, const struct scenario *sc
 }
 
 /* False if the move makes no sense there. */
-static bool set_stage(struct world *world, struct stage *stage, double factor) {
+static bool set_stage(struct world *world, struct world_stage *stage, double factor) {
     struct arena *arena = &world->arena;
     struct point point = experiment_point(world->experiment, stage->point, arena);
     struct override_list moves = {0};
-    stage->setup =
-        experiment_setup(world->experiment, &point, stage->condition, moves, arena, NULL);
+    stage->setup = point_setup(world->experiment, &point, stage->condition, arena);
     bool moving = world->fact && (!world->conditions || world->conditions[stage->condition]);
     g_autoptr(GArray) facts = moving ? facts_named(&stage->setup, world->fact, arena) : NULL;
     for (unsigned i = 0; facts && i < facts->len; i++) {
@@ -100,11 +97,11 @@ static bool set_stage(struct world *world, struct stage *stage, double factor) {
 static struct world *make_world(struct world plan, double factor) {
     struct world *world = memory_alloc(1, sizeof *world);
     *world = plan;
-    world->stages = list_stages(world->experiment, world->point);
+    list_stages(world, &world->arena);
     bool sound = true;
     bool moved = false;
-    for (unsigned i = 0; sound && i < world->stages->len; i++) {
-        struct stage *stage = stage_at(world->stages, i);
+    for (int i = 0; sound && i < world->stage_count; i++) {
+        struct world_stage *stage = &world->stages[i];
         sound = set_stage(world, stage, factor);
         moved |= stage->trial && stage->point == world->point;
     }
@@ -129,9 +126,9 @@ struct world *world_move(struct world *written, const char *fact, double factor,
 }
 
 /* The stage whose trial stands for that point under that condition; null for NO_POINT. */
-static struct stage *stage_for(const struct world *world, int64_t point, int condition) {
-    struct stage *stage = find_stage(world->stages, point, condition);
-    return stage && !stage->trial ? find_stage(world->written->stages, point, condition) : stage;
+static struct world_stage *stage_for(const struct world *world, int64_t point, int condition) {
+    struct world_stage *stage = find_stage(world, point, condition);
+    return stage && !stage->trial ? find_stage(world->written, point, condition) : stage;
 }
 
 /* One for each condition. A null metric is the default objective. */
@@ -139,7 +136,7 @@ static const struct estimate *parts_of(struct world *world, const char *metric) 
     int count = world->experiment->condition_count;
     struct estimate *parts = ARENA_NEW(&world->arena, struct estimate, count);
     for (int i = 0; i < count; i++) {
-        const struct stage *stage = stage_for(world, world->point, i);
+        const struct world_stage *stage = stage_for(world, world->point, i);
         parts[i] =
             objective_of(metric, stage->setup.scenario, trial_figures(stage->trial), &world->arena);
     }
@@ -149,7 +146,7 @@ static const struct estimate *parts_of(struct world *world, const char *metric) 
 static struct check_result judge(const struct world *world, const struct check *check,
                                  int condition, struct arena *arena) {
     const struct experiment *experiment = world->experiment;
-    const struct stage *other = stage_for(world, check->other, condition);
+    const struct world_stage *other = stage_for(world, check->other, condition);
     struct check_result result =
         check_judge(experiment, check, condition,
                     trial_figures(stage_for(world, world->point, condition)->trial),
@@ -162,14 +159,12 @@ static struct check_result judge(const struct world *world, const struct check *
 
 static void judge_checks(struct world *world, struct arena *arena) {
     const struct experiment *experiment = world->experiment;
-    int most = experiment->check_count * experiment->condition_count;
-    struct check_result *results = ARENA_NEW(&world->arena, struct check_result, most);
-    world->checks = results;
-    for (int i = 0; i < most; i++) {
+    for (int i = 0; i < experiment->check_count * experiment->condition_count; i++) {
         const struct check *check = &experiment->checks[i / experiment->condition_count];
         int condition = i % experiment->condition_count;
         if (world_has_check(check, world->point, condition)) {
-            results[world->check_count++] = judge(world, check, condition, arena);
+            APPEND(&world->arena, world->checks, world->check_count,
+                   judge(world, check, condition, arena));
         }
     }
 }
@@ -184,7 +179,7 @@ static double count_requests(const struct figures *figures) {
     return requests;
 }
 
-static void explain(struct world *world, const struct stage *stage,
+static void explain(struct world *world, const struct world_stage *stage,
                     const struct run_failure *failure, struct diagnostics *diagnostics) {
     const struct experiment *experiment = world->experiment;
     const char *where =
@@ -198,17 +193,17 @@ static void explain(struct world *world, const struct stage *stage,
 bool world_run(struct world *world, struct runner *runner, struct arena *arena,
                struct diagnostics *diagnostics) {
     const struct experiment *experiment = world->experiment;
-    struct trial **trials = ARENA_NEW(&world->arena, struct trial *, world->stages->len);
-    for (unsigned i = 0; i < world->stages->len; i++) {
-        struct stage *stage = stage_for(world, stage_at(world->stages, i)->point,
-                                        stage_at(world->stages, i)->condition);
+    struct trial **trials = ARENA_NEW(&world->arena, struct trial *, world->stage_count);
+    for (int i = 0; i < world->stage_count; i++) {
+        struct world_stage *stage =
+            stage_for(world, world->stages[i].point, world->stages[i].condition);
         stage->done = MAX(stage->done, experiment->base.scenario->replications);
         trials[i] = stage->trial;
     }
     struct run_failure failure;
-    if (!trials_extend(runner, trials, (int)world->stages->len,
-                       experiment->base.scenario->replications, &failure)) {
-        explain(world, stage_at(world->stages, failure.batch), &failure, diagnostics);
+    if (!trials_extend(runner, trials, world->stage_count, experiment->base.scenario->replications,
+                       &failure)) {
+        explain(world, &world->stages[failure.batch], &failure, diagnostics);
         return false;
     }
     const char *success = notation_success_beside(experiment->objective.metric, &world->arena);
@@ -225,8 +220,8 @@ bool world_run(struct world *world, struct runner *runner, struct arena *arena,
 
 bool world_judge(struct world *world, const struct check *check, int condition, int *replications,
                  struct runner *runner, struct check_result *result) {
-    struct stage *own = stage_for(world, world->point, condition);
-    struct stage *other = stage_for(world, check->other, condition);
+    struct world_stage *own = stage_for(world, world->point, condition);
+    struct world_stage *other = stage_for(world, check->other, condition);
     other = other ? other : own;
     *replications = MAX(*replications, MAX(own->done, other->done));
     struct run_failure failure;
@@ -243,10 +238,9 @@ void world_free(struct world *world) {
     if (!world) {
         return;
     }
-    for (unsigned i = 0; i < world->stages->len; i++) {
-        trial_free(stage_at(world->stages, i)->trial);
+    for (int i = 0; i < world->stage_count; i++) {
+        trial_free(world->stages[i].trial);
     }
-    g_array_unref(world->stages);
     arena_release(&world->arena);
     free(world);
 }

@@ -23,7 +23,8 @@ struct world {
     const char *fact;
     const bool *conditions;
     struct world *written;
-    GArray *stages;
+    int stage_count;
+    struct world_stage *stages;
     struct arena arena;
 };
 

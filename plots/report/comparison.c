@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "plots/bars.h"
 #include "plots/report/measures.h"
 
@@ -81,12 +82,9 @@ static const char *sign_of(const struct results *results, const struct check_res
                                         [COMPARE_AT_MOST] = "≤",
                                         [COMPARE_MORE] = ">",
                                         [COMPARE_AT_LEAST] = "≥"};
-    for (int i = 0; i < results->experiment->check_count; i++) {
-        if (strcmp(results->experiment->checks[i].text, check->text) == 0) {
-            return signs[results->experiment->checks[i].comparison];
-        }
-    }
-    return "beyond";
+    const struct check *asked = FIND_NAMED(results->experiment->checks,
+                                           results->experiment->check_count, text, check->text);
+    return asked ? signs[asked->comparison] : "beyond";
 }
 
 /* Gives each row the bound of its first check on the pooled figure, and puts base's in words. */

@@ -3,6 +3,7 @@
 
 #include "lab/results/breaks.h"
 #include "lab/tune/gain.h"
+#include "plots/report/sections.h"
 
 static const char *const marks[VERDICT_COUNT] = {"Passed", "Undecided", "Failed"};
 
