@@ -228,7 +228,6 @@ void section_checks(const struct report_draft *draft) {
 
 void section_comparison(const struct report_draft *draft) {
     const struct results *results = draft->results;
-    struct arena *arena = draft->arena;
     const struct scene *first = &draft->focus.scenes[0];
     document_say(draft->document, BLOCK_SECTION,
                  first->member_count > 1 ? "Comparison" : "Measures");
