@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "sim/hints.h"
 #include "sim/memory.h"
 #include "sim/random.h"
 
@@ -109,7 +110,7 @@ __attribute__((noinline)) static sim_time look_up_tail(const struct quantile_tab
 
 sim_time quantile_table_look_up(const struct quantile_table *table, uint64_t bits) {
     bool in_body = (bits >> (64 - CELL_BITS)) - TAIL_CELLS < BODY_PIECES;
-    return in_body ? interpolate(table->body, bits, CELL_BITS) : look_up_tail(table, bits);
+    return RARELY(!in_body) ? look_up_tail(table, bits) : interpolate(table->body, bits, CELL_BITS);
 }
 
 sim_time distribution_draw(const struct distribution *distribution, uint64_t key, uint64_t index) {

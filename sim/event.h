@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sim/hints.h"
 #include "sim/time.h"
 
 /* Whatever owns the events. This floor only passes it on. */
@@ -12,15 +13,18 @@ struct event;
 
 typedef void event_handler(struct run *run, struct event *event);
 
-/* Marks a function that many events pass through. It is compiled as one piece with all that it
- * calls, up to the next such function or one that is marked noinline. */
-#define EVENT_HOT __attribute__((flatten, noinline))
-
-enum { EVENT_IDLE = 0, EVENT_ON_WHEEL = -1, EVENT_READY = -2, EVENT_ASIDE = -3 };
+enum {
+    EVENT_IDLE = 0,
+    EVENT_ON_WHEEL = -1,
+    EVENT_READY = -2,
+    EVENT_ASIDE = -3,
+    EVENT_IN_LANE = -4
+};
 
 /* Embedded in whatever it concerns, and pending at most once. A zeroed struct is idle. */
 struct event {
     struct event *next;
+    struct event *previous; /* only in a lane */
     event_handler *fire;
     sim_time at;
     uint64_t order; /* breaks ties in time */

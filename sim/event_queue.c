@@ -3,13 +3,14 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "sim/list.h"
 #include "sim/memory.h"
 
 enum {
     FEWEST_SLOTS = 1 << 10,
     MOST_SLOTS = 1 << 21,
     FIRST_SLOT_SHIFT = 20, /* about a millisecond */
-    SLOTS_PER_GAP = 4,     /* at least so many between two events, on average */
+    SLOTS_PER_GAP = 2,     /* at least so many between two events, on average */
     SLOTS_PER_EVENT = 32,  /* so that the wheel reaches a few times the usual delay */
     WIDEST_SHIFT = 40,     /* so that the reach cannot overflow */
     CROWDED = 6,
@@ -19,32 +20,8 @@ enum {
     RANK_SHIFT = 62,
 };
 
-/* Counted from time 0; the mask turns it into a slot. */
-static inline uint64_t tick_of(const struct event_queue *queue, sim_time time) {
-    return (uint64_t)time >> queue->slot_shift;
-}
-
-static inline void turn_wheel_to(struct event_queue *queue, uint64_t tick) {
-    uint64_t first = tick - tick % 64;
-    queue->group = &queue->slots[first & queue->slot_mask];
-    queue->group_occupied = &queue->occupied[(first & queue->slot_mask) / 64];
-    queue->group_ends = (sim_time)((first + 64) << queue->slot_shift);
-    queue->reach = (sim_time)((first + queue->slot_mask + 1) << queue->slot_shift);
-}
-
-/* The group must not be empty. */
-static inline struct event **first_slot(const struct event_queue *queue) {
-    return &queue->group[(unsigned)__builtin_ctzll(*queue->group_occupied)];
-}
-
-static inline void find_soonest(struct event_queue *queue) {
-    if (*queue->group_occupied && (*first_slot(queue))->at < queue->heap_earliest) {
-        queue->soonest = *first_slot(queue);
-        queue->soonest_at = queue->soonest->at;
-    } else {
-        queue->soonest = NULL;
-        queue->soonest_at = time_min(queue->group_ends, queue->heap_earliest);
-    }
+static inline uint64_t slot_of(const struct event_queue *queue, sim_time time) {
+    return (uint64_t)time >> queue->slot_shift & queue->slot_mask;
 }
 
 static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
@@ -53,14 +30,15 @@ static void make_wheel(struct event_queue *queue, size_t slot_count, int slot_sh
     queue->occupied = memory_alloc(slot_count / 64, sizeof *queue->occupied);
     queue->slot_mask = slot_count - 1;
     queue->slot_shift = slot_shift;
-    turn_wheel_to(queue, tick_of(queue, queue->now));
-    find_soonest(queue);
+    queue->reach = (sim_time)(slot_count - 65) << slot_shift;
+    queue->on_wheel = 0;
 }
 
 void event_queue_release(struct event_queue *queue) {
     free(queue->slots);
     free(queue->occupied);
     free(queue->heap.entries);
+    free(queue->lanes);
     *queue = (struct event_queue){0};
 }
 
@@ -69,20 +47,14 @@ void event_queue_reset(struct event_queue *queue) {
     queue->after_ready = &queue->first_ready;
     queue->sequence = queue->tuned_sequence = (uint64_t)RANK_ORDINARY << RANK_SHIFT;
     queue->heap_earliest = TIME_NEVER;
-    queue->recurring_at = TIME_NEVER;
+    queue->recurring_at = queue->front_at = TIME_NEVER;
+    queue->lanes = memory_alloc(1 << EVENT_LANE_BITS, sizeof *queue->lanes);
     make_wheel(queue, FEWEST_SLOTS, FIRST_SLOT_SHIFT);
-}
-
-static inline void flip_occupied(struct event_queue *queue, uint64_t slot) {
-    queue->occupied[slot / 64] ^= UINT64_C(1) << (slot % 64);
 }
 
 __attribute__((noinline)) static void put_in_heap(struct event_queue *queue, struct event *event) {
     event_heap_add(&queue->heap, event);
     queue->heap_earliest = queue->heap.entries[0].at;
-    if (event->at <= queue->soonest_at) {
-        find_soonest(queue);
-    }
 }
 
 static void take_from_heap(struct event_queue *queue, struct event *event) {
@@ -103,25 +75,45 @@ __attribute__((noinline)) static void share_slot(struct event_queue *queue, stru
         return;
     }
     event->next = *place;
-    event->place = EVENT_ON_WHEEL;
     *place = event;
-    find_soonest(queue);
+    queue->on_wheel++;
 }
 
-static inline void put(struct event_queue *queue, struct event *event) {
-    uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
-    if (event->at >= queue->reach) {
+static inline void put_behind_front(struct event_queue *queue, struct event *event, sim_time at) {
+    uint64_t slot = slot_of(queue, at);
+    if (RARELY(at - queue->now >= queue->reach)) {
         put_in_heap(queue, event);
-    } else if (queue->occupied[slot / 64] >> (slot % 64) & 1) {
+    } else if (RARELY(queue->slots[slot])) {
         share_slot(queue, &queue->slots[slot], event);
     } else {
         event->next = NULL;
-        event->place = EVENT_ON_WHEEL;
         queue->slots[slot] = event;
-        flip_occupied(queue, slot);
-        queue->soonest = event->at < queue->soonest_at ? event : queue->soonest;
-        queue->soonest_at = time_min(event->at, queue->soonest_at);
+        queue->occupied[slot / 64] |= UINT64_C(1) << (slot % 64);
+        queue->on_wheel++;
     }
+}
+
+/* `wins_tie` if it is to come before a front of the same time. */
+static inline void put_by_time(struct event_queue *queue, struct event *event, bool wins_tie) {
+    struct event *front = queue->front;
+    sim_time at = event->at;
+    sim_time front_at = queue->front_at;
+    event->place = EVENT_ON_WHEEL;
+    if (front_at == TIME_NEVER && !RARELY(at == TIME_NEVER)) {
+        queue->front = event;
+        queue->front_at = at;
+        return;
+    }
+    bool is_first = __builtin_expect_with_probability(at - wins_tie < front_at, 1, 0.5);
+    struct event *pair[] = {front, event};
+    queue->front = pair[is_first];
+    queue->front_at = time_min(at, front_at);
+    put_behind_front(queue, pair[!is_first], time_max(at, front_at));
+}
+
+/* For one that was not stamped just now, or not as ordinary. */
+__attribute__((noinline)) static void put(struct event_queue *queue, struct event *event) {
+    put_by_time(queue, event, queue->front_at != TIME_NEVER && event->order < queue->front->order);
 }
 
 static inline void stamp(struct event_queue *queue, struct event *event, sim_time at,
@@ -138,7 +130,8 @@ void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_
 }
 
 void event_queue_set(struct event_queue *queue, struct event *event, sim_time at) {
-    event_queue_set_ranked(queue, event, at, RANK_ORDINARY);
+    stamp(queue, event, at, RANK_ORDINARY);
+    put_by_time(queue, event, false);
 }
 
 void event_queue_set_imminent(struct event_queue *queue, struct event *event, sim_time at) {
@@ -162,6 +155,68 @@ void event_queue_set_recurring(struct event_queue *queue, struct event *event, s
     }
 }
 
+static inline void leave_lane(struct event *event) {
+    event->previous->next = event->next;
+    event->next->previous = event->previous;
+    event->place = EVENT_IDLE;
+}
+
+static void place_proxy(struct event_lane *lane) {
+    const struct event *first = lane->ends.next;
+    if (first != &lane->ends) {
+        lane->proxy.at = first->at;
+        lane->proxy.order = first->order;
+        put(lane->queue, &lane->proxy);
+    }
+}
+
+/* A cancelled timer leaves the proxy where it is, which then comes too early and moves on. */
+static void fire_proxy(struct run *run, struct event *proxy) {
+    struct event_lane *lane = CONTAINER_OF(proxy, struct event_lane, proxy);
+    struct event *first = lane->ends.next;
+    if (first == &lane->ends || first->order != proxy->order) {
+        place_proxy(lane);
+        return;
+    }
+    leave_lane(first);
+    place_proxy(lane);
+    first->fire(run, first);
+}
+
+static inline void join_lane(struct event_lane *lane, struct event *event) {
+    event->place = EVENT_IN_LANE;
+    event->next = &lane->ends;
+    event->previous = lane->ends.previous;
+    lane->ends.previous->next = event;
+    lane->ends.previous = event;
+}
+
+/* A lane without a proxy is empty, and free for any delay. */
+__attribute__((noinline)) static void open_lane(struct event_queue *queue, struct event_lane *lane,
+                                                struct event *event) {
+    if (event_is_pending(&lane->proxy)) {
+        put(queue, event);
+        return;
+    }
+    lane->delay = event->at - queue->now;
+    lane->ends.next = lane->ends.previous = &lane->ends;
+    lane->proxy.fire = fire_proxy;
+    lane->queue = queue;
+    join_lane(lane, event);
+    place_proxy(lane);
+}
+
+void event_queue_set_timer(struct event_queue *queue, struct event *event, sim_time delay) {
+    struct event_lane *lane =
+        &queue->lanes[(uint64_t)delay * UINT64_C(0x9e3779b97f4a7c15) >> (64 - EVENT_LANE_BITS)];
+    stamp(queue, event, queue->now + delay, RANK_ORDINARY);
+    if (RARELY(lane->delay != delay || !event_is_pending(&lane->proxy))) {
+        open_lane(queue, lane, event);
+    } else {
+        join_lane(lane, event);
+    }
+}
+
 /* Returns the link that pointed at it. */
 static inline struct event **unlink_event(struct event **first, struct event *event) {
     while (*first != event) {
@@ -172,38 +227,73 @@ static inline struct event **unlink_event(struct event **first, struct event *ev
     return first;
 }
 
-__attribute__((noinline)) static void cancel_off_wheel(struct event_queue *queue,
-                                                       struct event *event) {
+__attribute__((always_inline)) static inline void prefetch(const char *start) {
+    for (int line = 0; line < PREFETCHED_LINES; line++) {
+        __builtin_prefetch(start + line * CACHE_LINE);
+    }
+}
+
+/* The first word of bits after this one that has an event. There must be one. */
+static inline uint64_t next_word(const struct event_queue *queue, uint64_t word) {
+    do {
+        word = (word + 1) & queue->slot_mask / 64;
+    } while (!queue->occupied[word]);
+    /* With very many events pending, each has left the cache by the time that it is due. Asking for
+     * a whole word's at once, with what embeds them, lets the misses overlap. */
+    if (RARELY(queue->slot_mask >= CACHED_SLOTS)) {
+        for (uint64_t left = queue->occupied[word]; left; left &= left - 1) {
+            prefetch((const char *)queue->slots[64 * word + (unsigned)__builtin_ctzll(left)]);
+        }
+    }
+    return word;
+}
+
+/* Nothing on the wheel is due before `from`. */
+static inline void replace_front(struct event_queue *queue, sim_time from) {
+    if (queue->on_wheel == 0) {
+        queue->front_at = TIME_NEVER;
+        return;
+    }
+    uint64_t word = slot_of(queue, from) / 64;
+    if (RARELY(!queue->occupied[word])) {
+        word = next_word(queue, word);
+    }
+    uint64_t bits = queue->occupied[word];
+    struct event **slot = &queue->slots[64 * word + (unsigned)__builtin_ctzll(bits)];
+    struct event *first = *slot;
+    *slot = first->next;
+    queue->occupied[word] = bits & (bits - !first->next);
+    queue->on_wheel--;
+    queue->front = first;
+    queue->front_at = first->at;
+}
+
+__attribute__((noinline)) static void withdraw(struct event_queue *queue, struct event *event) {
     if (event->place == EVENT_READY) {
         struct event **link = unlink_event(&queue->first_ready, event);
         queue->after_ready = *link ? queue->after_ready : link;
     } else if (event == queue->imminent) {
         queue->imminent = NULL;
-    } else {
+    } else if (event->place == EVENT_ASIDE) {
         queue->recurring_at = TIME_NEVER;
+    } else if (event->place != EVENT_ON_WHEEL) {
+        take_from_heap(queue, event);
+    } else if (event == queue->front) {
+        replace_front(queue, queue->now);
+    } else {
+        uint64_t slot = slot_of(queue, event->at);
+        unlink_event(&queue->slots[slot], event);
+        queue->occupied[slot / 64] ^= (uint64_t)!queue->slots[slot] << (slot % 64);
+        queue->on_wheel--;
     }
     event->place = EVENT_IDLE;
 }
 
 void event_queue_cancel(struct event_queue *queue, struct event *event) {
-    if (!event_is_pending(event)) {
-        return;
-    }
-    if (event->place < EVENT_ON_WHEEL) {
-        cancel_off_wheel(queue, event);
-        return;
-    }
-    if (event->place == EVENT_ON_WHEEL) {
-        uint64_t slot = tick_of(queue, event->at) & queue->slot_mask;
-        unlink_event(&queue->slots[slot], event);
-        if (!queue->slots[slot]) {
-            flip_occupied(queue, slot);
-        }
-    } else {
-        take_from_heap(queue, event);
-    }
-    if (event->at <= queue->soonest_at) {
-        find_soonest(queue);
+    if (event->place == EVENT_IN_LANE) {
+        leave_lane(event);
+    } else if (event_is_pending(event)) {
+        withdraw(queue, event);
     }
 }
 
@@ -214,56 +304,27 @@ void event_queue_ready(struct event_queue *queue, struct event *event) {
     queue->after_ready = &event->next;
 }
 
-/* `event` is the first of the group. */
-static inline struct event *take_first(struct event_queue *queue, struct event *event) {
-    uint64_t occupied = *queue->group_occupied;
-    *first_slot(queue) = event->next;
-    *queue->group_occupied = occupied & (occupied - !event->next);
+static inline struct event *take_front(struct event_queue *queue) {
+    struct event *event = queue->front;
     event->place = EVENT_IDLE;
-    queue->now = event->at;
-    find_soonest(queue);
+    queue->now = queue->front_at;
+    replace_front(queue, queue->now);
     return event;
 }
 
-__attribute__((always_inline)) static inline void prefetch(const char *start) {
-    for (int line = 0; line < PREFETCHED_LINES; line++) {
-        __builtin_prefetch(start + line * CACHE_LINE);
+/* For a tie, or the heap's turn. */
+__attribute__((noinline)) static struct event *take_earliest(struct event_queue *queue) {
+    struct event *const rivals[] = {queue->front_at != TIME_NEVER ? queue->front : NULL,
+                                    queue->recurring_at != TIME_NEVER ? queue->recurring : NULL,
+                                    queue->heap.count ? queue->heap.entries[0].event : NULL};
+    struct event *first = NULL;
+    for (size_t i = 0; i < sizeof rivals / sizeof *rivals; i++) {
+        first = rivals[i] && (!first || event_precedes(rivals[i], first)) ? rivals[i] : first;
     }
-}
-
-/* With very many events pending, each has left the cache by the time that it is due. Asking for a
- * whole group's at once, with what embeds them, lets the misses overlap. */
-__attribute__((always_inline)) static inline void prefetch_group(const struct event_queue *queue) {
-    for (uint64_t left = *queue->group_occupied; left; left &= left - 1) {
-        prefetch((const char *)queue->group[__builtin_ctzll(left)]);
-    }
-}
-
-/* Turns the wheel to its next event, but not past the heap's earliest. */
-__attribute__((noinline)) static struct event *search_next(struct event_queue *queue) {
-    if (queue->recurring_at != TIME_NEVER) {
-        queue->recurring_at = TIME_NEVER;
-        put(queue, queue->recurring);
-    }
-    uint64_t tick = tick_of(queue, queue->now) / 64 * 64;
-    uint64_t last = tick_of(queue, time_min(queue->heap_earliest, queue->reach - 1));
-    while (!queue->occupied[(tick & queue->slot_mask) / 64] && tick + 64 <= last) {
-        tick += 64;
-    }
-    turn_wheel_to(queue, tick);
-    if (queue->slot_mask >= CACHED_SLOTS) {
-        prefetch_group(queue);
-    }
-    struct event *rival = queue->heap.count ? queue->heap.entries[0].event : NULL;
-    if (*queue->group_occupied && (!rival || event_precedes(*first_slot(queue), rival))) {
-        return take_first(queue, *first_slot(queue));
-    }
-    assert(rival);
-    take_from_heap(queue, rival);
-    queue->now = rival->at;
-    turn_wheel_to(queue, tick_of(queue, queue->now));
-    find_soonest(queue);
-    return rival;
+    assert(first);
+    queue->now = first->at;
+    withdraw(queue, first);
+    return first;
 }
 
 struct event *event_queue_next(struct event_queue *queue) {
@@ -277,23 +338,25 @@ struct event *event_queue_next(struct event_queue *queue) {
     struct event *imminent = queue->imminent;
     if (imminent) {
         queue->imminent = NULL;
-        if (imminent->at < time_min(queue->soonest_at, queue->recurring_at)) {
+        if (imminent->at <
+            time_min(time_min(queue->front_at, queue->recurring_at), queue->heap_earliest)) {
             queue->now = imminent->at;
             imminent->place = EVENT_IDLE;
             return imminent;
         }
         put(queue, imminent);
     }
-    if (queue->recurring_at < queue->soonest_at) {
+    if (RARELY(time_min(queue->recurring_at, queue->front_at) >= queue->heap_earliest ||
+               queue->recurring_at == queue->front_at)) {
+        return take_earliest(queue);
+    }
+    if (queue->recurring_at < queue->front_at) {
         queue->now = queue->recurring_at;
         queue->recurring_at = TIME_NEVER;
         queue->recurring->place = EVENT_IDLE;
         return queue->recurring;
     }
-    if (queue->soonest && queue->soonest_at < queue->recurring_at) {
-        return take_first(queue, queue->soonest);
-    }
-    return search_next(queue);
+    return take_front(queue);
 }
 
 static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {
@@ -312,15 +375,12 @@ static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot
     while (displaced) {
         struct event *event = displaced;
         displaced = event->next;
-        put(queue, event);
+        put_behind_front(queue, event, event->at);
     }
 }
 
 static size_t fitting_slot_count(const struct event_queue *queue) {
-    size_t pending = queue->heap.count;
-    for (uint64_t word = 0; word <= queue->slot_mask / 64; word++) {
-        pending += __builtin_popcountll(queue->occupied[word]);
-    }
+    size_t pending = queue->heap.count + queue->on_wheel;
     size_t slot_count = FEWEST_SLOTS;
     while (slot_count <= MOST_SLOTS && slot_count < SLOTS_PER_EVENT * pending) {
         slot_count *= 2;

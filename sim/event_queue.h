@@ -14,6 +14,16 @@
 
 enum event_rank { RANK_FIRST, RANK_EARLY, RANK_ORDINARY };
 
+enum { EVENT_LANE_BITS = 6 };
+
+/* Timers of one length expire in the order in which they were set, so a list holds them. */
+struct event_lane {
+    sim_time delay;
+    struct event ends;  /* of a ring */
+    struct event proxy; /* stands for the first among the other events, or for an earlier first */
+    struct event_queue *queue;
+};
+
 /* A zeroed struct is ready for event_queue_reset. */
 struct event_queue {
     sim_time now;
@@ -23,26 +33,24 @@ struct event_queue {
     struct event *recurring; /* kept beside the wheel, unless its time is TIME_NEVER */
     sim_time recurring_at;
 
+    /* The wheel's first event is taken off it in advance, so that it is at hand when it is due. */
+    struct event *front;
+    sim_time front_at; /* TIME_NEVER if there is none, and the wheel is then empty */
+
     int slot_shift; /* a slot is 2^slot_shift ns wide */
     uint64_t slot_mask;
     struct event **slots; /* each a short list, in order */
     uint64_t *occupied;   /* a bit for each slot */
-    /* The 64 slots among which `now` lies. The wheel reaches one turn from their start. */
-    struct event **group;
-    uint64_t *group_occupied;
-    sim_time group_ends;
-    sim_time reach;
-    /* The next timed event, if it lies in the group; nothing is due before `soonest_at`. Knowing it
-     * in advance lets the processor find the next handler while the wheel is still being updated.
-     */
-    struct event *soonest;
-    sim_time soonest_at;
+    sim_time reach;       /* from now; a word of bits short of a whole turn */
+    size_t on_wheel;
 
     struct event_heap heap;
     sim_time heap_earliest;
 
     sim_time tuned_at;
     uint64_t tuned_sequence;
+
+    struct event_lane *lanes; /* by a hash of their delay */
 };
 
 /* Back to time 0 with no events. */
@@ -61,6 +69,11 @@ void event_queue_set_imminent(struct event_queue *queue, struct event *event, si
 /* Like event_queue_set, but quicker for an event that sets itself again whenever it fires. One such
  * event at a time stays off the wheel. */
 void event_queue_set_recurring(struct event_queue *queue, struct event *event, sim_time at);
+
+/* Like event_queue_set, but quicker where many timers have this very delay, and most of them are
+ * cancelled. The queue then also gives out events of its own, which must be fired like any other.
+ */
+void event_queue_set_timer(struct event_queue *queue, struct event *event, sim_time delay);
 
 /* However it was set. Does nothing to an idle event. */
 void event_queue_cancel(struct event_queue *queue, struct event *event);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/hints.h"
 #include "sim/memory.h"
 
 /* A sample as a double already has its parts in order: the octave, the bucket, and 32 bits of
@@ -16,6 +17,7 @@ enum {
     BUCKET_BITS = 8,
     BUCKET_SHIFT = FRACTION_BITS - BUCKET_BITS,
     POSITION_SHIFT = BUCKET_SHIFT - 32,
+    WAITING_SAMPLES = 128,
 };
 
 _Static_assert(HISTOGRAM_BUCKETS == 1 << BUCKET_BITS, "a bucket is so many bits");
@@ -37,8 +39,8 @@ union sample {
     uint64_t bits;
 };
 
-static inline uint64_t bits_of(sim_time time) {
-    return (union sample){.time = (double)time}.bits;
+static inline uint64_t bits_of(double time) {
+    return (union sample){.time = time}.bits;
 }
 
 static sim_time sample_at(int octave, int bucket, uint32_t position) {
@@ -53,17 +55,16 @@ add_octave(struct histogram_octave **place) {
 }
 
 /* For a positive sample, which the caller must put there. */
-static inline struct histogram_bucket *claim_bucket(struct histogram *histogram, sim_time sample) {
-    uint64_t bits = bits_of(sample);
+static inline struct histogram_bucket *claim_bucket(struct histogram *histogram, uint64_t bits) {
     struct histogram_octave **place = &histogram->octaves[(bits >> FRACTION_BITS) - EXPONENT_BIAS];
-    struct histogram_octave *octave = *place ? *place : add_octave(place);
+    struct histogram_octave *octave = RARELY(!*place) ? add_octave(place) : *place;
     size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
     octave->used[index] = true;
     return &octave->buckets[index];
 }
 
-static inline uint32_t position_of(sim_time time) {
-    return (uint32_t)(bits_of(time) >> POSITION_SHIFT);
+static inline uint32_t position_of(uint64_t bits) {
+    return (uint32_t)(bits >> POSITION_SHIFT);
 }
 
 static inline void fill(struct histogram_bucket *bucket, uint32_t lowest, uint32_t highest,
@@ -73,9 +74,21 @@ static inline void fill(struct histogram_bucket *bucket, uint32_t lowest, uint32
     bucket->lowest_inverted = ~lowest > bucket->lowest_inverted ? ~lowest : bucket->lowest_inverted;
 }
 
-static inline void enter_latest(struct histogram *histogram) {
-    if (histogram->latest_bucket) {
-        fill(histogram->latest_bucket, histogram->latest_position, histogram->latest_position, 1);
+static void enter_waiting(struct histogram *histogram) {
+    double *first = histogram->end - WAITING_SAMPLES;
+    for (const double *sample = first; sample < histogram->next; sample++) {
+        uint64_t bits = bits_of(*sample);
+        fill(claim_bucket(histogram, bits), position_of(bits), position_of(bits), 1);
+    }
+    histogram->next = first;
+}
+
+__attribute__((noinline)) static void make_room(struct histogram *histogram) {
+    if (histogram->end) {
+        enter_waiting(histogram);
+    } else {
+        histogram->next = memory_resize(NULL, WAITING_SAMPLES, sizeof(double));
+        histogram->end = histogram->next + WAITING_SAMPLES;
     }
 }
 
@@ -84,10 +97,10 @@ void histogram_add(struct histogram *histogram, sim_time sample) {
         histogram->zeros++;
         return;
     }
-    enter_latest(histogram);
-    histogram->latest_bucket = claim_bucket(histogram, sample);
-    histogram->latest_position = position_of(sample);
-    __builtin_prefetch(histogram->latest_bucket);
+    if (RARELY(histogram->next == histogram->end)) {
+        make_room(histogram);
+    }
+    *histogram->next++ = (double)sample;
 }
 
 void histogram_merge(struct histogram *histogram, const struct frozen_histogram *samples) {
@@ -97,8 +110,9 @@ void histogram_merge(struct histogram *histogram, const struct frozen_histogram 
         if (bucket->lowest == 0) {
             histogram->zeros += bucket->rank;
         } else {
-            fill(claim_bucket(histogram, bucket->lowest), position_of(bucket->lowest),
-                 position_of(bucket->highest), bucket->rank - rank);
+            uint64_t lowest = bits_of((double)bucket->lowest);
+            fill(claim_bucket(histogram, lowest), position_of(lowest),
+                 position_of(bits_of((double)bucket->highest)), bucket->rank - rank);
         }
         rank = bucket->rank;
     }
@@ -146,8 +160,9 @@ static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int p
 }
 
 struct frozen_histogram histogram_freeze(struct histogram *histogram, struct arena *arena) {
-    enter_latest(histogram);
-    histogram->latest_bucket = NULL;
+    if (histogram->end) {
+        enter_waiting(histogram);
+    }
     size_t count = histogram->zeros > 0;
     for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
         count += count_used(histogram->octaves[power]);
@@ -172,6 +187,7 @@ void histogram_release(struct histogram *histogram) {
     for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
         free(histogram->octaves[octave]);
     }
+    free(histogram->end ? histogram->end - WAITING_SAMPLES : NULL);
     *histogram = (struct histogram){0};
 }
 
@@ -236,5 +252,6 @@ bool frozen_is_joined_at(const struct frozen_histogram *samples, sim_time time) 
         return false;
     }
     const struct frozen_bucket *bucket = &samples->buckets[index];
-    return bits_of(bucket->lowest) >> BUCKET_SHIFT != bits_of(bucket->highest) >> BUCKET_SHIFT;
+    return bits_of((double)bucket->lowest) >> BUCKET_SHIFT !=
+           bits_of((double)bucket->highest) >> BUCKET_SHIFT;
 }

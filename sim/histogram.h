@@ -16,10 +16,8 @@ enum { HISTOGRAM_OCTAVES = 64, HISTOGRAM_BUCKETS = 256 };
 /* A zeroed struct is empty. */
 struct histogram {
     uint64_t zeros;
-    /* A sample enters its bucket only when the next one comes. By then the bucket is in the cache.
-     */
-    struct histogram_bucket *latest_bucket; /* or null */
-    uint32_t latest_position;
+    /* Samples wait here, and enter their buckets in one loop, in which the cache misses overlap. */
+    double *next, *end;
     struct histogram_octave *octaves[HISTOGRAM_OCTAVES]; /* allocated at first use */
 };
 

@@ -2,6 +2,7 @@
 #ifndef SIM_LIST_H
 #define SIM_LIST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct link {
@@ -42,6 +43,30 @@ static inline struct link *list_take_first(struct list *list) {
         *(first->next ? &first->next->previous : &list->last) = NULL;
     }
     return first;
+}
+
+/* A ring is a list whose own link stands between its last member and its first. It cannot start
+ * zeroed, but a member joins and leaves it without a test. */
+static inline void ring_init(struct link *ring) {
+    *ring = (struct link){ring, ring};
+}
+
+static inline bool ring_is_empty(const struct link *ring) {
+    return ring->next == ring;
+}
+
+static inline void ring_insert_before(struct link *after, struct link *link) {
+    struct link *before = after->previous;
+    link->next = after;
+    link->previous = before;
+    before->next = after->previous = link;
+}
+
+static inline void ring_remove(const struct link *link) {
+    struct link *before = link->previous;
+    struct link *after = link->next;
+    before->next = after;
+    after->previous = before;
 }
 
 #endif

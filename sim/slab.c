@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "sim/memory.h"
 
@@ -30,7 +29,8 @@ void *slab_at(const struct slab *slab, size_t place) {
     return slab->chunks[place / CHUNK_OBJECTS] + place % CHUNK_OBJECTS * slab->object_size;
 }
 
-__attribute__((noinline)) static void *take_new_place(struct slab *slab) {
+__attribute__((noinline)) void *slab_take_new(struct slab *slab) {
+    slab->live++;
     if (slab->used == slab->chunk_count * CHUNK_OBJECTS) {
         slab->chunks = memory_resize(slab->chunks, slab->chunk_count + 1, sizeof *slab->chunks);
         char *chunk = memory_resize(NULL, CHUNK_OBJECTS, slab->object_size);
@@ -40,20 +40,4 @@ __attribute__((noinline)) static void *take_new_place(struct slab *slab) {
         slab->chunks[slab->chunk_count++] = chunk;
     }
     return slab_at(slab, slab->used++);
-}
-
-void *slab_take(struct slab *slab) {
-    slab->live++;
-    void *object = slab->free;
-    if (!object) {
-        return take_new_place(slab);
-    }
-    memcpy(&slab->free, object, sizeof slab->free);
-    return object;
-}
-
-void slab_give(struct slab *slab, void *object) {
-    slab->live--;
-    memcpy(object, &slab->free, sizeof slab->free);
-    slab->free = object;
 }

@@ -22,8 +22,25 @@ void slab_release(struct slab *slab);
  * pointer's worth of bytes as they were: its owner tells by a field that it clears. */
 void *slab_at(const struct slab *slab, size_t place);
 
-/* Not zeroed. */
-void *slab_take(struct slab *slab);
-void slab_give(struct slab *slab, void *object);
+/* One that was given back. There must be one. */
+static inline void *slab_take_again(struct slab *slab) {
+    void *object = slab->free;
+    slab->free = *(void **)object;
+    slab->live++;
+    return object;
+}
+
+/* Neither of these is zeroed. */
+void *slab_take_new(struct slab *slab);
+
+static inline void *slab_take(struct slab *slab) {
+    return slab->free ? slab_take_again(slab) : slab_take_new(slab);
+}
+
+static inline void slab_give(struct slab *slab, void *object) {
+    *(void **)object = slab->free;
+    slab->free = object;
+    slab->live--;
+}
 
 #endif

@@ -60,7 +60,7 @@ __attribute__((noinline)) static void return_slot(struct run *run, struct attemp
 
 static inline void free_slot(struct run *run, struct attempt *attempt,
                              const struct result *answer) {
-    if (attempt->slots) {
+    if (RARELY(attempt->slots)) {
         return_slot(run, attempt, answer);
     }
 }
@@ -71,18 +71,17 @@ void attempts_free_slot(struct run *run, struct attempts *attempts) {
     attempts->slots = NULL;
 }
 
-static inline void share_ending(const struct attempt *attempt) {
-    attempt->shared->outcome = attempt->result.outcome;
-    attempt->shared->ended = attempt->ended;
+static inline void share_ending(const struct attempt *attempt, enum outcome outcome,
+                                sim_time ended) {
+    attempt->shared->outcome = outcome;
+    attempt->shared->ended = ended;
     attempt->shared->number = attempt->permit.turn.attempt;
 }
 
 static inline void conclude(struct run *run, struct attempt *attempt, const struct result *result) {
     free_slot(run, attempt, attempt->in_flight ? result : NULL);
     attempt->in_flight = false;
-    attempt->result = *result;
-    attempt->ended = run_now(run);
-    share_ending(attempt);
+    share_ending(attempt, result->outcome, run_now(run));
 }
 
 /* A hedge may have ended while this one was reporting. */
@@ -90,13 +89,14 @@ static void finish(struct run *run, struct scope *scope, const struct result *re
     (void)reported;
     const struct attempt *attempt = SCOPE_AS(struct attempt, scope);
     struct result result = attempt->result;
-    share_ending(attempt);
+    share_ending(attempt, result.outcome, attempt->ended);
     scope_finish(run, scope, &result);
 }
 
 static void report(struct run *run, struct event *event) {
     struct attempt *attempt = SCOPE_AS(struct attempt, event);
     struct scope *scope = &attempt->exchange.scope;
+    attempt->ended = run_now(run);
     if (attempt->permit.circuit) {
         permit_report(run, scope, &attempt->permit, attempt->result.failure, run_now(run), finish);
     } else {
@@ -108,6 +108,7 @@ static void report(struct run *run, struct event *event) {
 __attribute__((noinline)) static void refuse(struct run *run, struct attempt *attempt,
                                              const struct result *refusal) {
     conclude(run, attempt, refusal);
+    attempt->result = *refusal;
     scope_soon(run, &attempt->exchange.scope, report);
 }
 
@@ -123,7 +124,12 @@ EVENT_HOT static void target_answered(struct run *run, struct event *event) {
         budget_earn(attempt->shared->budget, EARNED_BY_SUCCESS);
         record_success_seen(&run->recorder, &scope->context->origin, op_of(attempt)->target->watch);
     }
-    report(run, event);
+    if (attempt->permit.circuit) {
+        attempt->result = result;
+        report(run, event);
+    } else {
+        scope_finish(run, scope, &result);
+    }
 }
 
 static void release(struct run *run, struct scope *scope, enum cancellation why) {
@@ -168,7 +174,7 @@ EVENT_HOT static void send(struct run *run, struct attempt *attempt) {
                                 .probe = permit->circuit && permit->core.probe,
                                 .circuit = permit->circuit ? &permit->circuit->record : NULL};
     sim_time timeout = permit->circuit ? permit->core.timeout : op->options.timeout;
-    if (attempt->shared->time_is_up != TIME_NEVER) {
+    if (RARELY(attempt->shared->time_is_up != TIME_NEVER)) {
         timeout = time_min(timeout, attempt->shared->time_is_up - run_now(run));
     }
     exchange_send(run, &attempt->exchange, &message, timeout, target_answered);
@@ -201,8 +207,8 @@ static inline void meet_breaker(struct run *run, struct attempt *attempt) {
 __attribute__((noinline)) static void give_slot_to_call(struct run *run, struct attempt *attempt) {
     attempt->shared->slots = attempt->slots;
     attempt->slots = NULL;
-    for (struct link *link = attempt->exchange.scope.parent->children.first; link;
-         link = link->next) {
+    const struct link *hedges = &attempt->exchange.scope.parent->children;
+    for (struct link *link = hedges->next; link != hedges; link = link->next) {
         struct scope *hedge = CONTAINER_OF(link, struct scope, sibling);
         if (hedge->queue == &attempt->shared->slots->waiting) {
             scope_wake(run, hedge, slot_granted);
@@ -294,6 +300,15 @@ static void meet_limits(struct run *run, struct attempt *attempt) {
     }
 }
 
+EVENT_HOT static void meet_gates(struct run *run, struct attempt *attempt) {
+    const struct breaker *breaker = breaker_of(attempt);
+    if (breaker && stands_before_bulkhead(breaker)) {
+        meet_breaker(run, attempt);
+    } else {
+        meet_limits(run, attempt);
+    }
+}
+
 static branch_path path_of(const struct scope *scope) {
     const struct turn *turn = &SCOPE_AS(const struct attempt, scope)->permit.turn;
     const struct retry *retry = turn->op->options.retry;
@@ -325,10 +340,9 @@ void attempt_start(struct run *run, struct scope *call, struct attempts *attempt
     attempt->permit.circuit = NULL;
     attempt->slots = NULL;
     attempt->in_flight = false;
-    const struct breaker *breaker = breaker_of(attempt);
-    if (breaker && stands_before_bulkhead(breaker)) {
-        meet_breaker(run, attempt);
+    if (turn->op->is_ungated) {
+        send(run, attempt);
     } else {
-        meet_limits(run, attempt);
+        meet_gates(run, attempt);
     }
 }

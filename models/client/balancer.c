@@ -101,7 +101,7 @@ __attribute__((noinline)) static struct seat *choose_seat(struct balancer *balan
 }
 
 struct server *balancer_choose(struct balancer *balancer, uint64_t attempt_key) {
-    if (!balancer->is_plain) {
+    if (RARELY(!balancer->is_plain)) {
         return choose_seat(balancer, attempt_key)->server;
     }
     if (balancer->balance == BALANCE_ROUND_ROBIN) {

@@ -27,18 +27,18 @@ static inline const struct op *op_of(const struct call *call) {
 static inline void settle(struct run *run, struct call *call, enum outcome outcome,
                           sim_time ended) {
     struct budget *budget = call->attempts.budget;
-    if (call->attempts.slots) {
+    if (RARELY(call->attempts.slots)) {
         attempts_free_slot(run, &call->attempts);
     }
-    if (budget) {
+    if (RARELY(budget)) {
         budget->calls--;
         budget->retries -= call->retries;
     }
-    if (call->attempts.route.tried) {
+    if (RARELY(call->attempts.route.tried)) {
         route_release(&call->attempts.route);
     }
     struct origin *origin = scope_origin(run, &call->scope);
-    if (call->is_unwanted) {
+    if (RARELY(call->is_unwanted)) {
         record_call_cancelled(&run->recorder, origin, op_of(call)->target->watch, &call->record);
     } else {
         record_call_ended(&run->recorder, origin, op_of(call)->target->watch, &call->record,
@@ -73,7 +73,7 @@ static void finish(struct run *run, struct scope *scope, const struct result *re
     }
 }
 
-static void report(struct run *run, struct event *event) {
+EVENT_HOT static void report(struct run *run, struct event *event) {
     struct call *call = SCOPE_AS(struct call, event);
     struct permit *permit = &call->attempts.permit;
     if (permit->circuit) {
@@ -113,12 +113,16 @@ static void give_up(struct run *run, struct scope *scope, enum cancellation why)
 static scope_handler attempt_ended;
 static event_handler timer_fired;
 
-/* `wait` is until the next attempt, or TIME_NEVER. */
+static inline sim_time within_total(const struct run *run, const struct call *call, sim_time wait) {
+    sim_time time_is_up = call->attempts.time_is_up;
+    return RARELY(time_is_up != TIME_NEVER) ? time_min(wait, time_is_up - run_now(run)) : wait;
+}
+
+/* `wait` is until the next hedge, or TIME_NEVER. The timer must be idle. */
 static inline void set_timer(struct run *run, struct call *call, sim_time wait) {
-    sim_time at = time_min(time_after(run_now(run), wait), call->attempts.time_is_up);
-    event_queue_cancel(&run->queue, &call->scope.event);
-    if (at != TIME_NEVER) {
-        scope_wait(run, &call->scope, at - run_now(run), timer_fired);
+    wait = within_total(run, call, wait);
+    if (wait != TIME_NEVER) {
+        scope_set_timer(run, &call->scope, wait, timer_fired);
     }
 }
 
@@ -193,7 +197,8 @@ static bool retry_later(struct run *run, struct call *call, const struct result 
                 run_now(run));
     record_retry_wait(&run->recorder, scope_origin(run, &call->scope), turn->op->target->watch,
                       turn->attempt + 1, wait);
-    set_timer(run, call, wait);
+    event_queue_cancel(&run->queue, &call->scope.event);
+    scope_wait(run, &call->scope, within_total(run, call, wait), timer_fired);
     return true;
 }
 
@@ -201,7 +206,7 @@ static bool retry_later(struct run *run, struct call *call, const struct result 
 __attribute__((noinline)) static bool goes_on(struct run *run, struct call *call,
                                               const struct result *result) {
     const struct retry *retry = op_of(call)->options.retry;
-    bool others_run = call->scope.children.first != NULL;
+    bool others_run = scope_has_children(&call->scope);
     call->any_timeout |= result->failure & FAILURE_TIMEOUT ? FAILURE_ANY_TIMEOUT : 0;
     if (!retry || !failures_include(retry->when, result->failure)) {
         return others_run && (result->failure & FAILURE_REFUSED);
@@ -222,6 +227,7 @@ __attribute__((noinline)) static bool goes_on(struct run *run, struct call *call
     if (!budget_allows(call)) {
         return others_run;
     }
+    event_queue_cancel(&run->queue, &call->scope.event);
     start_attempt(run, call);
     return true;
 }
@@ -232,20 +238,25 @@ EVENT_HOT static void attempt_ended(struct run *run, struct scope *scope,
     if (scope_is_stopped(run, scope)) {
         return;
     }
-    if (call->retries > 0 && call->attempts.number > 1) {
+    if (RARELY(call->retries > 0) && call->attempts.number > 1) {
         call->retries--;
         call->attempts.budget->retries--;
     }
     if (result->failure && goes_on(run, call, result)) {
         return;
     }
-    call->result = *result;
     event_queue_cancel(&run->queue, &scope->event);
-    if (scope->children.first) {
+    if (RARELY(scope_has_children(scope))) {
         bool time_is_up = run_now(run) >= call->attempts.time_is_up;
         scope_cancel_children(run, scope, time_is_up ? CANCEL_TIMEOUT : CANCEL_UNWANTED);
     }
-    report(run, &scope->event);
+    if (RARELY(result->failure || call->attempts.permit.circuit)) {
+        call->result = *result;
+        report(run, &scope->event);
+    } else {
+        settle(run, call, call->attempts.outcome, call->attempts.ended);
+        scope_finish(run, scope, result);
+    }
 }
 
 /* ---- Beginning ---- */
@@ -257,6 +268,7 @@ static void begin(struct run *run, struct scope *scope, const struct result *lea
         end_soon(run, call, leave);
         return;
     }
+    event_queue_cancel(&run->queue, &scope->event);
     call->first_attempt_began = run_now(run);
     start_attempt(run, call);
 }
@@ -290,18 +302,24 @@ EVENT_HOT void call_start(struct run *run, struct scope *caller, const struct op
     struct call *call = open_call(run, &call_kind, caller, (struct turn){op, key, 0}, done);
     call->record = record_call_began(&run->recorder, scope_origin(run, caller), op->target->watch);
     const struct retry *retry = op->options.retry;
-    if (retry && retry->budget) {
+    if (RARELY(retry && retry->budget)) {
         struct upstream *upstream = upstream_of(run, caller->context->host, op->target);
         call->attempts.budget = budget_find(&upstream->budgets, retry, &run->arena);
         call->attempts.budget->calls++;
         budget_earn(call->attempts.budget, EARNED_BY_CALL);
     }
-    if (op->breaker && op->breaker->wraps == WRAPS_CALL) {
+    if (RARELY(op->breaker && op->breaker->wraps == WRAPS_CALL)) {
         set_timer(run, call, TIME_NEVER);
         permit_ask(run, &call->scope, &call->attempts.permit, begin);
     } else {
-        begin(run, &call->scope, &result_ok);
+        call->first_attempt_began = run_now(run);
+        start_attempt(run, call);
     }
+}
+
+bool call_is_ungated(const struct op *op) {
+    const struct call_policy *policy = &op->target->thing->policy;
+    return !op->breaker && !bulkhead_applies(&policy->bulkhead) && !policy->rate_limit.per;
 }
 
 struct task *call_step(struct run *run, struct task *task) {

@@ -12,4 +12,7 @@ void call_start(struct run *run, struct scope *caller, const struct op *op, uint
 op_performer call_step;
 op_performer require_closed_step;
 
+/* For `is_ungated`, once its target and breaker are set. */
+bool call_is_ungated(const struct op *op);
+
 #endif

@@ -62,8 +62,8 @@ static void take_answer(struct run *run, struct scope *scope, const struct resul
 }
 
 static bool is_hung(const struct scope *scope) {
-    const struct link *child = scope->children.first;
-    return child && CONTAINER_OF(child, struct request, task.scope.sibling)->state == REQUEST_HUNG;
+    return scope_has_children(scope) &&
+           SCOPE_AS(struct request, scope_oldest_child(scope))->state == REQUEST_HUNG;
 }
 
 EVENT_HOT static void deliver_to_flow(struct run *run, struct event *event) {
@@ -117,17 +117,19 @@ void exchange_send(struct run *run, struct exchange *exchange, const struct mess
             exchange->outcome = answer.failure ? OUTCOME_FAILED : OUTCOME_OK;
             exchange->failure = answer.failure;
             exchange->record.retry_after = answer.retry_after;
-        } else if (answer.after == TIME_NEVER && (!scope->children.first || is_hung(scope))) {
+        } else if (answer.after == TIME_NEVER && (!scope_has_children(scope) || is_hung(scope))) {
             exchange->record.below = cause_as(exchange_awaits(scope), CAUSE_HANG);
         }
     }
-    exchange->record.hangs = wait == TIME_NEVER && (!scope->children.first || is_hung(scope));
+    exchange->record.hangs = wait == TIME_NEVER && (!scope_has_children(scope) || is_hung(scope));
     scope->event.fire = ended;
     if (wait == TIME_NEVER) {
         return;
     }
-    if (exchange->record.to_store && !scope->children.first) {
+    if (exchange->record.to_store && !scope_has_children(scope)) {
         event_queue_set_imminent(&run->queue, &scope->event, run_now(run) + wait);
+    } else if (wait == timeout) {
+        event_queue_set_timer(&run->queue, &scope->event, wait);
     } else {
         event_queue_set(&run->queue, &scope->event, run_now(run) + wait);
     }
@@ -142,7 +144,7 @@ static inline void stop_waiting(struct run *run, const struct exchange *exchange
 
 struct result exchange_end(struct run *run, struct exchange *exchange) {
     struct context *context = exchange->scope.context;
-    if (exchange->scope.children.first) {
+    if (scope_has_children(&exchange->scope)) {
         exchange->record.below = scope_blame(&exchange->scope, run_now(run));
         scope_cancel_children(run, &exchange->scope, CANCEL_TIMEOUT);
     }

@@ -56,7 +56,7 @@ __attribute__((noinline)) struct result turn_refuse(struct run *run, const struc
 
 static void ask_again(struct run *run, struct event *event) {
     struct errand errand = *SCOPE_AS(struct errand, event);
-    scope_close(run, SCOPE_AS(struct scope, event));
+    scope_close(SCOPE_AS(struct scope, event));
     permit_ask(run, errand.exchange.scope.parent, errand.permit, errand.exchange.scope.done);
 }
 
@@ -95,7 +95,7 @@ EVENT_HOT static void store_answered_ask(struct run *run, struct event *event) {
     scope_handler *then = errand->exchange.scope.done;
     struct permit *permit = errand->permit;
     const struct op *op = permit->turn.op;
-    scope_close(run, &errand->exchange.scope);
+    scope_close(&errand->exchange.scope);
     if (scope_is_stopped(run, holder)) {
         return;
     }

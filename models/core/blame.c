@@ -1,8 +1,7 @@
 #include "models/core/blame.h"
 
 static struct scope *oldest_child(const struct scope *scope) {
-    return scope->children.first ? CONTAINER_OF(scope->children.first, struct scope, sibling)
-                                 : NULL;
+    return scope_has_children(scope) ? scope_oldest_child(scope) : NULL;
 }
 
 static cause_id either(cause_id first, cause_id second) {

@@ -7,6 +7,7 @@ struct branches {
     const struct op *entry; /* null at the end */
     uint64_t key;           /* of the task that is at the step */
     int repeat;
+    bool are_plain; /* each entry is one branch */
 };
 
 struct fork {
@@ -32,6 +33,11 @@ struct branch {
 static inline const struct op *next_branch(struct branches *branches, uint64_t *key) {
     while (branches->entry) {
         const struct op *entry = branches->entry;
+        if (branches->are_plain) {
+            branches->entry = entry->next;
+            *key = branches->key;
+            return entry;
+        }
         if (branches->repeat == op_repeats(entry, branches->key)) {
             branches->entry = entry->next;
             branches->repeat = 0;
@@ -58,15 +64,28 @@ static inline bool may_start(const struct fork *fork) {
 
 static const struct task_kind branch_kind;
 
-static void start_branches(struct run *run, struct fork *fork) {
+__attribute__((noinline)) static void start_task(struct run *run, struct fork *fork,
+                                                 const struct op *first, uint64_t key) {
+    struct branch *branch = scope_open(run, &branch_kind.scope, &fork->scope, NULL);
+    task_init(&branch->task, first, key);
+    branch->path = branch_path_add(fork->path, fork->started);
+    task_run(run, &branch->task);
+}
+
+static scope_handler bare_branch_ended;
+
+EVENT_HOT static void start_branches(struct run *run, struct fork *fork) {
     fork->is_starting = true;
     while (may_start(fork)) {
         uint64_t key = 0;
-        const struct op *entry = next_branch(&fork->unstarted, &key);
-        struct branch *branch = scope_open(run, &branch_kind.scope, &fork->scope, NULL);
-        task_init(&branch->task, entry->inner, key);
-        branch->path = branch_path_add(fork->path, ++fork->started);
-        task_run(run, &branch->task);
+        const struct op *first = next_branch(&fork->unstarted, &key)->inner;
+        fork->started++;
+        /* A lone call needs a task only to have a path, or to be left out when it is late. */
+        if (first->start && !run->recorder.observer && !fork->scope.context->is_late) {
+            first->start(run, &fork->scope, first, key, bare_branch_ended);
+        } else {
+            start_task(run, fork, first, key);
+        }
     }
     fork->is_starting = false;
 }
@@ -84,21 +103,25 @@ __attribute__((noinline)) static struct task *end_step(struct run *run, struct f
                            : fork->degraded             ? result_degraded
                                                         : result_ok;
     task->scope.context->origin.trail.failure = result.failure ? fork->first_cause : 0;
-    if (fork->rest == REST_LEAVE && fork->scope.children.first) {
+    if (fork->rest == REST_LEAVE && scope_has_children(&fork->scope)) {
         fork->is_left = true;
         scope_leave_running(&fork->scope);
-    } else {
+    } else if (scope_has_children(&fork->scope)) {
         scope_cancel(run, &fork->scope, CANCEL_UNWANTED);
+    } else {
+        scope_close(&fork->scope);
     }
     return task_end_step(run, task, &result);
 }
 
-static struct task *advance(struct run *run, struct fork *fork) {
+static inline struct task *advance(struct run *run, struct fork *fork) {
     if (fork->is_starting || scope_is_stopped(run, &fork->scope)) {
         return NULL;
     }
-    start_branches(run, fork);
-    bool all_ended = !fork->scope.children.first;
+    if (fork->started < fork->count) {
+        start_branches(run, fork);
+    }
+    bool all_ended = !scope_has_children(&fork->scope);
     if (!fork->is_left) {
         return all_ended || (fork->rest != REST_WAIT && is_decided(fork)) ? end_step(run, fork)
                                                                           : NULL;
@@ -109,9 +132,8 @@ static struct task *advance(struct run *run, struct fork *fork) {
     return NULL;
 }
 
-EVENT_HOT static struct task *end_branch(struct run *run, struct task *branch,
-                                         const struct result *result) {
-    struct fork *fork = SCOPE_AS(struct fork, branch->scope.parent);
+static inline struct task *count_branch(struct run *run, struct fork *fork,
+                                        const struct result *result) {
     if (!result->failure) {
         fork->succeeded++;
         fork->degraded |= result->outcome == OUTCOME_DEGRADED;
@@ -119,8 +141,20 @@ EVENT_HOT static struct task *end_branch(struct run *run, struct task *branch,
         fork->first_failure = *result;
         fork->first_cause = fork->scope.context->origin.trail.failure;
     }
-    scope_close(run, &branch->scope);
     return advance(run, fork);
+}
+
+static struct task *end_branch(struct run *run, struct task *branch, const struct result *result) {
+    struct fork *fork = SCOPE_AS(struct fork, branch->scope.parent);
+    scope_close(&branch->scope);
+    return count_branch(run, fork, result);
+}
+
+static void bare_branch_ended(struct run *run, struct scope *scope, const struct result *result) {
+    struct task *task = count_branch(run, SCOPE_AS(struct fork, scope), result);
+    if (task) {
+        task_resume(run, &task->scope.event);
+    }
 }
 
 static branch_path path_of_branch(const struct scope *scope) {
@@ -130,13 +164,25 @@ static branch_path path_of_branch(const struct scope *scope) {
 static const struct task_kind branch_kind = {{sizeof(struct branch), .path = path_of_branch},
                                              end_branch};
 
+int parallel_plain_branches(const struct step *step) {
+    for (int i = 0; i < step->inner.count; i++) {
+        const struct step *entry = &step->inner.steps[i];
+        if (entry->chance < 1 || entry->times.least != 1 || entry->times.most != 1) {
+            return 0;
+        }
+    }
+    return step->inner.count;
+}
+
 EVENT_HOT struct task *parallel_step(struct run *run, struct task *task) {
     static const struct scope_kind kind = {.size = sizeof(struct fork)};
     const struct parallel *settings = &task->op->step->parallel;
     struct fork *fork = scope_open(run, &kind, &task->scope, NULL);
-    struct branches all = fork->unstarted = (struct branches){task->op->inner, task->key, 0};
-    fork->count = fork->started = fork->succeeded = fork->failed = 0;
-    for (uint64_t key = 0; next_branch(&all, &key);) {
+    fork->count = task->op->branches;
+    fork->started = fork->succeeded = fork->failed = 0;
+    struct branches all = {task->op->inner, task->key, 0, .are_plain = fork->count > 0};
+    fork->unstarted = all;
+    for (uint64_t key = 0; !all.are_plain && next_branch(&all, &key);) {
         fork->count++;
     }
     fork->need = settings->need < fork->count ? settings->need : fork->count;

@@ -6,4 +6,7 @@
 
 op_performer parallel_step;
 
+/* The number of its entries, if none has a chance or is repeated. Otherwise 0. */
+int parallel_plain_branches(const struct step *step);
+
 #endif

@@ -1,54 +1,16 @@
 #include "models/core/scope.h"
 
-#include <assert.h>
-
-static inline struct slab *slab_for(struct run *run, const struct scope_kind *kind) {
-    return &run->workspace.scopes[(kind->size - 1) / SCOPE_SIZE_STEP];
-}
-
-void *scope_open_root(struct run *run, const struct scope_kind *kind) {
-    assert(kind->size <= SCOPE_SIZES * SCOPE_SIZE_STEP);
-    struct scope *scope = slab_take(slab_for(run, kind));
-    scope->event.place = EVENT_IDLE;
-    scope->kind = kind;
-    scope->context = NULL;
-    scope->parent = NULL;
-    scope->children = (struct list){0};
-    scope->queue = NULL;
-    return scope;
-}
-
-void *scope_open(struct run *run, const struct scope_kind *kind, struct scope *parent,
-                 scope_handler *done) {
-    struct scope *scope = scope_open_root(run, kind);
-    scope->context = parent->context;
-    scope->parent = parent;
-    scope->done = done;
-    list_append(&parent->children, &scope->sibling);
+__attribute__((noinline)) struct scope *scope_make(struct slab *slab) {
+    struct scope *scope = slab_take_new(slab);
+    *scope = (struct scope){.slab = slab};
+    ring_init(&scope->children);
     return scope;
 }
 
 static inline void leave_parent(struct scope *scope) {
     if (scope->parent) {
-        list_remove(&scope->parent->children, &scope->sibling);
+        ring_remove(&scope->sibling);
         scope->parent = NULL;
-    }
-}
-
-void scope_close(struct run *run, struct scope *scope) {
-    assert(!scope->children.first && !event_is_pending(&scope->event));
-    struct slab *slab = slab_for(run, scope->kind);
-    leave_parent(scope);
-    scope->kind = NULL;
-    slab_give(slab, scope);
-}
-
-void scope_finish(struct run *run, struct scope *scope, const struct result *result) {
-    struct scope *parent = scope->parent;
-    scope_handler *done = parent ? scope->done : NULL;
-    scope_close(run, scope);
-    if (done) {
-        done(run, parent, result);
     }
 }
 
@@ -65,12 +27,12 @@ __attribute__((noinline)) void scope_cancel(struct run *run, struct scope *scope
     if (kind->release) {
         kind->release(run, scope, why);
     }
-    scope_close(run, scope);
+    scope_close(scope);
 }
 
 void scope_cancel_children(struct run *run, struct scope *scope, enum cancellation why) {
-    while (scope->children.first) {
-        scope_cancel(run, CONTAINER_OF(scope->children.first, struct scope, sibling), why);
+    while (scope_has_children(scope)) {
+        scope_cancel(run, scope_oldest_child(scope), why);
     }
 }
 
@@ -79,7 +41,7 @@ static inline struct scope *child_of(struct link *link) {
 }
 
 void scope_fail_calls(struct run *run, struct scope *scope, enum cancellation why) {
-    for (struct link *link = scope->children.first; link; link = link->next) {
+    for (struct link *link = scope->children.next; link != &scope->children; link = link->next) {
         struct scope *child = child_of(link);
         if (child->kind->give_up) {
             child->kind->give_up(run, child, why);
@@ -110,7 +72,7 @@ static struct scope *root_of(struct scope *scope) {
 static void adopt(struct scope *parent, struct scope *child) {
     leave_parent(child);
     child->parent = parent;
-    list_append(&parent->children, &child->sibling);
+    ring_insert_before(&parent->children, &child->sibling);
 }
 
 /* Keeps the context of a request or job that has ended, for as long as it has children. */
@@ -129,7 +91,7 @@ static const struct scope_kind leftovers_kind = {
 
 static void leftover_ended(struct run *run, struct scope *root, const struct result *result) {
     (void)result;
-    if (root->kind == &leftovers_kind && !root->children.first) {
+    if (root->kind == &leftovers_kind && !scope_has_children(root)) {
         scope_cancel(run, root, CANCEL_UNWANTED);
     }
 }
@@ -144,7 +106,7 @@ static void move_to_context(struct scope *scope, const struct context *from, str
         return;
     }
     scope->context = to;
-    for (struct link *link = scope->children.first; link; link = link->next) {
+    for (struct link *link = scope->children.next; link != &scope->children; link = link->next) {
         move_to_context(child_of(link), from, to);
     }
 }
@@ -155,8 +117,8 @@ __attribute__((noinline)) void scope_hand_over(struct run *run, struct scope *ro
     leftovers->context = *root->context;
     leftovers->scope.context = &leftovers->context;
     origin_inherit(&run->recorder, &leftovers->context.origin, origin->at, origin);
-    while (root->children.first) {
-        struct scope *child = child_of(root->children.first);
+    while (scope_has_children(root)) {
+        struct scope *child = scope_oldest_child(root);
         adopt(&leftovers->scope, child);
         move_to_context(child, root->context, &leftovers->context);
     }
@@ -178,11 +140,11 @@ __attribute__((noinline)) static void enforce_deadline(struct run *run, struct s
 }
 
 bool scope_is_stopped(struct run *run, struct scope *scope) {
-    if (!scope->context->overdue) {
-        return false;
+    if (RARELY(scope->context->overdue)) {
+        enforce_deadline(run, scope);
+        return true;
     }
-    enforce_deadline(run, scope);
-    return true;
+    return false;
 }
 
 static void reach_deadline(struct run *run, struct event *event) {
@@ -192,18 +154,36 @@ static void reach_deadline(struct run *run, struct event *event) {
 }
 
 /* A deadline has no timer of its own: the wait that would pass it ends there instead. */
-void scope_wait(struct run *run, struct scope *scope, sim_time delay, event_handler *then) {
-    sim_time until = time_after(run_now(run), delay);
-    sim_time deadline = scope->context->deadline;
-    if (until >= deadline) {
-        if (deadline == TIME_NEVER) {
-            return;
-        }
-        until = time_max(deadline, run_now(run));
-        then = reach_deadline;
+__attribute__((noinline)) static void wait_for_deadline(struct run *run, struct scope *scope) {
+    if (scope->context->deadline != TIME_NEVER) {
+        scope->event.fire = reach_deadline;
+        event_queue_set(&run->queue, &scope->event,
+                        time_max(scope->context->deadline, run_now(run)));
+    }
+}
+
+/* False if the wait would pass the deadline, and has been dealt with. */
+static inline bool begin_wait(struct run *run, struct scope *scope, sim_time delay,
+                              event_handler *then) {
+    /* Unsigned, so that TIME_NEVER does not overflow. */
+    if (RARELY((uint64_t)run_now(run) + (uint64_t)delay >= (uint64_t)scope->context->deadline)) {
+        wait_for_deadline(run, scope);
+        return false;
     }
     scope->event.fire = then;
-    event_queue_set(&run->queue, &scope->event, until);
+    return true;
+}
+
+void scope_wait(struct run *run, struct scope *scope, sim_time delay, event_handler *then) {
+    if (begin_wait(run, scope, delay, then)) {
+        event_queue_set(&run->queue, &scope->event, run_now(run) + delay);
+    }
+}
+
+void scope_set_timer(struct run *run, struct scope *scope, sim_time delay, event_handler *then) {
+    if (begin_wait(run, scope, delay, then)) {
+        event_queue_set_timer(&run->queue, &scope->event, delay);
+    }
 }
 
 void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *queue,
@@ -223,7 +203,7 @@ void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *q
 void scope_wait_in(struct run *run, struct scope *scope, struct wait_queue *queue,
                    struct watch *awaited, sim_time patience, event_handler *gave_up) {
     scope_join_queue(run, scope, queue, awaited);
-    scope_wait(run, scope, patience, gave_up);
+    scope_set_timer(run, scope, patience, gave_up);
 }
 
 void scope_leave_queue(struct scope *scope) {

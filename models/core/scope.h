@@ -6,6 +6,8 @@
 #ifndef MODELS_CORE_SCOPE_H
 #define MODELS_CORE_SCOPE_H
 
+#include <assert.h>
+
 #include "models/core/context.h"
 #include "models/core/result.h"
 #include "sim/list.h"
@@ -50,26 +52,70 @@ struct scope {
     const struct scope_kind *kind; /* null once it is gone */
     struct context *context;       /* null if it works for no request */
     struct scope *parent;          /* or null */
-    struct list children;          /* oldest first */
+    struct link children;          /* a ring, oldest first */
     struct wait_queue *queue;      /* where it waits, if scope_wait_in put it there */
     struct link place;             /* there, or in a list that its kind manages */
     struct link sibling;
     scope_handler *done;
+    struct slab *slab;
 };
 
 /* The struct that begins with this scope, or with the scope of this event. */
 #define SCOPE_AS(type, scope_or_event) ((type *)(void *)(scope_or_event))
 
+static inline bool scope_has_children(const struct scope *scope) {
+    return !ring_is_empty(&scope->children);
+}
+
+/* It must have one. */
+static inline struct scope *scope_oldest_child(const struct scope *scope) {
+    return CONTAINER_OF(scope->children.next, struct scope, sibling);
+}
+
+/* One in the state in which scope_close leaves every scope: no timer, no queue and no child. */
+struct scope *scope_make(struct slab *slab);
+
 /* Returns the kind's struct, of which only the scope is set. A child has its parent's context. */
-void *scope_open_root(struct run *run, const struct scope_kind *kind);
-void *scope_open(struct run *run, const struct scope_kind *kind, struct scope *parent,
-                 scope_handler *done);
+static inline void *scope_open_root(struct run *run, const struct scope_kind *kind) {
+    assert(kind->size <= SCOPE_SIZES * SCOPE_SIZE_STEP);
+    struct slab *slab = &run->workspace.scopes[(kind->size - 1) / SCOPE_SIZE_STEP];
+    struct scope *scope = RARELY(!slab->free) ? scope_make(slab) : slab_take_again(slab);
+    scope->kind = kind;
+    scope->context = NULL;
+    scope->parent = NULL;
+    return scope;
+}
+
+static inline void *scope_open(struct run *run, const struct scope_kind *kind, struct scope *parent,
+                               scope_handler *done) {
+    struct context *context = parent->context;
+    struct scope *scope = scope_open_root(run, kind);
+    scope->context = context;
+    scope->parent = parent;
+    scope->done = done;
+    ring_insert_before(&parent->children, &scope->sibling);
+    return scope;
+}
 
 /* Frees a scope that holds nothing any more, and tells nobody. */
-void scope_close(struct run *run, struct scope *scope);
+static inline void scope_close(struct scope *scope) {
+    assert(!scope_has_children(scope) && !event_is_pending(&scope->event));
+    if (scope->parent) {
+        ring_remove(&scope->sibling);
+    }
+    scope->kind = NULL;
+    slab_give(scope->slab, scope);
+}
 
 /* Closes it and tells its parent, if it has one. `result` must not lie inside the scope. */
-void scope_finish(struct run *run, struct scope *scope, const struct result *result);
+static inline void scope_finish(struct run *run, struct scope *scope, const struct result *result) {
+    struct scope *parent = scope->parent;
+    scope_handler *done = scope->done;
+    scope_close(scope);
+    if (parent && done) {
+        done(run, parent, result);
+    }
+}
 
 /* The one way to stop something early. Its parent is not told. */
 void scope_cancel(struct run *run, struct scope *scope, enum cancellation why);
@@ -88,7 +134,7 @@ branch_path scope_path(const struct scope *scope);
 
 /* Its origin, for a fact about this very scope. */
 static inline struct origin *scope_origin(const struct run *run, const struct scope *scope) {
-    if (__builtin_expect(run->recorder.observer != NULL, 0)) {
+    if (RARELY(run->recorder.observer)) {
         scope->context->origin.branch = scope_path(scope);
     }
     return &scope->context->origin;
@@ -97,9 +143,17 @@ static inline struct origin *scope_origin(const struct run *run, const struct sc
 /* Fires `then` as part of what is happening now, once the present handler has returned. */
 void scope_soon(struct run *run, struct scope *scope, event_handler *then);
 
+/* Whether a handler may end by calling `then` itself, as scope_soon would make that come next. */
+static inline bool nothing_comes_first(const struct run *run) {
+    return !run->queue.first_ready && !run->recorder.is_over;
+}
+
 /* Fires `then` after `delay`, which may be TIME_NEVER, unless the context's deadline comes first.
  */
 void scope_wait(struct run *run, struct scope *scope, sim_time delay, event_handler *then);
+
+/* The same, for a delay that is a setting, and a wait that is likely to be cut short. */
+void scope_set_timer(struct run *run, struct scope *scope, sim_time delay, event_handler *then);
 
 void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *queue,
                       struct watch *awaited);

@@ -2,14 +2,13 @@
 
 struct task *task_end(struct run *run, struct task *task, const struct result *result) {
     const struct task_kind *kind = (const struct task_kind *)task->scope.kind;
-    if (task->scope.children.first) {
+    if (scope_has_children(&task->scope)) {
         scope_hand_over(run, &task->scope);
     }
     return kind->end(run, task, result);
 }
 
-static inline void work(struct run *run, struct task *task, const struct op *op) {
-    sim_time length = task_work_length(task);
+static inline void work(struct run *run, struct task *task, const struct op *op, sim_time length) {
     struct trail *trail = &task->scope.context->origin.trail;
     if (op->has_target || task->scope.parent) {
         trail_enter(trail, op->cause, run_now(run));
@@ -18,14 +17,14 @@ static inline void work(struct run *run, struct task *task, const struct op *op)
         trail->present = trail->root = op->cause;
     }
     task->op = op->next;
-    scope_wait(run, &task->scope, length, task->resume);
+    scope_wait(run, &task->scope, task_slowed(task, length), op->resume);
 }
 
 void task_run(struct run *run, struct task *task) {
     while (task) {
         const struct op *op = task->op;
-        if (op->kind == OP_WORK) {
-            work(run, task, op);
+        if (op->kind == OP_WORK || op->kind == OP_DRAWN_WORK) {
+            work(run, task, op, op->kind == OP_WORK ? op_draw_work(op, task->key) : task->drawn);
             return;
         }
         if (op->kind == OP_END) {
@@ -33,6 +32,14 @@ void task_run(struct run *run, struct task *task) {
         } else {
             task = op->perform(run, task);
         }
+    }
+}
+
+void task_start(struct run *run, struct task *task) {
+    if (task->op->kind == OP_DRAWN_WORK) {
+        work(run, task, task->op, task->drawn);
+    } else {
+        task_resume(run, &task->scope.event);
     }
 }
 
@@ -61,7 +68,7 @@ EVENT_HOT void task_step_done(struct run *run, struct scope *parent, const struc
 
 struct task *task_return(struct run *run, struct task *child, const struct result *result) {
     struct task *parent = SCOPE_AS(struct task, child->scope.parent);
-    scope_close(run, &child->scope);
+    scope_close(&child->scope);
     return task_end_step(run, parent, result);
 }
 

@@ -10,9 +10,9 @@
 
 struct task {
     struct scope scope;
-    const struct op *op;   /* the one that it is at */
-    uint64_t key;          /* of its draws */
-    event_handler *resume; /* task_resume, or the same compiled for its kind */
+    const struct op *op; /* the one that it is at */
+    uint64_t key;        /* of its draws */
+    sim_time drawn;      /* the length of an OP_DRAWN_WORK */
     bool degraded;
 };
 
@@ -25,13 +25,20 @@ struct task_kind {
 /* Begins the task's operation. Returns the task that goes on, or null if all now wait. */
 typedef struct task *op_performer(struct run *run, struct task *task);
 
-/* The two that nearly every step is are performed in line. */
-enum op_kind { OP_OTHER, OP_WORK, OP_END };
+/* Begins a step as a child of any scope, with a task's key. It must not finish at once. */
+typedef void op_starter(struct run *run, struct scope *parent, const struct op *op, uint64_t key,
+                        scope_handler *done);
+
+/* Those that nearly every step is are performed in line. */
+enum op_kind { OP_OTHER, OP_WORK, OP_DRAWN_WORK, OP_END };
 
 struct op {
     enum op_kind kind;
     bool has_target;       /* its flow has one */
+    bool is_ungated;       /* its target has no rate limit, bulkhead or breaker for it to pass */
     op_performer *perform; /* OP_OTHER */
+    event_handler *resume; /* after work: task_resume, or what that is known to come to */
+    op_starter *start;     /* for a step that needs no task of its own; or null */
     const struct op *next;
     const struct op *otherwise; /* the fallback, or where a chance skips to */
     unsigned when;              /* the failures that lead to `otherwise` */
@@ -42,6 +49,7 @@ struct op {
     struct component *target;
     cause_id cause;                /* of the time that it takes */
     const struct breaker *breaker; /* the target's, unless that is around the whole job; or null */
+    int branches;                  /* of a parallel step, if each entry is one; or 0 */
     const struct step
         *step; /* null for the end of a list, a middleware, and the call of a flow's users */
     union {
@@ -56,25 +64,24 @@ event_handler task_resume;
 static inline void task_init(struct task *task, const struct op *first, uint64_t key) {
     task->op = first;
     task->key = key;
-    task->resume = task_resume;
     task->degraded = false;
 }
 
-/* Whether all that is left of it is to end as ok. */
-static inline bool task_has_gone_well(const struct task *task) {
-    return task->op->kind == OP_END && !task->op->step && !task->degraded &&
-           !task->scope.children.first;
+static inline sim_time op_draw_work(const struct op *op, uint64_t key) {
+    return distribution_draw(&op->work, key, op->key);
 }
 
-/* How long its present step, of work or cpu, takes at its server. */
-static inline sim_time task_work_length(const struct task *task) {
+/* How long work or cpu of this length takes at the task's server. */
+static inline sim_time task_slowed(const struct task *task, sim_time length) {
     const struct host *host = task->scope.context->host;
-    sim_time length = distribution_draw(&task->op->work, task->key, task->op->key);
-    return host->slowed ? time_round((double)length * host->slow) : length;
+    return RARELY(host->slowed) ? time_round((double)length * host->slow) : length;
 }
 
 /* Runs steps until all wait. `task` may be null. */
 void task_run(struct run *run, struct task *task);
+
+/* The same, and quicker for one that is at its first step. It must not be null. */
+void task_start(struct run *run, struct task *task);
 
 /* Ends it as its kind does. */
 struct task *task_end(struct run *run, struct task *task, const struct result *result);

@@ -79,8 +79,9 @@ static void look(struct run *run, struct event *event) {
     struct inspector *inspector = CONTAINER_OF(event, struct inspector, look);
     int bins = inspector->bins;
     for (int i = 0; i < inspector->flow_count; i++) {
-        inspector->flows[i]->bins[bins - 1].arrived = inspector->flows[i]->arrived;
-        inspector->flows[i]->arrived = 0;
+        struct watch *flow = inspector->flows[i];
+        flow->bins[bins - 1].arrived = (uint32_t)(load_calls_begun(&flow->load) - flow->binned);
+        flow->binned = load_calls_begun(&flow->load);
     }
     if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && anyone_waits(run) &&
         (bins % (2 * TAIL) == 0 || scopes_live(run) < MANY_SCOPES)) {

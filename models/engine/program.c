@@ -115,6 +115,7 @@ static struct op *compile_action(struct compiler *compiler, const struct step *s
     }
     if (step->kind == STEP_WORK) {
         op->kind = OP_WORK;
+        op->resume = task_resume;
         op->work = run_distribution(run, &step->work);
     } else if (step->kind == STEP_CPU) {
         op->perform = cpu_step;
@@ -126,6 +127,9 @@ static struct op *compile_action(struct compiler *compiler, const struct step *s
         bool has_entries = step->kind == STEP_ONE_OF || step->kind == STEP_PARALLEL;
         op->perform = performers[step->kind];
         op->options = step->options;
+        op->start = step->kind == STEP_CALL && !step->has_fallback ? call_start : NULL;
+        op->is_ungated = step->kind == STEP_CALL && call_is_ungated(op);
+        op->branches = step->kind == STEP_PARALLEL ? parallel_plain_branches(step) : 0;
         op->inner = has_entries ? compile_entries(compiler, step)
                                 : compile_list(compiler, step->inner, &last_op);
     }

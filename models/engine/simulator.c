@@ -150,7 +150,14 @@ EVENT_HOT static int fire_round(struct run *run) {
     int fired = 0;
     for (; fired < EVENTS_PER_ROUND && !run->recorder.is_over; fired++) {
         struct event *event = event_queue_next(&run->queue);
-        event->fire(run, event);
+        /* Most events are one of these two, which are so compiled into the loop. */
+        if (event->fire == arrival_due) {
+            arrival_due(run, event);
+        } else if (event->fire == direct_flow_end) {
+            direct_flow_end(run, event);
+        } else {
+            event->fire(run, event);
+        }
     }
     return fired;
 }

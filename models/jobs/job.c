@@ -93,7 +93,7 @@ static inline void finish_run(struct run *run, struct job_run *self, bool worker
     }
     if (--job->running == 0 && job->deleted) {
         origin_end(&run->recorder, &job->origin);
-        scope_close(run, &job->scope);
+        scope_close(&job->scope);
     }
     release_run(run, &self->task.scope, CANCEL_KILL);
     scope_finish(run, &self->task.scope, worker_exits ? &exited : &result_ok);

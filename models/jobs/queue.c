@@ -17,6 +17,7 @@ static void move(struct queued_job *job, struct list *list, struct link *before)
 static void count_waiting(struct run *run, const struct job_queue *queue, int change) {
     for (int i = 0; i < queue->pool_count; i++) {
         record_occupancy(&run->recorder, queue->pools[i]->watch, 0, change);
+        tell_occupancy(&run->recorder, queue->pools[i]->watch);
     }
 }
 

@@ -98,11 +98,17 @@ static inline void record_lined_up(struct origin *origin, struct watch *watch) {
 }
 
 /* The three ends of a wait for a worker. */
-void record_worker_taken(const struct recorder *recorder, const struct origin *origin,
-                         const struct watch *watch, int server, sim_time wait);
+void record_worker_taken(const struct origin *origin, const struct watch *watch, sim_time wait);
 void record_wait_dropped(const struct origin *origin, const struct watch *watch, sim_time wait);
 void record_wait_cut(const struct origin *origin, const struct watch *watch, sim_time wait);
 void record_turned_away(struct origin *origin, struct watch *watch);
+
+/* record_occupancy and record_worker_taken only count, as every request passes them. The observer
+ * hears of them through these, which do nothing unless recorder_tells_of_workers. */
+bool recorder_tells_of_workers(const struct recorder *recorder, const struct watch *watch);
+void tell_occupancy(const struct recorder *recorder, const struct watch *watch);
+void tell_worker_taken(const struct recorder *recorder, const struct origin *origin,
+                       const struct watch *watch, int server, sim_time wait);
 
 /* An attempt has got a server that is under a fault. At a pool, it may then not ask for a worker.
  */

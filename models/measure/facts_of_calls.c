@@ -11,13 +11,11 @@ static struct circuit_id id_of(const struct circuit_record *circuit) {
 
 struct call_record record_call_began(struct recorder *recorder, const struct origin *origin,
                                      struct watch *target) {
-    struct meter *meter = target->present[origin->counted];
-    meter->totals[TOTAL_CALLS_BEGUN]++;
-    target->arrived++;
-    if (recorder->observer && target->thing->kind == THING_FLOW) {
+    target->load.begun[origin->counted]++;
+    if (RARELY(recorder->observer) && target->thing->kind == THING_FLOW) {
         NOTIFY(recorder, origin, NOTICE_REQUEST_BEGAN, .thing = target->index);
     }
-    return (struct call_record){meter, recorder_now(recorder)};
+    return (struct call_record){target->present[origin->counted], recorder_now(recorder)};
 }
 
 /* A caller's trail is about all its steps, of which this call was the latest. */
@@ -39,7 +37,7 @@ count_request(struct recorder *recorder, struct origin *origin, const struct wat
               struct meter *meter, enum outcome outcome, sim_time latency) {
     bool in_time = latency <= flow->thing->flow.target;
     if (outcome == OUTCOME_OK) {
-        if (!in_time) {
+        if (RARELY(!in_time)) {
             meter->totals[TOTAL_ON_TIME]--;
             count_miss(recorder, origin, flow, outcome, latency);
         }
@@ -78,10 +76,9 @@ void record_call_cancelled(const struct recorder *recorder, const struct origin 
     }
 }
 
-static inline void count_attempt(struct recorder *recorder, struct watch *target,
-                                 struct meter *meter) {
-    meter->totals[TOTAL_CALLS]++;
-    load_count(&target->load, &recorder->meters, target->index, recorder_now(recorder));
+static inline void count_attempt(struct recorder *recorder, struct watch *target, bool counted) {
+    load_count_attempt(&target->load, &recorder->meters, target->index, counted,
+                       recorder_now(recorder));
 }
 
 /* `failure` is 0 for a good answer that came too late for the user. */
@@ -109,11 +106,11 @@ void record_attempt_sent(struct recorder *recorder, struct origin *origin, struc
                          struct attempt_record *attempt) {
     attempt->meter = target->present[origin->counted];
     attempt->sent_at = recorder_now(recorder);
-    count_attempt(recorder, target, attempt->meter);
+    count_attempt(recorder, target, origin->counted);
     if (attempt->cause) {
         trail_enter(&origin->trail, attempt->cause, attempt->sent_at);
     }
-    if (attempt->hedge) {
+    if (RARELY(attempt->hedge)) {
         attempt->meter->totals[TOTAL_HEDGES]++;
     }
     if (is_users_own(origin, attempt)) {
@@ -166,7 +163,8 @@ void record_attempt_unfinished(const struct recorder *recorder,
 }
 
 void record_direct_request_began(struct recorder *recorder, const struct origin *origin) {
-    count_attempt(recorder, origin->at, record_call_began(recorder, origin, origin->at).meter);
+    count_attempt(recorder, origin->at, origin->counted);
+    record_call_began(recorder, origin, origin->at);
     NOTIFY(recorder, origin, NOTICE_ATTEMPT_SENT, .thing = origin->at->index, .number = 1);
 }
 

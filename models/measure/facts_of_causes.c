@@ -1,10 +1,13 @@
 #include "models/measure/facts.h"
 
+/* The example is the request with the lowest number, in whatever order they end. */
 static void note_about(struct recorder *recorder, const struct origin *origin,
                        struct note_key key) {
     struct note *note = notebook_add(&recorder->notebook, key, 1);
-    if (note->count == 1) {
-        note->example = origin_request(origin);
+    struct request_id request = origin_request(origin);
+    if (note->count == 1 || request.number < note->example.number ||
+        (request.number == note->example.number && request.flow < note->example.flow)) {
+        note->example = request;
     }
 }
 
@@ -150,6 +153,7 @@ static double counted_so_far(const struct meters *meters, int thing, enum total 
 
 void record_calm_ended(struct recorder *recorder) {
     const struct meters *meters = &recorder->meters;
+    recorder_book_calls(recorder);
     for (int i = 0; recorder->is_calm && i < meters->scenario->thing_count; i++) {
         bool is_job = meters->scenario->things[i].kind == THING_JOB;
         enum total totals[] = {is_job ? TOTAL_REQUESTS : TOTAL_CALLS_BEGUN, TOTAL_CALLS,

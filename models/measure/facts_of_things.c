@@ -2,10 +2,9 @@
 
 #include "models/measure/notify.h"
 
-/* A provider's unlimited workers are nothing to tell of. */
-static inline bool has_observed_workers(const struct recorder *recorder,
-                                        const struct watch *watch) {
-    return recorder->observer && watch->thing &&
+bool recorder_tells_of_workers(const struct recorder *recorder, const struct watch *watch) {
+    /* A provider's unlimited workers are nothing to tell of. */
+    return RARELY(recorder->observer) && watch->thing &&
            (watch->thing->kind == THING_POOL || watch->thing->capacity.workers != UNLIMITED);
 }
 
@@ -22,7 +21,10 @@ void record_occupancy(const struct recorder *recorder, struct watch *watch, int 
     if (backlog > 0 && watch->backlog > watch->peak_backlog) {
         watch->peak_backlog = watch->backlog;
     }
-    if (has_observed_workers(recorder, watch) && !recorder->is_closing) {
+}
+
+void tell_occupancy(const struct recorder *recorder, const struct watch *watch) {
+    if (recorder_tells_of_workers(recorder, watch) && !recorder->is_closing) {
         NOTIFY(recorder, NULL, NOTICE_POOL_CHANGED, .thing = watch->index,
                .busy = watch->busy.level, .backlog = watch->backlog);
     }
@@ -36,12 +38,15 @@ void record_queueing(struct watch *watch, int change) {
     watch->queueing += change;
 }
 
-void record_worker_taken(const struct recorder *recorder, const struct origin *origin,
-                         const struct watch *watch, int server, sim_time wait) {
+void record_worker_taken(const struct origin *origin, const struct watch *watch, sim_time wait) {
     if (watch->thing) {
         meter_add_sample(waits_of(origin, watch), wait, false);
     }
-    if (has_observed_workers(recorder, watch)) {
+}
+
+void tell_worker_taken(const struct recorder *recorder, const struct origin *origin,
+                       const struct watch *watch, int server, sim_time wait) {
+    if (recorder_tells_of_workers(recorder, watch)) {
         NOTIFY(recorder, origin, NOTICE_WORKER_TAKEN, .thing = watch->index, .number = server,
                .length = wait);
     }

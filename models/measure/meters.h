@@ -80,7 +80,9 @@ static inline struct meter *meters_by_clock(const struct meters *meters, int thi
 
 /* A sample that `is_cut` would have been longer, had the run gone on. */
 static inline void meter_add_sample(struct meter *meter, sim_time sample, bool is_cut) {
-    meter->totals[TOTAL_SAMPLE_TIME] += (double)sample;
+    if (sample != 0) {
+        meter->totals[TOTAL_SAMPLE_TIME] += (double)sample;
+    }
     histogram_add(&meter->samples[SAMPLES_ALL], sample);
     if (is_cut) {
         histogram_add(&meter->samples[SAMPLES_CUT], sample);

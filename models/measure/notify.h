@@ -7,7 +7,7 @@
 /* `origin` may be null. */
 #define NOTIFY(recorder, origin, ...)                                                              \
     do {                                                                                           \
-        if (__builtin_expect((recorder)->observer != NULL, 0)) {                                   \
+        if (RARELY((recorder)->observer)) {                                                        \
             notify((recorder), (origin), &(struct notice){.kind = __VA_ARGS__});                   \
         }                                                                                          \
     } while (0)

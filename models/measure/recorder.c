@@ -27,8 +27,15 @@ void recorder_open(struct recorder *recorder, const struct scenario *scenario,
     }
 }
 
+void recorder_book_calls(struct recorder *recorder) {
+    for (int i = 0; i < recorder->meters.scenario->thing_count; i++) {
+        load_book_calls(&recorder->watches[i].load, recorder->watches[i].present[true]);
+    }
+}
+
 void recorder_enter(struct recorder *recorder, const bool *selected) {
     struct meters *meters = &recorder->meters;
+    recorder_book_calls(recorder);
     meters_enter(meters, selected, recorder_now(recorder));
     for (int i = 0; i < meters->scenario->thing_count; i++) {
         recorder->watches[i].present[true] = meters->present[true]->meters[i];
@@ -89,7 +96,7 @@ void recorder_book(struct recorder *recorder, sim_time length) {
     }
     for (int i = 0; i < meters->scenario->thing_count; i++) {
         struct watch *watch = &recorder->watches[i];
-        load_book(&watch->load, meters, i);
+        load_book_seconds(&watch->load, meters, i);
         recorder_book_outage(recorder, watch);
         meters_by_clock(meters, i)->totals[TOTAL_ABANDONED_TIME] +=
             book_gauge(&watch->abandoned, recorder_now(recorder));
@@ -126,6 +133,7 @@ void recorder_read_backlogs(struct recorder *recorder) {
 }
 
 struct measurements recorder_close(struct recorder *recorder) {
+    recorder_book_calls(recorder);
     for (int i = 0; i < recorder->meters.scenario->thing_count; i++) {
         circuit_watch_write_off(&recorder->watches[i].circuits, &recorder->meters,
                                 recorder_now(recorder));

@@ -6,6 +6,7 @@
 #include "models/measure/load.h"
 #include "models/measure/notebook.h"
 #include "models/measure/recovery.h"
+#include "sim/hints.h"
 #include "sim/slab.h"
 
 /* A number that goes up and down, and its integral over time. */
@@ -50,7 +51,7 @@ struct watch {
     int64_t tail_load[2]; /* as in NOTE_TAIL_LOAD */
     /* A flow's, where something can disturb it. */
     struct arrival_bin *bins; /* or null */
-    uint32_t arrived;         /* since the last of them was closed */
+    int64_t binned;           /* of its calls, in those that are closed */
     cause_id tail_cause;
     int64_t tail_votes;
 };
@@ -90,13 +91,16 @@ static inline uint64_t gauge_area(const struct gauge *gauge, sim_time now) {
 
 static inline void recorder_discharge(struct recorder *recorder, bool counted) {
     recorder->pending -= counted;
-    if (recorder->pending == 0) {
+    if (RARELY(recorder->pending == 0)) {
         recorder->is_over = true;
     }
 }
 
 void recorder_open(struct recorder *recorder, const struct scenario *scenario,
                    const sim_time *clock, const struct observer *observer, struct arena *arena);
+
+/* Before the meters' counts of calls and attempts are read. */
+void recorder_book_calls(struct recorder *recorder);
 
 /* Makes present the slice that these suffixes select. */
 void recorder_enter(struct recorder *recorder, const bool *selected);

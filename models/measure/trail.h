@@ -11,14 +11,12 @@ struct trail {
     cause_id failure;  /* the latest that nothing has dealt with */
     cause_id fallback; /* the first that a fallback took, here or below */
     sim_time longest;
-    sim_time since;
     cause_id slowest; /* once `longest` is positive */
+    sim_time since;
 };
 
 static inline void trail_begin(struct trail *trail, sim_time now) {
-    trail->present = trail->root = trail->failure = trail->fallback = 0;
-    trail->longest = 0;
-    trail->since = now;
+    *trail = (struct trail){.since = now};
 }
 
 static inline void trail_enter(struct trail *trail, cause_id cause, sim_time now) {

@@ -33,6 +33,8 @@ void cluster_open(struct run *run, struct component *owner) {
     if (thing->capacity.balance == BALANCE_LEAST_BUSY) {
         cluster->ranking = ranking_create(cluster->server_count, &run->arena);
     }
+    cluster->is_followed = cluster->tells_workers_apart || cluster->ranking.nodes ||
+                           recorder_tells_of_workers(&run->recorder, owner->watch);
     cluster->servers = ARENA_NEW(&run->arena, struct server, cluster->server_count);
     for (int i = 0; i < cluster->server_count; i++) {
         cluster->servers[i] = (struct server){
@@ -46,6 +48,7 @@ void cluster_open(struct run *run, struct component *owner) {
             .cores = cores_create(&cluster->capacity, owner->watch, &run->arena),
             .in_service = i < thing->capacity.servers,
         };
+        ring_init(&cluster->servers[i].backlog);
     }
     for (int i = 0; i < thing->fault_count; i++) {
         cluster->can_go_down |= thing->faults[i].down;
@@ -82,18 +85,25 @@ void server_set_in_service(struct run *run, struct server *server, bool in_servi
     server->cluster->service_changed(run, server);
 }
 
-static inline void change_load(struct run *run, struct server *server, int running, int waiting) {
+__attribute__((noinline)) static void follow_load(struct run *run, const struct server *server) {
     struct cluster *cluster = server->cluster;
-    server->running += running;
-    server->waiting += waiting;
     if (cluster->ranking.nodes) {
         ranking_set(&cluster->ranking, server->host.server, server->running + server->waiting);
     }
-    record_occupancy(&run->recorder, cluster->watch, running, waiting);
+    tell_occupancy(&run->recorder, cluster->watch);
+}
+
+static inline void change_load(struct run *run, struct server *server, int running, int waiting) {
+    server->running += running;
+    server->waiting += waiting;
+    record_occupancy(&run->recorder, server->cluster->watch, running, waiting);
+    if (RARELY(server->cluster->is_followed)) {
+        follow_load(run, server);
+    }
 }
 
 /* The worker idle longest; one that has never worked has been idle from the start. */
-__attribute__((noinline)) static struct host *next_worker(struct run *run, struct server *server) {
+static struct host *next_worker(struct run *run, struct server *server) {
     bool one_is_unused = server->workers != UNLIMITED && server->known_workers < server->workers;
     if (server->idle_workers.first && !one_is_unused) {
         return &CONTAINER_OF(list_take_first(&server->idle_workers), struct worker, link)->host;
@@ -107,22 +117,30 @@ __attribute__((noinline)) static struct host *next_worker(struct run *run, struc
     return &worker->host;
 }
 
-static inline void give_worker(struct run *run, struct server *server, struct request *request,
-                               sim_time wait) {
-    request->state = REQUEST_RUNNING;
-    if (request->abandoned) {
-        record_abandoned_work(&run->recorder, request->context.origin.at, 1);
-    }
+__attribute__((noinline)) static void follow_worker(struct run *run, struct server *server,
+                                                    struct request *request, sim_time wait) {
     if (server->cluster->tells_workers_apart) {
         request->context.worker = next_worker(run, server);
     }
-    record_worker_taken(&run->recorder, &request->context.origin, server->cluster->watch,
-                        server->host.server, wait);
+    tell_worker_taken(&run->recorder, &request->context.origin, server->cluster->watch,
+                      server->host.server, wait);
+}
+
+static inline void give_worker(struct run *run, struct server *server, struct request *request,
+                               sim_time wait) {
+    request->state = REQUEST_RUNNING;
+    if (RARELY(request->abandoned)) {
+        record_abandoned_work(&run->recorder, request->context.origin.at, 1);
+    }
+    record_worker_taken(&request->context.origin, server->cluster->watch, wait);
+    if (RARELY(server->cluster->is_followed)) {
+        follow_worker(run, server, request, wait);
+    }
 }
 
 static void leave_backlog(struct run *run, struct server *server, struct request *request,
                           bool is_cut) {
-    list_remove(&server->backlog, &request->task.scope.place);
+    ring_remove(&request->task.scope.place);
     request->state = REQUEST_AWAY;
     (is_cut ? record_wait_cut : record_wait_dropped)(
         &request->context.origin, server->cluster->watch, run_now(run) - request->queued_at);
@@ -133,9 +151,9 @@ static void leave_backlog(struct run *run, struct server *server, struct request
 __attribute__((noinline)) static void watch_backlog(struct run *run, struct event *event) {
     struct server *server = CONTAINER_OF(event, struct server, patience);
     const struct capacity *capacity = &server->cluster->capacity;
-    while (server->backlog.first && !event_is_pending(event)) {
+    while (!ring_is_empty(&server->backlog) && !event_is_pending(event)) {
         struct link *oldest =
-            capacity->order == ORDER_FIFO ? server->backlog.first : server->backlog.last;
+            capacity->order == ORDER_FIFO ? server->backlog.next : server->backlog.previous;
         struct request *request = CONTAINER_OF(oldest, struct request, task.scope.place);
         sim_time due = request->queued_at + capacity->backlog_wait;
         if (due > run_now(run)) {
@@ -155,16 +173,13 @@ void server_admit(struct run *run, struct server *server, struct request *reques
         give_worker(run, server, request, 0);
         change_load(run, server, 1, 0);
     } else if (server->waiting < capacity->backlog) {
-        if (capacity->order == ORDER_FIFO) {
-            list_append(&server->backlog, place);
-        } else {
-            list_insert_after(&server->backlog, NULL, place);
-        }
+        ring_insert_before(capacity->order == ORDER_FIFO ? &server->backlog : server->backlog.next,
+                           place);
         request->state = REQUEST_WAITING;
         request->queued_at = run_now(run);
         record_lined_up(&request->context.origin, server->cluster->watch);
         change_load(run, server, 0, 1);
-        if (capacity->has_backlog_wait && !event_is_pending(&server->patience)) {
+        if (RARELY(capacity->has_backlog_wait) && !event_is_pending(&server->patience)) {
             server->patience.fire = watch_backlog;
             event_queue_set(&run->queue, &server->patience, run_now(run) + capacity->backlog_wait);
         }
@@ -184,10 +199,11 @@ __attribute__((noinline)) static void drop(struct run *run, struct server *serve
 /* Gives a worker to the first in the backlog that is not dropped, and leaves the counts to the
  * caller. Null if there is none. */
 static inline struct request *take_from_backlog(struct run *run, struct server *server) {
-    while (server->backlog.first) {
+    while (!ring_is_empty(&server->backlog)) {
         struct request *request =
-            CONTAINER_OF(list_take_first(&server->backlog), struct request, task.scope.place);
-        if (request->abandoned && server->cluster->capacity.drop_abandoned) {
+            CONTAINER_OF(server->backlog.next, struct request, task.scope.place);
+        ring_remove(&request->task.scope.place);
+        if (RARELY(request->abandoned) && server->cluster->capacity.drop_abandoned) {
             drop(run, server, request);
             continue;
         }
@@ -201,10 +217,10 @@ struct request *server_dismiss(struct run *run, struct request *request) {
     struct server *server = server_of(&request->context);
     assert(request->state == REQUEST_RUNNING);
     request->state = REQUEST_AWAY;
-    if (request->abandoned) {
+    if (RARELY(request->abandoned)) {
         record_abandoned_work(&run->recorder, request->context.origin.at, -1);
     }
-    if (request->context.worker) {
+    if (RARELY(request->context.worker)) {
         struct worker *worker = CONTAINER_OF(request->context.worker, struct worker, host);
         list_append(&server->idle_workers, &worker->link);
     }
@@ -234,7 +250,8 @@ void server_admit_waiting(struct run *run, struct server *server) {
 
 void server_occupy(struct run *run, struct server *server, const struct origin *origin,
                    sim_time wait) {
-    record_worker_taken(&run->recorder, origin, server->cluster->watch, server->host.server, wait);
+    record_worker_taken(origin, server->cluster->watch, wait);
+    tell_worker_taken(&run->recorder, origin, server->cluster->watch, server->host.server, wait);
     change_load(run, server, 1, 0);
 }
 

@@ -24,10 +24,10 @@ struct server {
     int workers;         /* as faults have it now */
     int running;
     int waiting;
-    int serving;     /* of those running at a provider, the ones whose service has begun */
-    bool in_service; /* balancers send to no other; see server_set_in_service */
-    bool is_struck;  /* by a fault */
-    struct list backlog;
+    int serving;           /* calls that slow each other, and whose service has begun */
+    bool in_service;       /* balancers send to no other; see server_set_in_service */
+    bool is_struck;        /* by a fault */
+    struct link backlog;   /* a ring, the next to be served first */
     struct event patience; /* for `backlog_wait`; never later than the longest wait runs out */
     struct conduct conduct;
     struct list idle_workers;
@@ -40,11 +40,14 @@ struct cluster {
     struct capacity capacity;
     bool tells_workers_apart; /* only a breaker for each worker needs it */
     struct ranking ranking;   /* by running and waiting; only for `least_busy` */
+    bool is_followed;         /* by either of those, or by an observer */
     struct server *servers;
     int server_count;
     struct distribution network;
     bool answers_in_advance; /* see provider.h */
     bool can_go_down;
+    const struct provider *provider; /* its settings, unless it is a pool */
+    bool is_distant;                 /* its network takes time */
 
     /* Answers `overloaded` to a request that holds no worker and no place in the backlog. */
     void (*turn_away)(struct run *run, struct request *request);

@@ -48,18 +48,22 @@ static inline struct task *end_direct(struct run *run, struct task *task,
                                 error_for(result->failure));
     struct request *next = free_worker(run, request);
     origin_end(&run->recorder, &request->context.origin);
-    scope_close(run, &task->scope);
+    scope_close(&task->scope);
     return go_on_with(run, next, result);
 }
 
-/* The commonest event of all. Knowing the result, the compiler leaves out every other ending. */
-EVENT_HOT static void resume_direct(struct run *run, struct event *event) {
-    struct task *task = SCOPE_AS(struct task, event);
-    if (task_has_gone_well(task)) {
-        task_run(run, end_direct(run, task, &result_ok));
-    } else {
-        task_resume(run, event);
+/* What end_direct comes to after a flow's only step. The next request starts first, as the
+ * processor can record this one while it looks for the next event. An observer would hear them out
+ * of order. */
+void direct_flow_end(struct run *run, struct event *event) {
+    struct request *request = SCOPE_AS(struct request, event);
+    struct request *next = server_dismiss(run, request);
+    if (next) {
+        task_start(run, &next->task);
     }
+    record_direct_request_ended(&run->recorder, &request->context.origin, OUTCOME_OK, 0);
+    origin_end(&run->recorder, &request->context.origin);
+    scope_close(&request->task.scope);
 }
 
 EVENT_HOT static struct task *end_direct_otherwise(struct run *run, struct task *task,
@@ -154,12 +158,12 @@ __attribute__((noinline)) static bool meet_faults(struct run *run, struct reques
 }
 
 void flow_request_arrive(struct run *run, struct request *request, struct server *server) {
-    if (server->is_struck && !meet_faults(run, request, server)) {
+    if (RARELY(server->is_struck) && !meet_faults(run, request, server)) {
         return;
     }
     server_admit(run, server, request);
     if (request->state == REQUEST_RUNNING) {
-        task_run(run, &request->task);
+        task_start(run, &request->task);
     } else if (request->state == REQUEST_WAITING) {
         request->task.scope.event.fire = task_resume;
     } else {
@@ -167,11 +171,21 @@ void flow_request_arrive(struct run *run, struct request *request, struct server
     }
 }
 
-void flow_serve_user(struct run *run, struct component *flow, struct server *server, uint64_t key,
-                     int64_t number) {
+void direct_flow_init(const struct run *run, struct direct_flow *self, struct component *flow) {
+    *self = (struct direct_flow){flow->watch, *flow->program};
+    if (self->first.kind == OP_WORK) {
+        bool is_only_step = self->first.next->kind == OP_END && !self->first.next->step;
+        self->first.kind = OP_DRAWN_WORK;
+        self->first.resume =
+            is_only_step && !run->recorder.observer ? direct_flow_end : task_resume;
+    }
+}
+
+void direct_flow_serve(struct run *run, const struct direct_flow *flow, struct server *server,
+                       const struct arrival *arrival, int64_t number) {
     struct request *request = scope_open_root(run, &direct.scope);
-    request_init(request, &(struct message){flow, key, false}, key);
-    request->task.resume = resume_direct;
+    request_init(request, &flow->first, arrival->key, arrival->key, KEY_NONE);
+    request->task.drawn = arrival->work;
     origin_begin(&run->recorder, &request->context.origin, flow->watch, number);
     record_direct_request_began(&run->recorder, &request->context.origin);
     flow_request_arrive(run, request, server);

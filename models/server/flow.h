@@ -12,9 +12,23 @@ struct request *flow_request_open(struct run *run, struct scope *caller, scope_h
                                   const struct message *message);
 void flow_request_arrive(struct run *run, struct request *request, struct server *server);
 
-/* A user's request at a flow that has no call policy. It needs no caller, and records the call and
+/* A flow without a call policy. Its users' requests need no caller, and each records the call and
  * the one attempt that it stands for. */
-void flow_serve_user(struct run *run, struct component *flow, struct server *server, uint64_t key,
-                     int64_t number);
+struct direct_flow {
+    struct watch *watch;
+    struct op first; /* if that is work, it is drawn before the request arrives */
+};
+
+struct arrival {
+    uint64_t key;
+    sim_time work; /* for an OP_DRAWN_WORK */
+};
+
+void direct_flow_init(const struct run *run, struct direct_flow *self, struct component *flow);
+void direct_flow_serve(struct run *run, const struct direct_flow *flow, struct server *server,
+                       const struct arrival *arrival, int64_t number);
+
+/* The handler of the commonest event of all: the end of such a flow's only step. */
+event_handler direct_flow_end;
 
 #endif

@@ -9,14 +9,12 @@ struct service {
     struct request request;
     struct server *server;
     sim_time retry_after;
-    bool begun;
+    bool is_crowding; /* it counts among its server's `serving` */
 };
 
 /* False if other calls, the caller's leaving, or a fault that begins or ends on the way there can
  * change what happens. */
-static bool answer_is_known_at_sending(const struct thing *thing,
-                                       const struct distribution *network) {
-    bool distant = network->table || network->least > 0 || network->spread > 0;
+static bool answer_is_known_at_sending(const struct thing *thing, bool distant) {
     unsigned effects = 0;
     for (int i = 0; i < thing->fault_count; i++) {
         effects |= thing->faults[i].effects;
@@ -35,22 +33,31 @@ void provider_open(struct run *run, struct component *provider) {
     struct cluster *cluster = provider->cluster;
     cluster->network = run_distribution(run, &provider->thing->provider.network);
     cluster->turn_away = turn_away;
-    cluster->answers_in_advance = answer_is_known_at_sending(provider->thing, &cluster->network);
+    cluster->provider = &provider->thing->provider;
+    cluster->is_distant =
+        cluster->network.table || cluster->network.least > 0 || cluster->network.spread > 0;
+    cluster->answers_in_advance = answer_is_known_at_sending(provider->thing, cluster->is_distant);
 }
 
 static const struct provider *settings_of(const struct server *server) {
-    return &server->cluster->watch->thing->provider;
+    return server->cluster->provider;
 }
 
-/* Calls that slow each other pile up in service, and not in front of it. */
-static void count_serving(struct service *service, bool begins) {
-    struct server *server = service->server;
-    int change = begins - service->begun;
-    service->begun = begins;
-    server->serving += change;
-    if (settings_of(server)->latency_per_call > 0) {
-        record_queueing(server->cluster->watch, change);
+/* Only calls that slow each other are counted. They pile up in service, and not in front of it. */
+static inline void count_serving(struct service *service, int change) {
+    service->is_crowding = change > 0;
+    service->server->serving += change;
+    record_queueing(service->server->cluster->watch, change);
+}
+
+static inline void stop_serving(struct service *service) {
+    if (RARELY(service->is_crowding)) {
+        count_serving(service, -1);
     }
+}
+
+static inline sim_time time_on_network(const struct cluster *cluster, uint64_t key, enum draw way) {
+    return cluster->is_distant ? distribution_draw(&cluster->network, key, way) : 0;
 }
 
 static inline bool happens(double share, uint64_t key, enum draw draw) {
@@ -80,7 +87,7 @@ static inline unsigned with_retry_after(const struct conduct *conduct, unsigned 
     return error && conduct->retry_after.is_sent ? error | FAILURE_RETRY_AFTER : error;
 }
 
-EVENT_HOT static void arrive_back(struct run *run, struct event *event) {
+static inline void arrive_back(struct run *run, struct event *event) {
     struct service *service = SCOPE_AS(struct service, event);
     struct result result = {service->request.failure ? OUTCOME_FAILED : OUTCOME_OK,
                             .failure = service->request.failure,
@@ -90,7 +97,7 @@ EVENT_HOT static void arrive_back(struct run *run, struct event *event) {
 
 static void travel(struct run *run, struct service *service, enum draw way, event_handler *arrive) {
     struct task *task = &service->request.task;
-    sim_time length = distribution_draw(&service->server->cluster->network, task->key, way);
+    sim_time length = time_on_network(service->server->cluster, task->key, way);
     if (length > 0) {
         scope_wait(run, &task->scope, length, arrive);
     } else {
@@ -105,9 +112,13 @@ EVENT_HOT static void end_service(struct run *run, struct event *event) {
         run, service->server, &context->origin,
         &(struct message){.key = service->request.task.key, .idempotency = context->idempotency},
         service->request.failure);
-    count_serving(service, false);
+    stop_serving(service);
     server_resume(run, server_dismiss(run, &service->request));
-    travel(run, service, DRAW_BACK, arrive_back);
+    if (!service->server->cluster->is_distant && nothing_comes_first(run)) {
+        arrive_back(run, event);
+    } else {
+        travel(run, service, DRAW_BACK, arrive_back);
+    }
 }
 
 static void end_computing(struct run *run, struct scope *scope, const struct result *result) {
@@ -120,14 +131,15 @@ static void begin_service(struct run *run, struct event *event) {
     struct server *server = service->server;
     struct task *task = &service->request.task;
     sim_time latency = service_time(&server->conduct, task->key, service->request.failure);
-    count_serving(service, true);
     trail_enter(&service->request.context.origin.trail, 0, run_now(run));
-    double crowding = (double)settings_of(server)->latency_per_call * server->serving;
-    latency += time_round(crowding);
-    if (server->host.slowed) {
+    if (RARELY(settings_of(server)->latency_per_call > 0)) {
+        count_serving(service, 1);
+        latency += time_round((double)settings_of(server)->latency_per_call * server->serving);
+    }
+    if (RARELY(server->host.slowed)) {
         latency = time_round((double)latency * server->host.slow);
     }
-    if (server->cores) {
+    if (RARELY(server->cores)) {
         cores_compute(run, server->cores, latency, &task->scope, end_computing);
     } else {
         scope_wait(run, &task->scope, latency, end_service);
@@ -158,16 +170,16 @@ static void turn_away(struct run *run, struct request *request) {
 EVENT_HOT static void arrive_there(struct run *run, struct event *event) {
     struct service *service = SCOPE_AS(struct service, event);
     struct server *server = service->server;
-    if (service->request.abandoned && server->cluster->capacity.stop_abandoned) {
+    if (RARELY(service->request.abandoned) && server->cluster->capacity.stop_abandoned) {
         request_finish(run, &service->request, &result_refused);
         return;
     }
-    if (server->host.is_down) {
+    if (RARELY(server->host.is_down)) {
         service->request.failure = FAILURE_ERROR | FAILURE_DOWN;
         travel(run, service, DRAW_BACK, arrive_back);
         return;
     }
-    if (settings_of(server)->has_limit && !pass_limit(run, service)) {
+    if (RARELY(settings_of(server)->has_limit) && !pass_limit(run, service)) {
         travel(run, service, DRAW_BACK, arrive_back);
         return;
     }
@@ -182,7 +194,7 @@ EVENT_HOT static void arrive_there(struct run *run, struct event *event) {
 }
 
 static void release(struct run *run, struct scope *scope, enum cancellation why) {
-    count_serving(SCOPE_AS(struct service, scope), false);
+    stop_serving(SCOPE_AS(struct service, scope));
     request_release(run, scope, why);
 }
 
@@ -202,14 +214,13 @@ static inline uint64_t luck_of(const struct conduct *conduct, const struct conte
 static inline struct answer answer_in_advance(struct run *run, const struct server *server,
                                               struct origin *origin, const struct message *message,
                                               unsigned failure) {
-    const struct distribution *network = &server->cluster->network;
-    sim_time from = run_now(run) + distribution_draw(network, message->key, DRAW_OUT);
+    sim_time from = run_now(run) + time_on_network(server->cluster, message->key, DRAW_OUT);
     sim_time until = from + service_time(&server->conduct, message->key, failure);
     /* Nothing can stop it but the end of the run. */
     if (until < time_after(run->scenario->duration, run->scenario->drain)) {
         take_effect(run, server, origin, message, failure);
     }
-    sim_time back = until + distribution_draw(network, message->key, DRAW_BACK);
+    sim_time back = until + time_on_network(server->cluster, message->key, DRAW_BACK);
     return (struct answer){back - run_now(run), failure, server->conduct.retry_after.length, from,
                            until};
 }
@@ -230,10 +241,10 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
     const struct provider *settings = &message->target->thing->provider;
     struct origin *origin = &caller->context->origin;
     uint64_t luck = luck_of(&server->conduct, caller->context, message);
-    if (server->is_struck) {
+    if (RARELY(server->is_struck)) {
         record_struck(&run->recorder, origin, message->target->watch, true);
     }
-    if (happens(server->conduct.hang, luck, DRAW_HANG) && !server->host.is_down) {
+    if (RARELY(happens(server->conduct.hang, luck, DRAW_HANG)) && !server->host.is_down) {
         if (server->cluster->can_go_down) {
             hold(run, server, caller, answer, message);
         }
@@ -254,7 +265,7 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
     service->server = server;
     service->request.failure = failure;
     service->retry_after = server->conduct.retry_after.length;
-    service->begun = false;
+    service->is_crowding = false;
     travel(run, service, DRAW_OUT, arrive_there);
     return (struct answer){.after = TIME_NEVER};
 }

@@ -25,10 +25,10 @@ struct message {
 };
 
 /* For a scope that has just been opened. The caller sets the origin. */
-static inline void request_init(struct request *request, const struct message *message,
-                                uint64_t user_key) {
-    task_init(&request->task, message->target->program, message->key);
-    context_init(&request->context, user_key, message->idempotency);
+static inline void request_init(struct request *request, const struct op *first, uint64_t key,
+                                uint64_t user_key, uint32_t idempotency) {
+    task_init(&request->task, first, key);
+    context_init(&request->context, user_key, idempotency);
     request->task.scope.context = &request->context;
     request->state = REQUEST_AWAY;
     request->abandoned = false;
@@ -39,7 +39,8 @@ static inline void *request_open(struct run *run, const struct scope_kind *kind,
                                  struct scope *caller, scope_handler *answer,
                                  const struct message *message) {
     struct request *request = scope_open(run, kind, caller, answer);
-    request_init(request, message, caller->context->user_key);
+    request_init(request, message->target->program, message->key, caller->context->user_key,
+                 message->idempotency);
     origin_inherit(&run->recorder, &request->context.origin, message->target->watch,
                    &caller->context->origin);
     return request;

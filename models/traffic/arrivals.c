@@ -6,17 +6,13 @@
 
 /* Arrivals are drawn in batches: in one tight loop the draws overlap, and no event waits for one.
  */
-enum { BATCH = 32 };
-
-struct arrival {
-    uint64_t key;
-    sim_time gap; /* until the next, at the present rate */
-};
+enum { BATCH = 64 };
 
 struct source {
     struct event arrival;
     struct component *flow;
-    struct balancer *direct; /* the pool's, unless the requests need a caller */
+    struct balancer *balancer; /* the pool's, unless the requests need a caller */
+    struct direct_flow direct;
     struct users users;
 
     /* A gap is drawn as at 1/s, and stretched over the schedule. */
@@ -25,8 +21,11 @@ struct source {
     int64_t sent_at_rate; /* of even arrivals, since the rate last changed */
     sim_time rate_ends;
     double rate;
-    double stretch;              /* 1 / rate */
-    struct arrival batch[BATCH]; /* by the request's number, modulo its size */
+    double stretch; /* 1 / rate */
+    /* By the request's number, modulo their size. A gap lasts until the next, at the present rate.
+     */
+    struct arrival batch[BATCH];
+    sim_time gap[BATCH];
 };
 
 static void change_rate(const struct run *run, struct source *source) {
@@ -44,10 +43,14 @@ static double unit_gap(const struct source *source, uint64_t key) {
 /* The batch in which the latest request lies. */
 EVENT_HOT static void draw_batch(struct source *source) {
     uint64_t first = (uint64_t)source->users.requests / BATCH * BATCH;
+    uint64_t flow_key = source->flow->key;
     for (int i = 0; i < BATCH; i++) {
-        uint64_t key = random_bits(source->flow->key, first + i);
-        source->batch[i] =
-            (struct arrival){key, time_round(unit_gap(source, key) * source->stretch)};
+        source->batch[i].key = random_bits(flow_key, first + i);
+        source->gap[i] = time_round(unit_gap(source, source->batch[i].key) * source->stretch);
+    }
+    const struct op op = source->direct.first;
+    for (int i = 0; op.kind == OP_DRAWN_WORK && i < BATCH; i++) {
+        source->batch[i].work = op_draw_work(&op, source->batch[i].key);
     }
 }
 
@@ -69,29 +72,34 @@ __attribute__((noinline)) static void set_arrival_past_change(struct run *run,
     }
 }
 
-static inline void send(struct run *run, struct source *source, uint64_t key) {
-    if (source->direct) {
-        flow_serve_user(run, source->flow, balancer_choose(source->direct, key), key,
-                        source->users.requests);
+/* Returns its place in the batch. */
+static inline uint64_t next_request(struct source *source) {
+    uint64_t place = (uint64_t)++source->users.requests % BATCH;
+    if (RARELY(place == 0)) {
+        draw_batch(source);
+    }
+    return place;
+}
+
+static inline void send(struct run *run, struct source *source, const struct arrival *arrival) {
+    if (source->balancer) {
+        direct_flow_serve(run, &source->direct, balancer_choose(source->balancer, arrival->key),
+                          arrival, source->users.requests);
     } else {
-        users_send_one(run, &source->users, key);
+        users_send_one(run, &source->users, arrival->key);
     }
 }
 
-EVENT_HOT static void arrive(struct run *run, struct event *event) {
+void arrival_due(struct run *run, struct event *event) {
     struct source *source = CONTAINER_OF(event, struct source, arrival);
-    uint64_t place = (uint64_t)++source->users.requests % BATCH;
-    if (place == 0) {
-        draw_batch(source);
-    }
-    uint64_t key = source->batch[place].key;
-    sim_time next = run_now(run) + source->batch[place].gap;
-    if (next < source->rate_ends) {
-        event_queue_set_recurring(&run->queue, &source->arrival, next);
+    uint64_t place = next_request(source);
+    sim_time next = run_now(run) + source->gap[place];
+    if (RARELY(next >= source->rate_ends)) {
+        set_arrival_past_change(run, source, source->batch[place].key);
     } else {
-        set_arrival_past_change(run, source, key);
+        event_queue_set_recurring(&run->queue, &source->arrival, next);
     }
-    send(run, source, key);
+    send(run, source, &source->batch[place]);
 }
 
 /* Each is placed from the start of its rate, so that roundings do not add up. */
@@ -119,7 +127,7 @@ static void arrive_evenly(struct run *run, struct event *event) {
     struct source *source = CONTAINER_OF(event, struct source, arrival);
     source->sent_at_rate++;
     set_even_arrival(run, source);
-    send(run, source, random_bits(source->flow->key, (uint64_t)++source->users.requests));
+    send(run, source, &source->batch[next_request(source)]);
 }
 
 static bool has_call_policy(const struct thing *flow) {
@@ -143,15 +151,18 @@ void arrivals_start(struct run *run, struct component *flow) {
     static const struct random_time one_second = {.kind = RANDOM_EXPONENTIAL, .time = TIME_SECOND};
     source->flow = flow;
     struct balancer *balancer = &flow->runs_on->shared->balancer;
-    source->direct =
-        !has_call_policy(flow->thing) && balancer_needs_no_caller(balancer) ? balancer : NULL;
+    if (!has_call_policy(flow->thing) && balancer_needs_no_caller(balancer)) {
+        source->balancer = balancer;
+        direct_flow_init(run, &source->direct, flow);
+    }
     source->gaps = run_distribution(run, &one_second).table;
     source->rate_ends = settings->rates[0].from;
     if (settings->arrivals == ARRIVALS_EVEN) {
         source->arrival.fire = arrive_evenly;
+        draw_batch(source);
         set_even_arrival(run, source);
     } else {
-        source->arrival.fire = arrive;
+        source->arrival.fire = arrival_due;
         set_arrival_past_change(run, source, random_bits(flow->key, 0));
     }
 }

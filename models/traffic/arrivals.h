@@ -7,4 +7,7 @@
 /* Does nothing for a flow that only others call. */
 void arrivals_start(struct run *run, struct component *flow);
 
+/* The handler of a random arrival. */
+event_handler arrival_due;
+
 #endif

@@ -20,6 +20,7 @@ void users_init(struct users *users, struct component *flow) {
                  .breaker = flow->thing->policy.breaker,
                  .options = flow->thing->policy.options},
     };
+    users->call.is_ungated = call_is_ungated(&users->call);
 }
 
 static void release(struct run *run, struct scope *scope, enum cancellation why) {
@@ -50,7 +51,7 @@ static void send(struct run *run, struct user *user, scope_handler *answered) {
 static void leave(struct run *run, struct scope *scope, const struct result *result) {
     (void)result;
     origin_end(&run->recorder, &scope->context->origin);
-    scope_close(run, scope);
+    scope_close(scope);
 }
 
 __attribute__((noinline)) void users_send_one(struct run *run, struct users *users, uint64_t key) {

@@ -88,7 +88,7 @@ TEST(any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search)
 
 typedef void event_setter(struct event_queue *queue, struct event *event, sim_time at);
 
-/* Short delays make many ties, and long ones leave the wheel's group empty. */
+/* Short delays make many ties, and long ones leave the wheel empty. */
 TEST(recurring_and_imminent_events_take_the_turns_that_ordinary_ones_would) {
     enum { FEW = 6 };
     event_setter *const setters[] = {event_queue_set, event_queue_set_recurring,
@@ -120,6 +120,64 @@ TEST(recurring_and_imminent_events_take_the_turns_that_ordinary_ones_would) {
     event_queue_release(&mixed);
 }
 
+static struct event *latest_fired;
+
+static void note_firing(struct run *run, struct event *event) {
+    (void)run;
+    latest_fired = event;
+}
+
+/* Passes over the queue's own events. */
+static struct event *fire_next(struct event_queue *queue) {
+    for (latest_fired = NULL; !latest_fired;) {
+        struct event *event = event_queue_next(queue);
+        event->fire(NULL, event);
+    }
+    return latest_fired;
+}
+
+/* There are more delays than lanes at times, and few enough at others to make many ties. */
+TEST(timers_take_the_turns_that_ordinary_events_would) {
+    struct event_queue queue = {0};
+    event_queue_reset(&queue);
+    struct event *events = memory_alloc(EVENT_COUNT, sizeof *events);
+    for (uint64_t round = 0; round < 100000; round++) {
+        uint64_t key = random_bits(5, round);
+        struct event *event = &events[random_below(random_bits(key, 0), EVENT_COUNT)];
+        event_queue_cancel(&queue, event);
+        event->fire = note_firing;
+        uint32_t delays = round / 10000 % 2 ? 3 : 4 << EVENT_LANE_BITS;
+        sim_time delay = TIME_MILLISECOND * random_below(random_bits(key, 1), delays);
+        if (random_chance(random_bits(key, 2), 0.7)) {
+            event_queue_set_timer(&queue, event, delay);
+        } else {
+            event_queue_set(&queue, event, queue.now + delay);
+        }
+        if (random_chance(random_bits(key, 3), 0.4)) {
+            const struct event *expected = earliest(events);
+            assert_ptr_equal(fire_next(&queue), expected);
+            assert_int_equal(queue.now, expected->at);
+        }
+        if (round % 500 == 0) {
+            event_queue_tune(&queue);
+        }
+    }
+    free(events);
+    event_queue_release(&queue);
+}
+
+TEST(an_event_that_is_never_due_hides_no_other) {
+    struct event_queue queue = {0};
+    event_queue_reset(&queue);
+    struct event events[2] = {0};
+    event_queue_set(&queue, &events[0], TIME_NEVER);
+    event_queue_set(&queue, &events[1], TIME_HOUR);
+    event_queue_cancel(&queue, &events[0]);
+    assert_false(event_is_pending(&events[0]));
+    assert_ptr_equal(event_queue_next(&queue), &events[1]);
+    event_queue_release(&queue);
+}
+
 TEST(an_event_can_be_cancelled_however_it_was_set) {
     struct event_queue queue = {0};
     event_queue_reset(&queue);
@@ -149,6 +207,8 @@ int main(void) {
         cmocka_unit_test(an_imminent_event_takes_the_turn_that_an_ordinary_one_would),
         cmocka_unit_test(
             any_mix_of_setting_cancelling_and_tuning_keeps_the_order_of_a_plain_search),
+        cmocka_unit_test(timers_take_the_turns_that_ordinary_events_would),
+        cmocka_unit_test(an_event_that_is_never_due_hides_no_other),
         cmocka_unit_test(an_event_can_be_cancelled_however_it_was_set),
         cmocka_unit_test(recurring_and_imminent_events_take_the_turns_that_ordinary_ones_would),
     };

@@ -1,0 +1,12 @@
+/* What the compiler cannot know about where the time goes. */
+#ifndef SIM_HINTS_H
+#define SIM_HINTS_H
+
+/* Marks a function that many events pass through. It is compiled as one piece with all that it
+ * calls, up to the next such function or one that is marked noinline. */
+#define EVENT_HOT __attribute__((flatten, noinline))
+
+/* Keeps what follows out of the way of the usual path. */
+#define RARELY(condition) __builtin_expect((condition) != 0, 0)
+
+#endif
