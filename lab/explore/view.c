@@ -160,7 +160,7 @@ bool view_measure(struct view *view, int runs) {
         struct setup setup = so_far(view, present->setup);
         cell->causes = causes_explain(&setup, &cell->figures, FIRST_CAUSES, &cell->arena);
     }
-    scene_choose_things(&view->scene, view->results, &view->arena);
+    scene_choose_things(&view->scene, view->results, view->is_final, &view->arena);
     return true;
 }
 

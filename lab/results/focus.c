@@ -51,7 +51,7 @@ bool scene_has_check(const struct scene *scene, const struct results *results,
 struct casting {
     const struct results *results;
     struct scene *scene;
-    bool heeds_trouble;
+    bool heeds_trouble, heeds_undecided;
     struct arena *arena;
 };
 
@@ -106,7 +106,9 @@ static double trouble_score(const struct casting *casting, const struct member *
     const struct results *results = casting->results;
     for (int i = 0; i < results->check_count; i++) {
         const struct check_result *check = &results->checks[i];
-        if (check->verdict != VERDICT_PASSED && is_of(check->metric, thing->name) &&
+        bool missed = casting->heeds_undecided ? check->verdict != VERDICT_PASSED
+                                               : check->verdict == VERDICT_FAILED;
+        if (missed && is_of(check->metric, thing->name) &&
             scene_has_check(casting->scene, results, check)) {
             return check->verdict == VERDICT_FAILED ? 200 : 100;
         }
@@ -245,17 +247,18 @@ static const char *choose_benefit(const struct casting *casting) {
     return "success";
 }
 
-static void choose_things(struct casting casting) {
-    struct scene *scene = casting.scene;
+void scene_choose_things(struct scene *scene, const struct results *results, bool is_final,
+                         struct arena *arena) {
+    struct casting casting = {results, scene, false, is_final, arena};
+    /* The timelines in a folder from before causes were kept hold only what was chosen then. */
+    for (int i = 0; i < scene->member_count; i++) {
+        casting.heeds_trouble |= scene->members[i].cell->causes.count > 0;
+    }
     scene->subjects = choose(&casting, subject_score);
     scene->callees = choose(&casting, callee_score);
     scene->faulty = choose(&casting, faulty_score).names[0];
     scene->suffix = choose_suffix(&casting);
     scene->benefit = choose_benefit(&casting);
-}
-
-void scene_choose_things(struct scene *scene, const struct results *results, struct arena *arena) {
-    choose_things((struct casting){results, scene, false, arena});
 }
 
 static struct scene make_scene(const struct results *results, int named_count, int condition,
@@ -276,12 +279,7 @@ static struct scene make_scene(const struct results *results, int named_count, i
         member->setup = point_setup(results->experiment, &point->point, member->condition, arena);
     }
     scene.members = members;
-    /* The timelines in a folder from before causes were kept hold only what was chosen then. */
-    bool has_causes = false;
-    for (int i = 0; i < scene.member_count; i++) {
-        has_causes = has_causes || members[i].cell->causes.count > 0;
-    }
-    choose_things((struct casting){results, &scene, has_causes, arena});
+    scene_choose_things(&scene, results, true, arena);
     return scene;
 }
 

@@ -46,9 +46,10 @@ struct focus {
 
 struct focus focus_choose(const struct results *results, struct arena *arena);
 
-/* Fills in the rest of a scene that has its members. Unlike focus_choose it ignores how well
- * things did, so that a live page keeps its lead while the figures move. */
-void scene_choose_things(struct scene *scene, const struct results *results, struct arena *arena);
+/* Fills in the rest of a scene that has its members. Until the results are final, an undecided
+ * check is no sign of trouble, since it may only lack replications. */
+void scene_choose_things(struct scene *scene, const struct results *results, bool is_final,
+                         struct arena *arena);
 
 const struct scene *focus_scene(const struct focus *focus, int condition);
 

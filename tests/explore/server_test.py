@@ -66,6 +66,17 @@ class Figures(Served):
         self.assertEqual(verdicts, [check["verdict"] for check in results["checks"]])
         self.assertIn("failed", verdicts)
 
+    def test_it_leads_with_the_flow_in_trouble(self) -> None:
+        self.file.write_text(self.file.read_text().replace(
+            "flows:\n", "flows:\n  browse: {rate: 20/s, steps: [work: 1ms]}\n"
+        ) + "  - browse.success > 90%\ntune: {maximize: browse.success}\n")
+        query = [("set", "payment.errors=90%")]
+        first = self.explorer.ask("frame", query)
+        self.assertEqual(first["subject"], "checkout")
+        self.assertEqual(self.explorer.finish(query, first)["subject"], "checkout")
+        query = [("set", "payment.faults.0.hang=1%"), ("set", "checks=none")]
+        self.assertEqual(self.explorer.ask("frame", query)["subject"], "browse")
+
     def test_provisional_causes_add_up_to_the_misses(self) -> None:
         first = self.explorer.ask("frame", [])
         on_time = first["tables"][0]["rows"][0]["figures"][1]
