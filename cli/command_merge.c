@@ -19,7 +19,7 @@ const struct command command_merge = {
             "Options:\n"
             "  --out DIR          Where to write (default: out/ and the experiment's stem)\n"
             "  --json             Print results.json in place of the summary\n" PUBLISH_HELP
-            "\nExample:\n"
+                SKIPPED_HELP "\nExample:\n"
             "  seq 3 | parallel halfopen run shop.yaml --shard {}/3 --out shards\n"
             "  halfopen merge shards --out out/shop\n",
     .fewest_arguments = 1,

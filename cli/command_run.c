@@ -133,7 +133,8 @@ const struct command command_run = {
         "                     files, each gets a folder in DIR\n" SET_HELP
         "  --point NAME       Run only base and this point; may be repeated\n"
         "  --condition NAME   Run only under this condition; may be repeated. The checks that\n"
-        "                     either leaves out are reported as skipped\n"
+        "                     either leaves out are skipped, and do not count as "
+        "passed\n" SKIPPED_HELP
         "  --json             Print results.json in place of the summary\n" PUBLISH_HELP
         "  --shard I/N        Do only the Ith of N shares of the work, for `halfopen merge`\n\n"
         "Exit status: 0 all checks passed, 1 one did not, 2 bad input, 3 the system failed.\n\n"

@@ -155,9 +155,16 @@ bool publish_run(struct invocation *invocation, const char *const *folders) {
             plots ? ", with " REPORT_PDF ", " REPORT_FIGURES "/ and " RESULTS_JSON " beside it"
                   : "");
     }
-    bool passed = true;
+    bool passed = true, skipped = false;
     for (int i = 0; i < count; i++) {
         passed &= results_verdict(results[i]) == VERDICT_PASSED;
+        skipped |= results[i]->experiment->skipped_count > 0;
+    }
+    if (passed && skipped && !option_given(invocation, "allow-skipped")) {
+        terminal_wrap(&terminal, TONE_DOUBTFUL, 0,
+                      "The exit status is 1 because checks were skipped; add --allow-skipped if "
+                      "another run judges them.");
+        return false;
     }
     return passed;
 }

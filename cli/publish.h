@@ -11,6 +11,8 @@
 #define DOCUMENTS_HELP                                                                             \
     "  --junit FILE       Write a JUnit test case for each check and condition\n"                  \
     "  --markdown FILE    Append a summary for a pull request\n"
+#define SKIPPED_HELP                                                                               \
+    "  --allow-skipped    Let the exit status ignore the checks that were skipped\n"
 #define PUBLISH_HELP JOBS_HELP "  --no-plots         Draw no charts and no report\n" DOCUMENTS_HELP
 
 /* The report alone, of a result folder. */
@@ -30,8 +32,8 @@ bool publish_documents(struct invocation *invocation, const struct results *cons
 bool publish_files(struct invocation *invocation, const struct results *const *results,
                    const char *const *folders, int count, const GString *tuning);
 
-/* That for the invocation's results, and then the summary or the JSON. True if every check passed.
- */
+/* That for the invocation's results, and then the summary or the JSON. True if every check passed,
+ * which a skipped one has not, unless --allow-skipped is given. */
 bool publish_run(struct invocation *invocation, const char *const *folders);
 
 /* A last line, such as "Report: out/shop/report.html", with the remark after it. */

@@ -70,7 +70,10 @@ TEST(a_part_of_a_run_has_the_same_figures_and_names_the_checks_that_it_skips) {
     struct shell_result part = expect(
         shell_run(shell, "halfopen run shop.yaml --condition calm --point payment.timeout=3s "
                          "--out part --junit j.xml --markdown m.md"),
-        0, "1 passed, 2 skipped");
+        1, "1 passed, 2 skipped");
+    assert_contains(part.out, "add --allow-skipped");
+    expect(shell_run(shell, RUN " --condition calm --allow-skipped"), 0, "1 passed, 2 skipped");
+    expect(shell_run(shell, RUN " --condition rush --allow-skipped"), 1, "1 failed, 2 skipped");
     assert_contains(part.out, "2 points × 6 replications under calm");
     assert_contains(shell_read(shell, "j.xml"), "[base, rush]");
     assert_contains(shell_read(shell, "j.xml"), "<skipped ");
@@ -85,9 +88,11 @@ TEST(a_part_of_a_run_has_the_same_figures_and_names_the_checks_that_it_skips) {
     expect(shell_run(shell, RUN " --condition rush"), 1,
            "--point base --condition rush --replication");
     expect(shell_run(shell, "halfopen run shop.yaml --condition calm --point payment.timeout=3s "
-                            "--shard 1/1 --out s && halfopen merge s --no-plots --out merged && "
+                            "--shard 1/1 --out s && halfopen merge s --no-plots --out merged "
+                            "--allow-skipped && "
                             "cmp merged/results.json part/results.json && halfopen plot merged"),
            0, "2 skipped");
+    expect(shell_run(shell, "halfopen merge s --no-plots --out merged"), 1, "2 skipped");
     expect(shell_run(shell, RUN " --point bog"), 2, "did you mean");
     expect(shell_run(shell, RUN " --condition clam"), 2, "no condition is named clam");
 }
@@ -96,7 +101,7 @@ TEST(a_chosen_point_brings_the_one_that_its_check_compares_with) {
     struct shell *shell = with_shop(state, "traffic: 3.5\n");
     expect(shell_run(shell, RUN " --point base --set 'checks=[checkout.mean > big, "
                                 "{check: checkout.success > 50%%, point: big}]'"),
-           0, "1 passed, 1 skipped");
+           1, "1 passed, 1 skipped");
 }
 
 TEST(a_dash_is_the_standard_input) {
