@@ -1,4 +1,5 @@
 /* Caches and their faults. */
+#include "lab/spec/links.h"
 #include "lab/spec/scenario_keys.h"
 #include "lab/spec/time_types.h"
 #include "sim/zipf.h"
@@ -55,3 +56,72 @@ static const struct key cache_rows[] = {
 const struct key_table cache_keys = {
     "cache", "a cache", "A cache holds a value for each key, for a time. It starts empty.",
     .keys = cache_rows};
+
+/* A look through the steps of one flow or job, for a miss of a cache that reads it again. */
+struct miss_walk {
+    const struct scenario *scenario;
+    struct links links;
+    int cache, owner;
+    struct arena *arena;
+};
+
+static bool share_values(const struct miss_walk *walk, int other) {
+    const struct thing *things = walk->scenario->things, *owner = &things[walk->owner];
+    return things[walk->cache].cache.scope == SCOPE_SHARED ||
+           (owner->kind == THING_FLOW && owner->flow.pool == things[other].flow.pool);
+}
+
+/* The flow by which a call comes to read the owner's values of the cache, or NO_THING. */
+static int reader_behind(const struct miss_walk *walk, int callee) {
+    const bool *awaited =
+        links_follow(walk->scenario, walk->links, callee, LINK_WAITS, LINKS_FORWARD, walk->arena);
+    for (int i = 0; i < walk->links.count; i++) {
+        const struct thing_link *link = &walk->links.items[i];
+        if (link->to == walk->cache && awaited[link->from] && share_values(walk, link->from)) {
+            return link->from;
+        }
+    }
+    return NO_THING;
+}
+
+/* The flow or job that reads the cache inside a miss of it, or NO_THING. */
+static int second_reader(const struct miss_walk *walk, struct step_list list, bool in_miss) {
+    int reader = NO_THING;
+    for (int i = 0; reader == NO_THING && i < list.count; i++) {
+        const struct step *step = &list.steps[i];
+        bool reads = step->thing == walk->cache;
+        if (step->chance == 0 || step->times.most == 0) {
+            continue;
+        }
+        if (in_miss && reads) {
+            return walk->owner;
+        }
+        reader = in_miss && step->kind == STEP_CALL
+                     ? reader_behind(walk, step->thing)
+                     : second_reader(walk, step->inner, in_miss || reads);
+        reader = reader == NO_THING ? second_reader(walk, step->fallback, in_miss) : reader;
+    }
+    return reader;
+}
+
+/* A request keeps its key, so the second read would wait for the first, which waits for it. */
+void check_coalescing(const struct place *place, const struct scenario *scenario, int index) {
+    const struct thing *things = scenario->things;
+    if (things[index].kind != THING_CACHE || !things[index].cache.coalesces) {
+        return;
+    }
+    LOCAL_ARENA(scratch);
+    struct miss_walk walk = {scenario, links_of(scenario, &scratch), index, 0, &scratch};
+    for (; walk.owner < scenario->thing_count; walk.owner++) {
+        int reader = second_reader(&walk, things[walk.owner].steps, false);
+        if (reader != NO_THING) {
+            struct place key = place_of_key(place, "coalesce");
+            place_fail(&key,
+                       "a miss of %s in %s would wait for itself, since it leads to a second read "
+                       "of %s in %s; give that step a cache of its own, or turn coalesce off",
+                       things[index].name, things[walk.owner].name, things[index].name,
+                       things[reader].name);
+            return;
+        }
+    }
+}

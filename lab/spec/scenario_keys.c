@@ -342,6 +342,7 @@ static void check_whole(const struct place *top, const struct scenario *scenario
         check_effort(&place, scenario, thing);
         check_queue_store(top->reader, scenario, thing);
         check_balancing(&place, scenario, i);
+        check_coalescing(&place, scenario, i);
         keys += thing->kind == THING_LOCK ? thing->lock.keys : 0;
         keys += thing->kind == THING_LIMIT ? thing->limit.keys : 0;
         if (keys > MAX_KEYS) {

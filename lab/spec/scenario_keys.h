@@ -68,6 +68,7 @@ void check_retry_or_hedge(struct mapping *mapping, void *target);
 
 /* For the thing at `place`, once all have been read well. */
 void check_balancing(const struct place *place, const struct scenario *scenario, int index);
+void check_coalescing(const struct place *place, const struct scenario *scenario, int index);
 
 /* Reads the tree of a whole experiment, less its questions. After errors, the scenario is good
  * only for the names and kinds of its things, and `in_force` is null. */

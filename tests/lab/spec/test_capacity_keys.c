@@ -71,8 +71,46 @@ TEST(what_cannot_work_is_refused_with_a_hint) {
     }
 }
 
+#define TWO_TIERS                                                                                  \
+    "duration: 1m\n"                                                                               \
+    "pools: {web: {workers: 8}, api: {workers: 8}, queue: {workers: 1, queues: default}}\n"        \
+    "caches: {page: {ttl: 1s, %s}}\n"                                                              \
+    "jobs: {warm: {steps: [{cache: page, miss: []}]}}\n"                                           \
+    "flows:\n"                                                                                     \
+    "  app: {pool: web, rate: 1/s, steps: [{cache: page, %s}]}\n"                                  \
+    "  near: {pool: web, steps: [{cache: page, miss: []}]}\n"                                      \
+    "  relay: {pool: api, steps: [call: far]}\n"                                                   \
+    "  far: {pool: api, steps: [{cache: page, miss: []}]}\n"
+
+TEST(a_coalesced_miss_may_not_wait_for_itself) {
+    static const char *const shared = "coalesce: true", *const own =
+                                                            "coalesce: true, scope: server";
+    const char *const cases[][3] = {
+        {shared, "miss: [{cache: page, miss: []}]", "app"},
+        {own, "miss: [parallel: [{cache: page, miss: []}]]", "app"},
+        {shared, "miss: [call: relay]", "far"},
+        {shared, "miss: [{steps: [], else: [call: far]}]", "far"},
+        {own, "miss: [call: near]", "near"},
+        {own, "miss: [call: far]", NULL},
+        {shared, "miss: [enqueue: warm]", NULL},
+        {shared, "miss: [], else: [call: far]", NULL},
+        {"coalesce: false", "miss: [call: far]", NULL},
+    };
+    LOCAL_ARENA(arena);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (!cases[i][2]) {
+            assert_non_null(yaml_scenario(&arena, TWO_TIERS, cases[i][0], cases[i][1]));
+            continue;
+        }
+        const char *errors = yaml_errors(&arena, TWO_TIERS, cases[i][0], cases[i][1]);
+        assert_contains(errors, "test.yaml:3: page.coalesce: a miss of page in app would wait");
+        assert_contains(errors, arena_printf(&arena, "second read of page in %s;", cases[i][2]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_coalesced_miss_may_not_wait_for_itself),
         cmocka_unit_test(the_defaults_of_an_adaptive_limit_give_way_to_what_is_written),
         cmocka_unit_test(an_autoscaler_has_the_defaults_of_kubernetes),
         cmocka_unit_test(what_cannot_work_is_refused_with_a_hint),
