@@ -1,6 +1,6 @@
 #include "plots/panel.h"
 
-enum { LABEL_GAP = 7 };
+enum { LABEL_GAP = 7, LABEL_SPACING = 6 };
 
 struct panel panel_make(struct canvas *canvas, struct box box, struct scale x, struct scale y) {
     x.from = box.left;
@@ -59,27 +59,39 @@ static struct box label_box(const struct panel *panel, int index, double left, d
 static bool labels_fit(const struct panel *panel, int stride, double left, double right) {
     for (int i = stride; i < panel->x.tick_count; i += stride) {
         if (label_box(panel, i, left, right).left <
-            label_box(panel, i - stride, left, right).right + 6) {
+            label_box(panel, i - stride, left, right).right + LABEL_SPACING) {
             return false;
         }
     }
     return true;
 }
 
+static void draw_tick(const struct panel *panel, int index, struct box label) {
+    double x = scale_place(&panel->x, panel->x.ticks[index].value), y = panel->box.bottom;
+    canvas_upright(panel->canvas, x, y, y + 4, solid(COLOUR_FAINT, 1));
+    canvas_text(panel->canvas, panel->x.ticks[index].label, STYLE_SMALL,
+                (struct spot){(label.left + label.right) / 2, y + 14}, ALIGN_CENTRE);
+}
+
 void panel_x_axis(const struct panel *panel, double left, double right) {
-    struct pen pen = {COLOUR_FAINT, 1, DASH_NONE};
-    double y = panel->box.bottom;
-    canvas_level(panel->canvas, panel->box.left, panel->box.right, y, pen);
-    int stride = 1;
+    canvas_level(panel->canvas, panel->box.left, panel->box.right, panel->box.bottom,
+                 solid(COLOUR_FAINT, 1));
+    int stride = 1, last = panel->x.tick_count - 1;
     while (!labels_fit(panel, stride, left, right)) {
         stride++;
     }
-    for (int i = 0; i < panel->x.tick_count; i += stride) {
-        double x = scale_place(&panel->x, panel->x.ticks[i].value);
-        canvas_upright(panel->canvas, x, y, y + 4, pen);
-        struct box box = label_box(panel, i, left, right);
-        canvas_text(panel->canvas, panel->x.ticks[i].label, STYLE_SMALL,
-                    (struct spot){(box.left + box.right) / 2, y + 14}, ALIGN_CENTRE);
+    /* One label gives no scale, so the first would rather make room for the last. */
+    if (last > 0 && stride > last) {
+        struct box end = label_box(panel, last, left, right);
+        struct box start = label_box(panel, 0, left, end.left - LABEL_SPACING);
+        if (start.left >= left) {
+            draw_tick(panel, 0, start);
+            draw_tick(panel, last, end);
+            return;
+        }
+    }
+    for (int i = 0; i <= last; i += stride) {
+        draw_tick(panel, i, label_box(panel, i, left, right));
     }
 }
 

@@ -199,6 +199,18 @@ static void bars_are_in_proportion_and_a_missing_one_is_no_zero(void **state) {
     assert_near(label(canvas, "n/a").y, label(canvas, "none").y, 1e-6);
 }
 
+static void a_short_axis_still_has_two_labels(void **state) {
+    struct canvas *canvas = fresh_canvas(state);
+    struct bar_row rows[] = {{"short_timeout_only", {.colour = RED}}, {"base", {.colour = RED}}};
+    struct bar_panel panels[4] = {
+        {"p95", "", UNIT_SECONDS,
+         .values = (struct interval[]){{0.06, NAN, NAN, false}, {349, NAN, NAN, true}}}};
+    panels[1] = panels[2] = panels[3] = panels[0];
+    bars_draw(canvas, &(struct bars_chart){2, rows, 4, panels, 0});
+    assert_null(layout_fault(canvas));
+    assert_true(label(canvas, "100 ms").x < label(canvas, "10 min").x);
+}
+
 static void timelines_share_their_scales_and_shade_at_the_right_time(void **state) {
     struct canvas *canvas = fresh_canvas(state);
     struct layer layers[] = {{(double[]){30, 30}, RED}, {(double[]){10, 10}, GREEN}};
@@ -272,6 +284,7 @@ int main(void) {
         cmocka_unit_test(text_stays_text_in_svg_and_in_file_names),
         cmocka_unit_test(a_line_passes_through_its_values_and_breaks_at_a_gap),
         cmocka_unit_test(bars_are_in_proportion_and_a_missing_one_is_no_zero),
+        cmocka_unit_test(a_short_axis_still_has_two_labels),
         cmocka_unit_test(timelines_share_their_scales_and_shade_at_the_right_time),
         cmocka_unit_test(a_cell_stands_at_its_two_settings),
         cmocka_unit_test(the_frontier_holds_the_unbeaten_points),
