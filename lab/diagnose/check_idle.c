@@ -1,34 +1,81 @@
-/* Settings that change nothing, though they look as if they did. */
-#include <math.h>
-
+/* Settings that cannot act, because another comes first or there is nothing to act on. One that is
+ * merely not needed draws no warning. */
 #include "lab/diagnose/checks.h"
 
-static bool is_switched_on(const struct node *node) {
-    return !node_is_nothing(node) && !node_is(node, "false");
+static bool counts_tries(const struct thing *job) {
+    return job->kind == THING_JOB && !isinf(job_tries(&job->job));
 }
 
-static void warn_if_on(struct review *review, int thing, const char *keys, const char *message) {
-    const char *path = review_path(review, thing, keys);
-    if (is_switched_on(review_written(review, path))) {
-        review_warn(review, "not-simulated", path, "%s", message);
+static bool counts_calls(const struct thing *thing) {
+    return thing->policy.breaker && halfopen_window_time(&thing->policy.breaker->config) == 0;
+}
+
+/* Of two bounds on one quantity, only the lower acts. */
+static const struct rivalry {
+    const char *code, *key, *rival;
+    const char *effect;                      /* of the rival */
+    bool (*applies)(const struct thing *to); /* or null, if it always does */
+} rivalries[] = {
+    {"never-acts", "timeout", "total_timeout", "ends the call first", NULL},
+    {"never-acts", "hedge.after", "total_timeout", "ends a slow call before it is hedged", NULL},
+    {"never-acts", "hedge.after", "timeout", "ends a slow attempt before it is hedged", NULL},
+    {"never-acts", "breaker.slow", "timeout", "ends a call before it counts as slow", NULL},
+    {"never-acts", "max_exceptions", "tries", "has failed the job by then", counts_tries},
+    {"never-acts", "backoff", "retry_until", "has run out before the job is tried again", NULL},
+    {"never-acts", "release", "retry_until", "has run out before the job is tried again", NULL},
+    {"cannot-trip", "breaker.failures", "breaker.window", "holds no more calls", NULL},
+    {"capped-setting", "breaker.min_calls", "breaker.window", "caps it", NULL},
+    {"capped-setting", "breaker.minimumNumberOfCalls", "breaker.slidingWindowSize", "caps it",
+     counts_calls},
+    {"capped-setting", "breaker.permittedNumberOfCallsInHalfOpenState",
+     "breaker.minimumNumberOfCalls", "ends half-open after that many results", NULL},
+    {"capped-setting", "breaker.cooldown", "breaker.max_cooldown", "caps the first one too", NULL},
+    {"capped-setting", "breaker.BreakDuration", "breaker.max_cooldown", "caps the first one too",
+     NULL},
+    {"capped-setting", "breaker.halfOpenAfter", "breaker.max_cooldown", "caps the first one too",
+     NULL},
+    {"capped-setting", "breaker.waitDurationInOpenState",
+     "breaker.exponentialMaxWaitDurationInOpenState", "caps the first one too", NULL},
+};
+
+/* `site` is a call to the thing, or null. */
+static void check_bounds(struct review *review, int thing, const struct site *site) {
+    for (const struct rivalry *pair = rivalries; pair < rivalries + G_N_ELEMENTS(rivalries);
+         pair++) {
+        const char *path =
+            site ? site_setting(review, site, pair->key) : review_path(review, thing, pair->key);
+        /* A step's own rival holds back only its own calls, so the thing's setting may still act.
+         */
+        const char *rival = site && g_str_has_prefix(path, site->path)
+                                ? site_setting(review, site, pair->rival)
+                                : review_path(review, thing, pair->rival);
+        struct quantity value = review_value(review, path), bound = review_value(review, rival);
+        if (value.kind == bound.kind && value.number > bound.number &&
+            review_written(review, path) &&
+            (!pair->applies || pair->applies(&review->things[thing])) &&
+            !review_has_warned(review, "ignored-by-middleware", path)) {
+            review_warn(review, pair->code, path,
+                        "the %s is never reached, since the %s %s; lower it, or raise %s",
+                        say_setting(review, path), say_setting(review, rival), pair->effect,
+                        say_key(rival));
+        }
     }
 }
 
 /* A pasted configuration may ask for more than a breaker. */
-static void check_library(struct review *review, int thing, const struct call_policy *policy) {
-    static const char no_cache[] =
-        "opossum's reuse of results is not simulated, so every call reaches the provider; give the "
-        "step a `chance`, the share of calls that really go";
-    if (policy->breaker->config.library == HALFOPEN_OPOSSUM) {
-        warn_if_on(review, thing, "breaker.cache", no_cache);
-        warn_if_on(review, thing, "breaker.coalesce", no_cache);
+static void check_reuse(struct review *review, const char *path) {
+    const struct node *written = review_written(review, path);
+    if (!node_is_nothing(written) && !node_is(written, "false")) {
+        review_warn(review, "not-simulated", path,
+                    "opossum's reuse of results is not simulated, so every call reaches the "
+                    "provider; give the step a `chance`, the share of calls that really go");
     }
 }
 
 static void check_phase(struct review *review, const struct phase *phase) {
     const struct scenario *scenario = review->scenario;
     if (phase->to <= scenario->warmup || phase->from >= scenario->duration) {
-        review_warn(review, "empty-phase", arena_printf(&review->arena, "phases.%s", phase->name),
+        review_warn(review, "empty-phase", SAY(review, "phases.%s", phase->name),
                     "%s to %s lies outside the counted time, %s to %s, so its counts are all 0 "
                     "whatever happens; move it, or change warmup or duration",
                     say_time(review, phase->from), say_time(review, phase->to),
@@ -36,24 +83,16 @@ static void check_phase(struct review *review, const struct phase *phase) {
     }
 }
 
-static bool has_work(const struct review *review, int pool) {
-    for (int i = review->graph.users.end; i < review->graph.site_count; i++) {
-        const struct site *site = &review->graph.sites[i];
-        bool takes_time = site->step->thing == NO_THING && site->step->inner.count == 0 &&
-                          site->step->kind != STEP_END;
-        if (takes_time && pool_runs(review->scenario, pool, site->owner)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void check_slowing(struct review *review, int index) {
-    const struct thing *pool = &review->scenario->things[index];
-    for (int i = 0; pool->kind == THING_POOL && i < pool->fault_count; i++) {
-        if ((pool->faults[i].effects & FAULT_SLOW) && !has_work(review, index)) {
-            review_warn(review, "never-acts",
-                        arena_printf(&review->arena, "%s.slow", fault_path(review, index, i)),
+    const struct thing *pool = &review->things[index];
+    bool has_work = false;
+    FOR_EACH_SITE(review->sites) {
+        has_work |= (site->step->kind == STEP_WORK || site->step->kind == STEP_CPU) &&
+                    pool_runs(review->scenario, index, site->owner);
+    }
+    for (int i = 0; !has_work && i < pool->fault_count; i++) {
+        if (pool->faults[i].effects & FAULT_SLOW) {
+            review_warn(review, "never-acts", SAY(review, "%s.slow", fault_path(review, index, i)),
                         "slow stretches `work` steps, and nothing that runs on %s has one; add the "
                         "work, or slow down what it calls",
                         pool->name);
@@ -63,32 +102,26 @@ static void check_slowing(struct review *review, int index) {
 
 /* Without parallel calls, a worker makes one call at a time. */
 static void check_bulkhead(struct review *review, int index) {
-    const struct scenario *scenario = review->scenario;
-    int slots = scenario->things[index].policy.bulkhead.max;
+    int slots = review->things[index].policy.bulkhead.max;
     double most = 0;
-    for (int i = 0; slots != UNLIMITED && i < review->graph.site_count; i++) {
-        const struct site *site = &review->graph.sites[i];
+    FOR_EACH_SITE(review->sites) {
         const struct retry *retry = site->step->options.retry;
-        if (site->step->kind == STEP_PARALLEL) {
+        if (slots == UNLIMITED || site->step->kind == STEP_PARALLEL) {
             return;
         }
         if (!site_calls(site, index)) {
             continue;
         }
         double workers = 0;
-        for (int pool = 0; site->owner != NO_THING && pool < scenario->thing_count; pool++) {
-            bool runs = pool_runs(scenario, pool, site->owner);
-            workers = fmax(workers, runs ? scenario->things[pool].capacity.workers : 0);
+        for (int pool = 0; site->owner != NO_THING && pool < review->thing_count; pool++) {
+            bool runs = pool_runs(review->scenario, pool, site->owner);
+            workers = fmax(workers, runs ? review->things[pool].capacity.workers : 0);
         }
         most = workers == 0 || (retry && retry->hedges) ? INFINITY : fmax(most, workers);
     }
     const char *path = review_path(review, index, "bulkhead");
-    const struct node *written = review_written(review, path);
-    int max = node_find(written, "max");
-    /* A stack's default is a last resort that nobody chose. */
-    bool chosen = max < 0 || !written->entries[max].origin.imported ||
-                  !g_str_has_suffix(written->entries[max].origin.option, " default");
-    if (most > 0 && slots >= most && written && chosen) {
+    const char *max = review_first_key(review, path, "max");
+    if (most > 0 && slots >= most && review_written(review, max ? max : path)) {
         review_warn(review, "never-acts", path,
                     "each calling server has %s of its own but at most %s, so all its workers can "
                     "be stuck on %s before a call is refused; make it smaller",
@@ -97,69 +130,63 @@ static void check_bulkhead(struct review *review, int index) {
     }
 }
 
-/* Failures of other kinds came, and the one kind that it waits for cannot. */
-static void check_when(struct review *review, const struct site *site, unsigned when,
-                       const char *owner_path) {
-    bool has_timeout = site_timeout(review->scenario, site) != TIME_NEVER ||
-                       site->step->options.total_timeout != TIME_NEVER;
-    if (when && !(when & ~(unsigned)(FAILURE_TIMEOUT | FAILURE_ANY_TIMEOUT)) && !has_timeout) {
-        review_warn(review, "never-acts", arena_printf(&review->arena, "%s.when", owner_path),
-                    "it matches only timeouts, and calls to %s have none; set a timeout, or add "
-                    "`error`",
-                    say_name(review, site->step->thing));
+/* The failures, as bits, that a call can meet. A flow can end with any kind of error. */
+static unsigned possible_failures(struct review *review, const struct site *site) {
+    const struct thing *target = &review->things[site->step->thing];
+    const struct capacity *capacity = &target->capacity;
+    bool times_out = site_timeout(review, site) != TIME_NEVER;
+    unsigned possible = FAILURE_ERROR | FAILURE_REFUSED;
+    possible |= times_out ? FAILURE_TIMEOUT | FAILURE_ANY_TIMEOUT : 0;
+    /* Until a run has shown errors of other kinds, the file may simply not declare them. */
+    if (target->kind != THING_PROVIDER ||
+        !(review_figure(review, site->step->thing, "errors") > 0)) {
+        return possible | failure_kind(~0U);
     }
-    const struct thing *target = &review->scenario->things[site->step->thing];
-    unsigned possible = FAILURE_TIMEOUT | FAILURE_ANY_TIMEOUT | FAILURE_ERROR | FAILURE_REFUSED;
-    possible |= target->capacity.backlog != UNLIMITED || target->capacity.has_backlog_wait
-                    ? FAILURE_OVERLOADED
-                    : 0;
+    possible |=
+        capacity->backlog != UNLIMITED || capacity->has_backlog_wait ? FAILURE_OVERLOADED : 0;
     possible |= target->provider.has_limit ? FAILURE_THROTTLED : 0;
     possible |= target->fault_count > 0 ? FAILURE_DOWN | FAILURE_OVERLOADED : 0;
-    for (int i = -1; target->kind == THING_PROVIDER && i < target->fault_count; i++) {
+    for (int i = -1; i < target->fault_count; i++) {
         struct error_mix mix =
             (i < 0 ? &target->provider.behaviour : &target->faults[i].behaviour)->error_mix;
         for (int kind = 0; kind < mix.count; kind++) {
             possible |= mix.shares[kind].kind;
         }
     }
-    if (when && target->kind == THING_PROVIDER && !(when & possible) &&
-        review_figure(review, site->step->thing, "errors") > 0) {
-        review_warn(review, "never-acts", arena_printf(&review->arena, "%s.when", owner_path),
-                    "%s answered with errors, but never has one of a kind that is listed here; "
-                    "list the kinds in its `errors`, or `error` for all",
-                    target->name);
-    }
+    return possible;
 }
 
-static void check_call(struct review *review, const struct site *site) {
-    const struct retry *retry = site->step->options.retry;
-    if (retry && !retry->hedges && retry->attempts > 1) {
-        check_when(review, site, retry->when,
-                   site_retry_path(review->scenario, site, &review->arena));
-    }
-    if (retry && retry->hedges && retry->hedge_after >= site->step->options.total_timeout) {
-        review_warn(
-            review, "never-acts", site_retry_path(review->scenario, site, &review->arena),
-            "a slow call is over at its total_timeout of %s, before it is hedged; hedge sooner",
-            say_time(review, site->step->options.total_timeout));
-    }
-    if (site->step->has_fallback) {
-        check_when(review, site, site->step->when, site->path);
+static void check_when(struct review *review, const struct site *site, unsigned when,
+                       const char *parent) {
+    if (when && !(when & possible_failures(review, site))) {
+        review_warn(review, "never-acts", SAY(review, "%s.when", parent),
+                    "no call to %s can fail in a way that is listed here; %s, or add `error`",
+                    say_name(review, site->step->thing),
+                    failure_kind(when) ? "list those kinds in its `errors`" : "set a timeout");
     }
 }
 
 void check_idle(struct review *review) {
-    for (int i = 0; i < review->scenario->thing_count; i++) {
-        const struct call_policy *policy = &review->scenario->things[i].policy;
-        if (policy->breaker) {
-            check_library(review, i, policy);
+    for (int i = 0; i < review->thing_count; i++) {
+        const struct breaker *breaker = review->things[i].policy.breaker;
+        check_bounds(review, i, NULL);
+        if (breaker && breaker->config.library == HALFOPEN_OPOSSUM) {
+            check_reuse(review, review_path(review, i, "breaker.cache"));
+            check_reuse(review, review_path(review, i, "breaker.coalesce"));
         }
-        check_slowing(review, i);
-        check_bulkhead(review, i);
+        if (review->things[i].kind == THING_POOL) {
+            check_slowing(review, i);
+        } else if (review->things[i].kind <= THING_FLOW) {
+            check_bulkhead(review, i);
+        }
     }
-    for (int i = review->graph.users.end; i < review->graph.site_count; i++) {
-        if (review->graph.sites[i].step->kind == STEP_CALL) {
-            check_call(review, &review->graph.sites[i]);
+    FOR_EACH_SITE(review->sites) {
+        if (site_retry(site) && site->owner != NO_THING) {
+            check_when(review, site, site_retry(site)->when, site_retry_path(review, site));
+        }
+        if (site->step->kind == STEP_CALL) {
+            check_bounds(review, site->step->thing, site);
+            check_when(review, site, site->step->has_fallback ? site->step->when : 0, site->path);
         }
     }
     for (const struct idle_setting *idle = review->setup->idle; idle; idle = idle->next) {

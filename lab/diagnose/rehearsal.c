@@ -1,7 +1,5 @@
 #include "lab/diagnose/rehearsal.h"
 
-#include <math.h>
-
 /* Work is measured in notices, of which a request and its attempts make about ten. */
 enum {
     FOR_A_RATE = 5000,
@@ -14,242 +12,238 @@ enum {
     PLENTY = 8, /* times the workers */
 };
 
-static sim_time from_seconds(double seconds) {
-    return time_round(fmin(seconds * (double)TIME_SECOND, (double)TIME_LONGEST / 4));
-}
-
-/* The highest rate that a flow keeps up for that share of a stretch of time. */
+/* The highest rate that a flow keeps up for more than that share of a stretch of time. */
 static double rate_reached(const struct flow *flow, sim_time from, sim_time to, double share) {
-    enum { SAMPLES = 64 };
-    double highest = 0, sampled[SAMPLES] = {0};
-    for (int i = 0, sample = 0; i < flow->rate_count && flow->rates[i].from < to; i++) {
-        sim_time end = i + 1 < flow->rate_count ? flow->rates[i + 1].from : TIME_NEVER;
-        highest = end > from ? fmax(highest, flow->rates[i].rate) : highest;
-        for (; sample < SAMPLES && from + (to - from) / SAMPLES * sample < end; sample++) {
-            sampled[sample] = flow->rates[i].rate;
+    double highest = 0;
+    for (int i = 0; i < flow->rate_count; i++) {
+        double rate = flow->rates[i].rate, kept = 0, enough = share * (double)(to - from);
+        for (int j = 0; rate > highest && j < flow->rate_count; j++) {
+            sim_time end = j + 1 < flow->rate_count ? time_min(flow->rates[j + 1].from, to) : to;
+            sim_time length = time_max(end - time_max(flow->rates[j].from, from), 0);
+            kept += flow->rates[j].rate >= rate ? (double)length : 0;
         }
+        highest = kept > enough ? rate : highest;
     }
-    double reached = share > 0 ? 0 : highest;
-    for (int i = 0; share > 0 && i < SAMPLES; i++) {
-        int as_high = 0;
-        for (int j = 0; j < SAMPLES; j++) {
-            as_high += sampled[j] >= sampled[i];
-        }
-        reached = as_high >= share * SAMPLES ? fmax(reached, sampled[i]) : reached;
-    }
-    return reached;
+    return highest;
 }
 
+/* A copy of the scenario, and what is watched in it. */
 struct stage {
     struct scenario scenario;
     struct thing *things;
+    int watched; /* or NO_THING */
+    sim_time from;
+    sim_time until; /* when the watching stopped; TIME_NEVER before that */
+    int64_t notices_left;
+    struct sighting seen;
 };
 
-/* `leading` says, by thing, which flows keep their traffic. */
-static struct stage stage_of(struct review *review, const bool *leading) {
-    struct stage stage = {.scenario = *review->scenario};
-    int count = stage.scenario.thing_count;
-    stage.things = arena_copy(&review->arena, stage.scenario.things, count, sizeof(struct thing));
-    for (int i = 0; i < count; i++) {
+/* Only the flows from which links of those kinds lead to the thing keep their traffic. */
+static struct stage stage_of(struct review *review, int thing, unsigned kinds) {
+    const bool *leading = review_reach(review, thing, kinds, LINKS_BACKWARD);
+    struct stage stage = {.scenario = *review->scenario, .watched = NO_THING};
+    stage.scenario.things = stage.things =
+        arena_copy(&review->arena, review->things, review->thing_count, sizeof(struct thing));
+    for (int i = 0; i < review->thing_count; i++) {
         stage.things[i].fault_count = 0;
         if (stage.things[i].kind == THING_FLOW && !leading[i]) {
             stage.things[i].flow.rate_count = stage.things[i].flow.users = 0;
         }
     }
-    stage.scenario.things = stage.things;
-    stage.scenario.warmup = stage.scenario.drain = 0;
-    stage.scenario.phase_count = 0;
+    stage.scenario.warmup = stage.scenario.drain = stage.scenario.phase_count = 0;
     stage.scenario.seed = 1;
     return stage;
+}
+
+/* Users are taken to get their answers in a tenth of a second. */
+static double steady_rate(const struct flow *flow, double traffic) {
+    return flow->rate_count > 0 ? flow->rates[0].rate * traffic
+                                : flow->users / (mean_seconds(&flow->think) + 0.1);
 }
 
 /* Returns about how many requests then arrive in a second. */
 static double hold_rates(struct review *review, struct stage *stage, sim_time from, sim_time to,
                          double share) {
     double requests = 0;
-    for (int i = 0; i < stage->scenario.thing_count; i++) {
-        struct flow *flow = &stage->things[i].flow;
-        if (stage->things[i].kind == THING_FLOW && flow->rate_count > 0) {
-            struct rate_change *steady = ARENA_NEW(&review->arena, struct rate_change, 1);
-            steady->rate = rate_reached(flow, from, to, share);
-            flow->rates = steady;
+    FOR_EACH_SITE(review->owned[NO_THING]) {
+        struct flow *flow = &stage->things[site->step->thing].flow;
+        if (flow->rate_count > 0) {
+            struct rate_change steady = {0, rate_reached(flow, from, to, share)};
+            flow->rates = arena_copy(&review->arena, &steady, 1, sizeof steady);
             flow->rate_count = 1;
-            requests += steady->rate * stage->scenario.traffic;
-        } else if (stage->things[i].kind == THING_FLOW && flow->users > 0) {
-            requests += flow->users / (mean_seconds(&flow->think) + 0.1);
         }
+        requests += steady_rate(flow, stage->scenario.traffic);
     }
     return requests;
 }
 
-struct audience {
-    int thing;
-    bool counts_calls; /* and not their attempts */
-    sim_time from;
-    int64_t notices, most_notices;
-    sim_time until; /* when it stopped watching; TIME_NEVER before that */
-    struct sighting seen;
-    double *results; /* by the circuit's pool, and then for those without */
-    int highest_serial;
-    int no_pool;
-};
+/* Later requests would crowd out those that are followed, and use up the rehearsal. */
+static void end_arrivals(struct review *review, struct stage *stage) {
+    FOR_EACH_SITE(review->owned[NO_THING]) {
+        struct flow *flow = &stage->things[site->step->thing].flow;
+        struct rate_change rates[] = {{0, steady_rate(flow, stage->scenario.traffic)},
+                                      {stage->scenario.duration, 0}};
+        flow->rates = arena_copy(&review->arena, rates, 2, sizeof *rates);
+        flow->rate_count = 2;
+        flow->users = 0;
+    }
+    stage->scenario.traffic = 1;
+}
+
+/* A provider fails for good from `stage->from` on, and a flow from the start, by a last step. */
+static void impose(struct review *review, struct stage *stage, const struct failure_mode *outage) {
+    struct thing *thing = &stage->things[outage->thing];
+    if (thing->kind == THING_FLOW) {
+        struct step *steps = ARENA_NEW(&review->arena, struct step, 2);
+        steps[0] = steps[1] = (struct step){STEP_END, .chance = 1, .times = {1, 1},
+                                            .thing = NO_THING, .end = END_FAILED};
+        steps[0].kind = STEP_GROUP;
+        steps[0].inner = thing->steps;
+        thing->steps = (struct step_list){2, steps};
+        return;
+    }
+    struct fault fault = outage->fault;
+    fault.before = (struct random_time){.time = stage->from};
+    fault.lasts = (struct random_time){.time = TIME_LONGEST};
+    fault.servers = UNLIMITED;
+    thing->faults = arena_copy(&review->arena, &fault, 1, sizeof fault);
+    thing->fault_count = 1;
+}
 
 static void watch(void *context, const struct notice *notice) {
-    struct audience *audience = context;
-    struct sighting *seen = &audience->seen;
-    if (++audience->notices == audience->most_notices) {
-        audience->until = time_min(audience->until, notice->at);
+    struct stage *stage = context;
+    struct sighting *seen = &stage->seen;
+    if (--stage->notices_left == 0) {
+        stage->until = time_min(stage->until, notice->at);
     }
-    if (notice->thing != audience->thing || notice->at < audience->from ||
-        audience->until != TIME_NEVER) {
+    seen->kills += notice->kind == NOTICE_JOB_KILLED;
+    if (notice->thing != stage->watched || notice->at < stage->from || stage->until != TIME_NEVER) {
         return;
     }
     if (notice->kind == NOTICE_TRANSITION && notice->transition.to == HALFOPEN_OPEN) {
         seen->opened = true;
-        audience->until = notice->at;
+        stage->until = notice->at;
     } else if (notice->kind == NOTICE_ATTEMPT_SENT) {
         seen->sent++;
     } else if (notice->kind == NOTICE_ATTEMPT_ENDED) {
         seen->failures += notice->failure != 0;
         seen->timeouts += (notice->failure & FAILURE_TIMEOUT) != 0;
         seen->failure_length += notice->failure ? time_seconds(notice->length) : 0;
-        if (notice->circuit.serial > 0 && (notice->number == 1 || !audience->counts_calls)) {
-            int pool = notice->circuit.pool;
-            audience->results[pool == NO_THING ? audience->no_pool : pool]++;
-            audience->highest_serial = MAX(audience->highest_serial, notice->circuit.serial);
+        bool counts_calls = stage->things[stage->watched].policy.breaker->wraps == WRAPS_CALL;
+        if (notice->circuit.serial > 0 && (notice->number == 1 || !counts_calls)) {
+            seen->rate++;
+            seen->pool = notice->circuit.pool;
+            seen->circuits = fmax(seen->circuits, notice->circuit.serial);
         }
     }
 }
 
 /* Goes on in ever longer strides, and shortens them where much happens. */
-static struct measurements perform(struct review *review, const struct stage *stage,
-                                   int replication, struct audience *audience) {
-    struct observer observer = {watch, audience};
+static struct measurements perform(struct review *review, struct stage *stage, int replication,
+                                   int64_t most_notices) {
+    struct observer observer = {watch, stage};
     struct measurements measured = {0};
-    audience->until = TIME_NEVER;
+    stage->until = TIME_NEVER;
+    stage->notices_left = most_notices;
     simulator_open(review->simulator, &stage->scenario, replication, &observer);
     sim_time now = 0, stride = TIME_MILLISECOND;
-    for (bool goes_on = true; goes_on && audience->until == TIME_NEVER;) {
-        int64_t before = audience->notices;
+    for (bool goes_on = true; goes_on && stage->until == TIME_NEVER;) {
+        int64_t before = stage->notices_left;
         now = time_after(now, stride);
         goes_on = simulator_advance(review->simulator, now);
-        stride = audience->notices - before < 200 ? time_min(2 * stride, TIME_MINUTE + now / 64)
-                                                  : stride / 2 + 1;
+        stride = before - stage->notices_left < 200 ? time_min(2 * stride, TIME_MINUTE + now / 64)
+                                                    : stride / 2 + 1;
     }
-    audience->until = time_min(audience->until, stage->scenario.duration);
+    stage->until = time_min(stage->until, stage->scenario.duration);
     simulator_close(review->simulator, &measured);
-    review->rehearsed += audience->notices;
+    review->rehearsed += most_notices - stage->notices_left;
     return measured;
 }
 
-static struct sighting sight(struct review *review, const struct stage *stage, int replication,
-                             struct audience audience) {
-    const struct scenario *scenario = review->scenario;
-    const struct breaker *breaker = scenario->things[audience.thing].policy.breaker;
-    audience.counts_calls = breaker->wraps == WRAPS_CALL;
-    audience.no_pool = scenario->thing_count;
-    audience.results = ARENA_NEW(&review->arena, double, scenario->thing_count + 1);
-    struct measurements measured = perform(review, stage, replication, &audience);
+static struct sighting sight(struct review *review, struct stage stage, int thing, int replication,
+                             int64_t most_notices) {
+    stage.watched = thing;
+    struct measurements measured = perform(review, &stage, replication, most_notices);
     arena_release(&measured.arena);
-    struct sighting seen = audience.seen;
-    seen.seconds = time_seconds(time_max(audience.until - audience.from, 1));
+    struct sighting seen = stage.seen;
+    seen.seconds = time_seconds(time_max(stage.until - stage.from, 1));
     seen.failure_length /= fmax(seen.failures, 1);
-    seen.pool = NO_THING;
-    seen.circuits = 1;
-    seen.rate = audience.results[audience.no_pool] / seen.seconds;
-    for (int pool = 0; pool < scenario->thing_count; pool++) {
-        double circuits = breaker->scope == SCOPE_WORKER ? pool_workers(scenario, pool)
-                                                         : scenario->things[pool].capacity.servers;
-        circuits = isinf(circuits) ? audience.highest_serial : circuits;
-        if (audience.results[pool] > 0 &&
-            audience.results[pool] / circuits / seen.seconds > seen.rate) {
-            seen.pool = pool;
-            seen.circuits = circuits;
-            seen.rate = audience.results[pool] / circuits / seen.seconds;
-        }
-    }
+    seen.rate /= seen.seconds * fmax(seen.circuits, 1);
     return seen;
 }
 
 struct sighting rehearse_outage(struct review *review, const struct failure_mode *outage,
                                 double health, double seconds) {
-    struct stage stage = stage_of(review, review_reach(review, outage->thing, LINKS_BACKWARD));
-    bool can_be_healthy = stage.things[outage->thing].kind == THING_PROVIDER;
-    sim_time from = can_be_healthy ? from_seconds(health) : 0;
+    struct stage stage = stage_of(review, outage->thing, LINK_USES);
+    stage.from = review->things[outage->thing].kind == THING_PROVIDER ? time_of_seconds(health) : 0;
+    stage.scenario.duration = stage.from + time_of_seconds(seconds);
     hold_rates(review, &stage, outage->from, outage->to, 0);
-    outage_impose(outage, from, &stage.things[outage->thing], &review->arena);
-    stage.scenario.duration = from + from_seconds(seconds);
-    return sight(review, &stage, 0,
-                 (struct audience){outage->thing, .from = from, .most_notices = FOR_AN_OUTAGE});
+    impose(review, &stage, outage);
+    return sight(review, stage, outage->thing, 0, FOR_AN_OUTAGE);
 }
 
 struct sighting rehearse_health(struct review *review, int thing) {
-    struct stage stage = stage_of(review, review_reach(review, thing, LINKS_BACKWARD));
-    struct breaker *unmoved =
-        arena_copy(&review->arena, stage.things[thing].policy.breaker, 1, sizeof *unmoved);
-    unmoved->counts = 0;
-    stage.things[thing].policy.breaker = unmoved;
+    struct stage stage = stage_of(review, thing, LINK_USES);
+    struct breaker unmoved = *review->things[thing].policy.breaker;
+    unmoved.counts = 0;
+    stage.things[thing].policy.breaker = &unmoved;
     hold_rates(review, &stage, review->scenario->warmup, review->scenario->duration, 0);
-    return sight(review, &stage, 0, (struct audience){thing, .most_notices = FOR_A_RATE});
+    return sight(review, stage, thing, 0, FOR_A_RATE);
 }
 
-struct sighting rehearse_long_health(struct review *review, int thing, int replication) {
-    if (replication == 0 && review->rehearsed > 20 * FOR_ALL_THINGS) {
-        return (struct sighting){0};
-    }
-    struct stage stage = stage_of(review, review_reach(review, thing, LINKS_BACKWARD));
-    return sight(review, &stage, replication, (struct audience){thing, .most_notices = FOR_A_RUN});
+bool rehearse_false_opens(struct review *review, int thing) {
+    struct stage stage = stage_of(review, thing, LINK_USES);
+    return review->rehearsed <= 20 * FOR_ALL_THINGS &&
+           sight(review, stage, thing, 0, FOR_A_RUN).opened &&
+           sight(review, stage, thing, 1, FOR_A_RUN).opened;
 }
 
 struct measurements rehearse_few(struct review *review, int thing,
                                  const struct failure_mode *outage) {
-    const struct scenario *scenario = review->scenario;
     struct measurements measured = {0};
     if (review->rehearsed > (review->is_thorough ? 10 : 1) * FOR_ALL_THINGS) {
         return measured;
     }
-    struct stage stage = stage_of(review, review_reach(review, thing, LINKS_BACKWARD));
-    double rate = hold_rates(review, &stage, scenario->warmup, scenario->duration, 0);
-    for (int i = 0; i < scenario->thing_count; i++) {
-        if (stage.things[i].kind == THING_POOL && stage.things[i].pool.queue_count == 0) {
-            stage.things[i].capacity.workers = UNLIMITED;
+    struct stage stage = stage_of(review, thing, LINK_USES);
+    double rate =
+        hold_rates(review, &stage, review->scenario->warmup, review->scenario->duration, 0);
+    for (int i = 0; i < stage.scenario.thing_count; i++) {
+        struct thing *pool = &stage.things[i];
+        if (pool->kind == THING_POOL) {
+            pool->capacity.workers =
+                pool->pool.queue_count ? MAX(pool->capacity.workers, FEW_REQUESTS) : UNLIMITED;
+            pool->pool.store = NO_THING; /* which idle workers would keep asking */
         }
     }
     if (outage) {
-        outage_impose(outage, 0, &stage.things[outage->thing], &review->arena);
+        impose(review, &stage, outage);
     }
     stage.scenario.drain = TIME_HOUR;
     for (int requests = FEW_REQUESTS; rate > 0 && requests > 1 && !measured.tallies;
          requests /= 8) {
-        stage.scenario.duration = time_max(from_seconds(requests / rate), TIME_MILLISECOND);
-        measured =
-            perform(review, &stage, 0, &(struct audience){NO_THING - 1, .most_notices = FOR_A_FEW});
+        stage.scenario.duration = time_max(time_of_seconds(requests / rate), TIME_MILLISECOND);
+        end_arrivals(review, &stage);
+        measured = perform(review, &stage, 0, FOR_A_FEW);
     }
     return measured;
 }
 
 double rehearse_demand(struct review *review, int thing) {
-    const struct scenario *scenario = review->scenario;
-    bool *open = ARENA_NEW(&review->arena, bool, scenario->thing_count);
-    const bool *leading =
-        links_follow(scenario, review->links, thing, LINK_WAITS | LINK_ENQUEUES | LINK_RUNS_ON,
-                     LINKS_BACKWARD, &review->arena);
-    for (int i = 0; i < scenario->thing_count; i++) {
-        open[i] = leading[i] && scenario->things[i].kind == THING_FLOW &&
-                  scenario->things[i].flow.users == 0;
+    struct stage stage = stage_of(review, thing, LINK_WAITS | LINK_ENQUEUES | LINK_RUNS_ON);
+    FOR_EACH_SITE(review->owned[NO_THING]) {
+        stage.things[site->step->thing].flow.users = 0;
     }
-    struct stage stage = stage_of(review, open);
-    double rate = hold_rates(review, &stage, scenario->warmup, scenario->duration, 0.25);
+    double rate =
+        hold_rates(review, &stage, review->scenario->warmup, review->scenario->duration, 0.25);
     if (rate == 0) {
         return 0;
     }
     struct capacity *capacity = &stage.things[thing].capacity;
     capacity->workers = (int)fmin((double)PLENTY * capacity->workers, fmax(capacity->workers, 1e4));
-    stage.scenario.duration = time_max(from_seconds(REQUESTS_FOR_DEMAND / rate), TIME_MILLISECOND);
-    stage.scenario.duration = time_min(stage.scenario.duration, scenario->duration);
+    sim_time duration = time_max(time_of_seconds(REQUESTS_FOR_DEMAND / rate), TIME_MILLISECOND);
+    stage.scenario.duration = time_min(duration, review->scenario->duration);
     stage.scenario.warmup = stage.scenario.duration / 4;
-    struct measurements measured =
-        perform(review, &stage, 0, &(struct audience){NO_THING - 1, .most_notices = FOR_A_RUN});
+    struct measurements measured = perform(review, &stage, 0, FOR_A_RUN);
     const double *totals =
         measured.tallies ? measurements_tally(&measured, thing, 0)->totals : NULL;
     double demand = totals ? totals[TOTAL_BUSY_TIME] / totals[TOTAL_SELECTED_TIME] : 0;
@@ -260,18 +254,4 @@ double rehearse_demand(struct review *review, int thing) {
     }
     arena_release(&measured.arena);
     return demand;
-}
-
-bool site_waits_for_ever(const struct review *review, const struct site *site) {
-    return site_timeout(review->scenario, site) == TIME_NEVER &&
-           site->step->options.total_timeout == TIME_NEVER;
-}
-
-bool site_is_killed(const struct review *review, const struct site *site,
-                    const struct failure_mode *outage, const struct sighting *failing) {
-    const struct thing *owner = &review->scenario->things[MAX(site->owner, 0)];
-    sim_time length =
-        time_min(site_timeout(review->scenario, site), site->step->options.total_timeout);
-    length = outage->hangs ? length : time_min(length, from_seconds(failing->failure_length));
-    return site->owner != NO_THING && owner->kind == THING_JOB && length >= owner->job.timeout;
 }

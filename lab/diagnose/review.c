@@ -1,62 +1,17 @@
 #include "lab/diagnose/review.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "lab/spec/path.h"
 
 void review_open(struct review *review) {
-    review->graph = call_graph_of(review->scenario, &review->arena);
+    review->scenario = review->setup->scenario;
+    review->things = review->scenario->things;
+    review->thing_count = review->scenario->thing_count;
+    review_list_sites(review);
     review->links = links_of(review->scenario, &review->arena);
     review->notes = review->figures ? review->figures->notes : (struct note_list){0};
     review->found = g_array_sized_new(false, false, sizeof(struct warning), 1);
-}
-
-const bool *review_reach(struct review *review, int thing, enum link_direction direction) {
-    return links_follow(review->scenario, review->links, thing,
-                        LINK_WAITS | LINK_ENQUEUES | LINK_CONSULTS, direction, &review->arena);
-}
-
-struct note_list notes_about(struct note_list all, enum note_kind kind, int subject) {
-    int first = 0;
-    for (int end = all.count; first < end;) {
-        int middle = (first + end) / 2;
-        struct note_key key = all.items[middle].key;
-        if (key.subject < subject || (key.subject == subject && key.kind < kind)) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
-    }
-    int end = first;
-    while (end < all.count && all.items[end].key.subject == subject &&
-           all.items[end].key.kind == kind) {
-        end++;
-    }
-    return (struct note_list){end - first, end > first ? all.items + first : NULL};
-}
-
-double notes_count(struct note_list notes, int detail) {
-    double count = 0;
-    FOR_EACH_NOTE(notes) {
-        count += detail < 0 || note->key.detail == detail ? (double)note->count : 0;
-    }
-    return count;
-}
-
-const struct note *notes_commonest(struct note_list notes, int detail) {
-    const struct note *best = NULL;
-    FOR_EACH_NOTE(notes) {
-        bool fits = detail < 0 || note->key.detail == detail;
-        best = fits && (!best || note->count > best->count) ? note : best;
-    }
-    return best;
-}
-
-double review_arrivals(struct review *review, int thing) {
-    bool is_job = review->scenario->things[thing].kind == THING_JOB;
-    return review_figure(review, thing, is_job ? "dispatched" : "requests") *
-           review->scenario->replications;
 }
 
 static gint by_line(gconstpointer a, gconstpointer b) {
@@ -64,13 +19,11 @@ static gint by_line(gconstpointer a, gconstpointer b) {
 }
 
 struct warning_list review_close(struct review *review) {
-    GArray *found = review->found;
+    g_autoptr(GArray) found = review->found;
     g_array_sort(found, by_line);
-    struct warning_list list = {
-        (int)found->len, arena_copy(review->results, found->data, found->len, sizeof *list.items)};
-    g_array_free(found, true);
     arena_release(&review->arena);
-    return list;
+    return (struct warning_list){(int)found->len, arena_copy(review->results, found->data,
+                                                             found->len, sizeof(struct warning))};
 }
 
 bool review_has_warned(const struct review *review, const char *code, const char *path_prefix) {
@@ -101,8 +54,9 @@ void review_warn(struct review *review, const char *code, const char *path, cons
     g_array_append_val(review->found, warning);
 }
 
-const char *review_path(struct review *review, int thing, const char *keys) {
-    return arena_printf(&review->arena, "%s.%s", review->scenario->things[thing].name, keys);
+const bool *review_reach(struct review *review, int thing, unsigned kinds,
+                         enum link_direction direction) {
+    return links_follow(review->scenario, review->links, thing, kinds, direction, &review->arena);
 }
 
 double review_figure(struct review *review, int thing, const char *metric) {
@@ -111,40 +65,102 @@ double review_figure(struct review *review, int thing, const char *metric) {
     return estimate ? estimate->value : NAN;
 }
 
-const struct node *review_written(const struct review *review, const char *path) {
-    return path_get(review->setup->written, path, NULL);
+double review_arrivals(struct review *review, int thing) {
+    const char *metric = review->things[thing].kind == THING_JOB ? "dispatched" : "requests";
+    return review_figure(review, thing, metric) * review->scenario->replications;
+}
+
+/* The first note that does not come before those of that subject and kind. */
+static int first_about(struct note_list all, int kind, int subject) {
+    int first = 0;
+    for (int end = all.count; first < end;) {
+        int middle = (first + end) / 2;
+        struct note_key key = all.items[middle].key;
+        if (key.subject < subject || (key.subject == subject && key.kind < kind)) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return first;
+}
+
+struct note_list notes_about(struct note_list all, enum note_kind kind, int subject) {
+    int first = first_about(all, kind, subject), end = first_about(all, (int)kind + 1, subject);
+    return (struct note_list){end - first, end > first ? all.items + first : NULL};
+}
+
+void note_sum_add(struct note_sum *sum, const struct note *note) {
+    sum->count += (double)note->count;
+    sum->commonest = !sum->commonest || note->count > sum->commonest->count ? note : sum->commonest;
+}
+
+struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject, int detail) {
+    struct note_sum sum = {0};
+    struct note_list notes = notes_about(all, kind, subject);
+    FOR_EACH_NOTE(notes) {
+        if (detail < 0 || note->key.detail == detail) {
+            note_sum_add(&sum, note);
+        }
+    }
+    return sum;
+}
+
+const char *review_path(struct review *review, int thing, const char *keys) {
+    return SAY(review, "%s.%s", say_name(review, thing), keys);
+}
+
+const char *review_first_key(struct review *review, const char *parent, const char *keys) {
+    const struct node *settings = path_get(review->setup->in_force, parent, NULL);
+    g_auto(GStrv) names = g_strsplit(keys, " ", -1);
+    const char *first = NULL;
+    for (char **name = names; *name; name++) {
+        const struct node *value = node_get(settings, *name);
+        bool is_better = first ? node_is_nothing(node_get(settings, first)) : value != NULL;
+        first = value && is_better ? *name : first;
+    }
+    return first ? SAY(review, "%s.%s", parent, first) : NULL;
+}
+
+const struct node *review_written(struct review *review, const char *path) {
+    const char *key = say_key(path), *above = SAY(review, "%.*s", (int)(key - path - 1), path);
+    const struct node *parent = path_get(review->setup->written, above, NULL);
+    int index = node_find_loosely(parent, key);
+    const struct entry *entry = index < 0 ? NULL : &parent->entries[index];
+    return !entry || (entry->origin.imported && g_str_has_suffix(entry->origin.option, " default"))
+               ? NULL
+               : entry->value;
+}
+
+struct quantity review_value(const struct review *review, const char *path) {
+    const struct node *node = path ? path_get(review->setup->in_force, path, NULL) : NULL;
+    node = node && node->kind == NODE_LIST && node->count > 0 ? node->entries[0].value : node;
+    struct quantity value = {QUANTITY_NONE, NAN};
+    /* One that follows from other keys has only its text. */
+    if (node && node->text && !node->quantity.kind) {
+        quantity_split(node->text, &value.number);
+    }
+    return node && node->quantity.kind ? node->quantity : value;
 }
 
 /* Single precision first, so that no machine's last digits can tip the rounding. */
-static const char *say(struct review *review, enum quantity_kind kind, double number) {
+const char *say_quantity(struct review *review, enum quantity_kind kind, double number) {
     return format_quantity((struct quantity){kind, (float)MIN(number, 1e30)}, 3, &review->arena);
 }
 
-const char *say_name(const struct review *review, int thing) {
-    return review->scenario->things[thing].name;
-}
-
-const char *say_seconds(struct review *review, double seconds) {
-    return say(review, QUANTITY_TIME, seconds);
-}
-
-const char *say_time(struct review *review, sim_time time) {
-    return format_time(time, &review->arena);
-}
-
-const char *say_rate(struct review *review, double per_second) {
-    return say(review, QUANTITY_RATE, per_second);
-}
-
-const char *say_share(struct review *review, double share) {
-    return say(review, QUANTITY_SHARE, share);
-}
-
-const char *say_number(struct review *review, double number) {
-    return say(review, number >= 100 ? QUANTITY_COUNT : QUANTITY_NUMBER, number);
-}
-
 const char *say_count(struct review *review, double count, const char *noun) {
-    const char *number = say_number(review, count);
-    return arena_printf(&review->arena, "%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
+    const char *number =
+        say_quantity(review, count >= 100 ? QUANTITY_COUNT : QUANTITY_NUMBER, count);
+    return SAY(review, "%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
+}
+
+const char *say_key(const char *path) {
+    return strrchr(path, '.') + 1;
+}
+
+const char *say_setting(struct review *review, const char *path) {
+    struct quantity value = review_value(review, path);
+    return value.kind ? SAY(review, "%s of %s", say_key(path),
+                            say_quantity(review, value.kind, value.number))
+                      : say_key(path);
 }

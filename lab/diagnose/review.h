@@ -3,74 +3,141 @@
 #define LAB_DIAGNOSE_REVIEW_H
 
 #include <glib.h>
+#include <math.h>
 
-#include "lab/diagnose/call_graph.h"
 #include "lab/figures/figures.h"
 #include "lab/spec/experiment.h"
 #include "lab/spec/links.h"
 #include "models/engine/simulator.h"
 
-struct review {
-    const struct setup *setup;
-    const struct scenario *scenario;
-    const struct figures *figures; /* null before a run */
-    struct simulator *simulator;   /* for rehearsals */
-    bool is_thorough;              /* they may be long, as they stand in for a run */
-
-    struct call_graph graph;
-    struct links links;
-    struct note_list notes; /* of all runs */
-    int64_t rehearsed;      /* notices so far */
-
-    GArray *found;         /* of struct warning */
-    struct arena *results; /* for their texts */
-    struct arena arena;    /* for all else */
+/* A step, or the call that a flow's users make. */
+struct site {
+    const struct step *step;
+    int owner;        /* the flow or job; NO_THING for users */
+    const char *path; /* "checkout.steps.pay"; for users, the flow's name */
+    unsigned caught;  /* enum failure bits for which it, or a step around it, has a fallback */
 };
 
-/* Fills in the rest, given the first five members and `results`. */
-void review_open(struct review *review);
-struct warning_list review_close(struct review *review);
+struct site_list {
+    const struct site *first, *end;
+};
 
-/* By thing: whether calls, jobs, locks or limits lead there from this one, or from there to it. */
-const bool *review_reach(struct review *review, int thing, enum link_direction direction);
-
-/* Declares `note`. */
+/* These declare `site` and `note`. */
+#define FOR_EACH_SITE(list) for (const struct site *site = (list).first; site < (list).end; site++)
 #define FOR_EACH_NOTE(list)                                                                        \
     for (const struct note *note = (list).items; note && note < (list).items + (list).count; note++)
 
-struct note_list notes_about(struct note_list all, enum note_kind kind, int subject);
+struct review {
+    const struct setup *setup;
+    const struct figures *figures; /* null before a run */
+    struct arena *results;         /* for the texts that outlast it */
+    struct simulator *simulator;   /* for rehearsals */
+    bool is_thorough;              /* they may be long, as they stand in for a run */
 
-/* Of those with that detail, or of all if it is negative. */
-double notes_count(struct note_list notes, int detail);
+    const struct scenario *scenario;
+    const struct thing *things;
+    int thing_count;
+    struct site_list sites;  /* the users' first; those of an owner depth first, as written */
+    struct site_list *owned; /* by thing, from NO_THING */
+    struct links links;
+    struct note_list notes; /* of all runs */
+    int64_t rehearsed;      /* notices so far */
+    GArray *found;          /* of struct warning */
+    struct arena arena;     /* for all else */
+};
 
-/* The same, for the note with the highest count; null without any. */
-const struct note *notes_commonest(struct note_list notes, int detail);
-
-/* The requests or jobs of all runs. */
-double review_arrivals(struct review *review, int thing);
+/* Fills in the rest, given the first five members. */
+void review_open(struct review *review);
+struct warning_list review_close(struct review *review);
 
 /* Adds a warning, unless the path has one with that code. */
 void review_warn(struct review *review, const char *code, const char *path, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 bool review_has_warned(const struct review *review, const char *code, const char *path_prefix);
 
-/* "payment.timeout" from a thing and "timeout". */
-const char *review_path(struct review *review, int thing, const char *keys);
+/* By thing: whether links of those kinds lead there from this one, or from there to it. */
+enum { LINK_USES = LINK_WAITS | LINK_ENQUEUES | LINK_CONSULTS };
+const bool *review_reach(struct review *review, int thing, unsigned kinds,
+                         enum link_direction direction);
 
 /* What the runs measured; NaN if they have no such figure, or there were none. */
 double review_figure(struct review *review, int thing, const char *metric);
 
-/* What the file says at the path, or null if it leaves that to a default. */
-const struct node *review_written(const struct review *review, const char *path);
+/* The requests or jobs of all runs. */
+double review_arrivals(struct review *review, int thing);
 
-const char *say_name(const struct review *review, int thing);
-const char *say_seconds(struct review *review, double seconds);
-const char *say_time(struct review *review, sim_time time);
-const char *say_rate(struct review *review, double per_second);
-const char *say_share(struct review *review, double share);
-const char *say_number(struct review *review, double number);
+struct note_sum {
+    double count;
+    const struct note *commonest; /* or null */
+};
+
+struct note_list notes_about(struct note_list all, enum note_kind kind, int subject);
+void note_sum_add(struct note_sum *sum, const struct note *note);
+
+/* Of those with that detail, or with any if it is negative. */
+struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject, int detail);
+
+/* "payment.timeout" from a thing and "timeout". */
+const char *review_path(struct review *review, int thing, const char *keys);
+
+/* The path of the first of some keys, parted by spaces, that is in force under `parent`. One that
+ * is `none` comes last. Null if it has none of them. */
+const char *review_first_key(struct review *review, const char *parent, const char *keys);
+
+/* What the file says at the path, or null if it leaves that to a default, ours or a stack's. */
+const struct node *review_written(struct review *review, const char *path);
+
+/* In force at a path, which may be null; of a list, its first. NaN if it is no number. */
+struct quantity review_value(const struct review *review, const char *path);
+
+/* ---- Words, which live in the review's arena ---- */
+
+#define SAY(review, ...) arena_printf(&(review)->arena, __VA_ARGS__)
+#define say_name(review, thing) ((review)->things[thing].name)
+#define say_seconds(review, seconds) say_quantity(review, QUANTITY_TIME, seconds)
+#define say_time(review, time) format_time(time, &(review)->arena)
+#define say_rate(review, per_second) say_quantity(review, QUANTITY_RATE, per_second)
+#define say_share(review, share) say_quantity(review, QUANTITY_SHARE, share)
+
+const char *say_quantity(struct review *review, enum quantity_kind kind, double number);
 
 /* "1 worker", "2.5 calls". */
 const char *say_count(struct review *review, double count, const char *noun);
+
+/* "deadline" and "deadline of 3s", from "api.retry.deadline". */
+const char *say_key(const char *path);
+const char *say_setting(struct review *review, const char *path);
+
+/* ---- Sites: sites.c ---- */
+
+void review_list_sites(struct review *review);
+
+/* The step at which a cause was met, or else its owner's first that fits; or null. */
+const struct site *site_of_cause(const struct review *review, cause_id cause);
+
+static inline bool site_calls(const struct site *site, int thing) {
+    return site->step->kind == STEP_CALL && site->step->thing == thing;
+}
+
+/* A call's retry, if that makes several attempts one after another; or null. */
+const struct retry *site_retry(const struct site *site);
+
+/* The least of a call's timeout, its total_timeout and its breaker's own timeout. */
+sim_time site_timeout(const struct review *review, const struct site *site);
+
+/* The shortest timeout of the calls to a thing, or of all that wait for it however far above. */
+sim_time patience_with(struct review *review, int thing, bool from_far_above);
+
+/* Where a call's setting is written: on the step, or on what it calls. */
+const char *site_setting(struct review *review, const struct site *site, const char *key);
+const char *site_retry_path(struct review *review, const struct site *site);
+const char *site_timeout_path(struct review *review, const struct site *site);
+
+/* Pick-ups that a job may run, or INFINITY; and the path of `retry_until` or `tries`. */
+double job_tries(const struct job *job);
+const char *job_limit_path(struct review *review, int job);
+
+/* The thing whose breaker is the innermost middleware around the job, or NO_THING. */
+int job_middleware(const struct review *review, int job);
 
 #endif

@@ -36,7 +36,8 @@ static void add_steps(GArray *links, const struct scenario *scenario, int owner,
     }
 }
 
-static bool runs_on(const struct thing *thing, int pool, const struct scenario *scenario) {
+bool pool_runs(const struct scenario *scenario, int pool, int flow_or_job) {
+    const struct thing *thing = &scenario->things[flow_or_job];
     return thing->kind == THING_FLOW ? thing->flow.pool == pool
                                      : pool_takes_job(&scenario->things[pool], thing);
 }
@@ -54,7 +55,7 @@ struct links links_of(const struct scenario *scenario, struct arena *arena) {
             add(links, i, check->flow, LINK_CONSULTS, TIME_NEVER);
         }
         for (int user = 0; thing->kind == THING_POOL && user < scenario->thing_count; user++) {
-            if (!runs_on(&scenario->things[user], i, scenario)) {
+            if (!pool_runs(scenario, i, user)) {
                 continue;
             }
             add(links, user, i, LINK_RUNS_ON, TIME_NEVER);

@@ -13,6 +13,9 @@ static inline bool thing_has_users(const struct thing *thing) {
     return thing->kind == THING_FLOW && (thing->flow.rate_count > 0 || thing->flow.users > 0);
 }
 
+/* Whether it takes the workers of that pool. */
+bool pool_runs(const struct scenario *scenario, int pool, int flow_or_job);
+
 /* As bits. */
 enum link_kind {
     LINK_WAITS = 1, /* a flow or job waits for what it calls or locks, and anything for its store */

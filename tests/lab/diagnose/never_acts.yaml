@@ -4,7 +4,8 @@
 # reveals: no_time_after_timeout never-acts api.retry
 # reveals: other_kind never-acts api.retry.when
 # warns: no_timeouts never-acts api.retry.when
-# warns: late_hedge never-acts api.hedge
+# warns: late_hedge never-acts api.hedge.after
+# warns: late_hedge never-acts api.timeout
 # warns: wide_bulkhead never-acts api.bulkhead
 # warns: nothing_to_slow never-acts web.faults.0.slow
 # warns: one_try never-acts sync.max_exceptions

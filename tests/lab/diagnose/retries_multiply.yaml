@@ -2,6 +2,7 @@
 # warns: base retries-multiply app.retry
 # warns: nested retries-multiply inner.retry
 # warns: job retries-multiply later.tries
+# warns: few_workers retries-multiply later.tries
 duration: 2m
 warmup: 30s
 replications: 2
@@ -26,10 +27,16 @@ variants:
   only_timeouts: {app.retry.when: [timeout]}
   nested: {app.retry: none, inner.retry: {attempts: 4}}
   job: {inner.steps: [enqueue: later]}
+  few_workers:
+    app.retry: none
+    inner.steps: [enqueue: later]
+    queue.workers: 1
+    api.faults.0: {at: 40s, lasts: 30s, errors: 100%, latency: 500ms}
 checks:
   - worst(api.load) > 50/s
   - {check: worst(api.load) > 50/s, point: nested}
   - {check: worst(api.load) > 50/s, point: job}
+  - {check: worst(later.p95) > 20s, point: few_workers}
   - {check: worst(api.load) < 18/s, point: mended}
   - {check: worst(api.load) < 18/s, point: budget}
   - {check: worst(api.load) < 18/s, point: breaker}

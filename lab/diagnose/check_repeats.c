@@ -1,0 +1,227 @@
+/* Repeats that come after the caller has left, on top of other repeats, while the job still runs,
+ * to no purpose, or never. */
+#include "lab/diagnose/checks.h"
+#include "models/client/backoff.h"
+
+/* A layer that makes fewer attempts a call, as under a budget, does not multiply. */
+#define MULTIPLYING_ATTEMPTS 1.5
+
+/* Of a step's retries. */
+#define LATE_SHARE 0.1
+
+/* What was decided at a step after failures of one kind or, with CAUSE_NONE, of any. */
+struct decisions {
+    double retries;
+    int attempts;        /* the most that a call made */
+    struct note_sum cut; /* by a limit on its time */
+};
+
+static struct decisions decisions_at(struct review *review, struct note_list notes,
+                                     const struct site *site, enum cause_kind failure) {
+    struct decisions found = {.attempts = 1};
+    notes = notes_about(notes, NOTE_DECISION, site->step->thing);
+    FOR_EACH_NOTE(notes) {
+        if ((failure && cause_kind(note->key.cause) != failure) ||
+            site_of_cause(review, note->key.cause) != site) {
+            continue;
+        }
+        if (note->key.detail == DECIDED_RETRY) {
+            found.retries += (double)note->count;
+            found.attempts = MAX(found.attempts, (int)note->key.number + 1);
+        } else {
+            note_sum_add(&found.cut, note);
+        }
+    }
+    return found;
+}
+
+/* ---- In the runs ---- */
+
+/* The first so many waits, in the middle of their jitter. */
+static double backoffs(const struct retry *retry, int count) {
+    double sum = 0;
+    for (struct backoff backoff = {0}; backoff.waits < MIN(count, 1000);) {
+        sum += time_seconds(backoff_next(&backoff, retry, 0.5));
+    }
+    return sum;
+}
+
+/* A limit that is meant to cut slow attempts short may leave room for all of them after quick
+ * errors. It pre-empts them only if those never get through either, or if no timeout is retried. */
+static void check_attempts(struct review *review, const struct site *site, bool timed_out) {
+    const struct retry *retry = site_retry(site);
+    struct decisions own =
+        decisions_at(review, review->notes, site, timed_out ? CAUSE_TIMEOUT : CAUSE_ERROR);
+    int made =
+        timed_out ? own.attempts : decisions_at(review, review->notes, site, CAUSE_NONE).attempts;
+    /* More than ten attempts mean "until the limit". And a limit that holds back only what the
+     * caller would not wait for is doing its job. */
+    double next =
+        backoffs(retry, made) + (timed_out ? time_seconds(site_timeout(review, site)) : 0);
+    if (own.cut.count < ENOUGH_CASES ||
+        (timed_out ? made > 1 : made >= retry->attempts || retry->attempts > 10) ||
+        (site->owner != NO_THING &&
+         next >= time_seconds(patience_with(review, site->owner, true)))) {
+        return;
+    }
+    const char *path = site_retry_path(review, site);
+    const char *limit = own.cut.commonest->key.detail == DECIDED_DEADLINE
+                            ? SAY(review, "%s.deadline", path)
+                            : site_setting(review, site, "total_timeout");
+    review_warn(review, "never-acts", path,
+                "no call that %s made more than %d of its %d attempts, since the next would start "
+                "past the %s; shorten the %s, or lengthen %s",
+                timed_out ? "timed out" : "failed", made, retry->attempts,
+                say_setting(review, limit), timed_out ? "timeout" : "backoff", say_key(limit));
+}
+
+/* Retries that all fall within one cool-down make the caller wait for the same refusal. */
+static void check_refusals(struct review *review, const struct site *site) {
+    int thing = site->step->thing;
+    struct decisions refused = decisions_at(review, review->notes, site, CAUSE_REFUSED);
+    double waits = backoffs(site_retry(site), refused.attempts - 1);
+    const char *cooldown = circuit_settings_of(review, thing).cooldown;
+    if (refused.retries >= ENOUGH_CASES && review_figure(review, thing, "opens") > 0 &&
+        waits >= 1 && waits < review_value(review, cooldown).number) {
+        review_warn(review, "retries-meet-open-circuit", site_retry_path(review, site),
+                    "a call that the circuit of %s refuses is retried for %s, within its %s, so it "
+                    "fails slowly where it could fail at once; leave `refused` out of `when`",
+                    say_name(review, thing), say_seconds(review, waits),
+                    say_setting(review, cooldown));
+    }
+}
+
+/* ---- In a few requests that meet an outage ---- */
+
+static void check_lateness(struct review *review, struct note_list notes, const char *when) {
+    FOR_EACH_NOTE(notes) {
+        const struct site *site =
+            note->key.kind == NOTE_LATE_RETRY ? site_of_cause(review, note->key.cause) : NULL;
+        double all = site ? decisions_at(review, notes, site, CAUSE_NONE).retries : 0;
+        if (all > 0 && (double)note->count >= LATE_SHARE * all) {
+            review_warn(review, "retries-outlive-caller", site_retry_path(review, site),
+                        "%s%s of the retries at %s start after the caller of %s has left; make "
+                        "fewer or quicker attempts, or give them a deadline below %s",
+                        when, say_share(review, (double)note->count / all),
+                        say_name(review, site->step->thing),
+                        say_name(review, (int)note->key.number),
+                        format_time(patience_with(review, site->owner, true), &review->arena));
+        }
+    }
+}
+
+/* Of each call to a thing, or of each job. */
+static double repeats_at(struct review *review, const struct measurements *measured, int thing) {
+    const double *totals = measurements_tally(measured, thing, 0)->totals;
+    return review->things[thing].kind == THING_JOB
+               ? (totals[TOTAL_ATTEMPTS] - totals[TOTAL_RELEASES]) / totals[TOTAL_REQUESTS]
+               : totals[TOTAL_CALLS] / totals[TOTAL_CALLS_BEGUN];
+}
+
+/* The layers from a step that repeats down to the failing thing, to which those `above` lead. */
+static void check_layers(struct review *review, const struct measurements *measured,
+                         const struct site *top, const bool *above, const char *when) {
+    const bool *below = review_reach(review, top->step->thing, LINK_USES, LINKS_FORWARD);
+    const bool *callers = review_reach(review, top->step->thing, LINK_USES, LINKS_BACKWARD);
+    const char *words = NULL;
+    int layers = 0;
+    double attempts = 1;
+    for (int i = review->thing_count - 1; i >= 0; i--) {
+        /* A breaker that opens ends the repeats. */
+        if ((callers[i] || (above[i] && below[i])) && circuit_settings_of(review, i).needed &&
+            measurements_tally(measured, i, 0)->totals[TOTAL_WASTED] > 0 &&
+            !review_has_warned(review, "cannot-trip", say_name(review, i))) {
+            return;
+        }
+        double repeats = repeats_at(review, measured, i);
+        if (above[i] && below[i] && repeats >= MULTIPLYING_ATTEMPTS) {
+            words = SAY(review, "%s%s%s %s %s", layers ? words : "", layers ? " times " : "",
+                        say_quantity(review, QUANTITY_NUMBER, repeats),
+                        review->things[i].kind == THING_JOB ? "tries of" : "attempts at",
+                        say_name(review, i));
+            attempts *= repeats;
+            layers++;
+        }
+    }
+    if (layers > 1) {
+        review_warn(review, "retries-multiply",
+                    site_retry(top) ? site_retry_path(review, top)
+                                    : job_limit_path(review, top->step->thing),
+                    "%sone request sends it up to %s: %s; retry in one layer only, or add a retry "
+                    "budget or a breaker",
+                    when, say_count(review, attempts, "attempt"), words);
+    }
+}
+
+static void warn_of_reruns(struct review *review, int job, const char *when) {
+    for (int i = 0; i < review->thing_count; i++) {
+        if (pool_runs(review->scenario, i, job) &&
+            review->things[i].pool.retry_after != TIME_NEVER) {
+            review_warn(review, "outlives-retry-after", review_path(review, i, "retry_after"),
+                        "%s%s can still be running when it is handed out again after %s, so it %s; "
+                        "raise retry_after to more than 1s above the longest run and the job's "
+                        "timeout",
+                        when, say_name(review, job),
+                        say_time(review, review->things[i].pool.retry_after),
+                        job_tries(&review->things[job].job) > 1 ? "runs twice at once"
+                                                                : "is marked failed while it runs");
+        }
+    }
+}
+
+/* Without an outage, the thing is a job in health. */
+static void rehearse(struct review *review, int thing, const struct failure_mode *outage) {
+    const bool *above = review_reach(review, thing, LINK_USES, LINKS_BACKWARD);
+    const char *when = outage ? SAY(review, "while %s fails, ", say_name(review, thing)) : "";
+    struct measurements measured = {0};
+    bool is_performed = false;
+    FOR_EACH_SITE(review->sites) {
+        int target = site->step->thing;
+        if ((!site_retry(site) && site->step->kind != STEP_ENQUEUE) || !above[target]) {
+            continue;
+        }
+        measured = is_performed ? measured : rehearse_few(review, thing, outage);
+        is_performed = true;
+        if (measured.tallies && outage &&
+            repeats_at(review, &measured, target) >= MULTIPLYING_ATTEMPTS) {
+            check_layers(review, &measured, site, above, when);
+        }
+        if (measured.tallies && review->is_thorough && (!outage || outage->share > 0) &&
+            measurements_tally(&measured, target, 0)->totals[TOTAL_RERUNS] > 0) {
+            warn_of_reruns(review, target, when);
+        }
+    }
+    if (outage) {
+        check_lateness(review, measured.notes, when);
+    }
+    arena_release(&measured.arena);
+}
+
+void check_repeats(struct review *review) {
+    for (int i = 0; i < review->thing_count; i++) {
+        if (review_figure(review, i, "reruns") > 0) {
+            warn_of_reruns(review, i, "");
+        } else if (review->things[i].kind == THING_JOB && review->is_thorough) {
+            rehearse(review, i, NULL);
+        }
+    }
+    /* What the file lets fail goes first, in case there is no time for all. A call that never hangs
+     * in the file is not held to its timeout. */
+    for (int declared = 1; declared >= 0; declared--) {
+        for (int i = 0; i < review->thing_count && review->things[i].kind <= THING_PROVIDER; i++) {
+            struct failure_modes outages = outages_of(review, i);
+            for (int j = 0; review->things[i].kind == THING_PROVIDER && j < outages.count; j++) {
+                if (outages.items[j].share > 0 ? declared : !declared && j == 0) {
+                    rehearse(review, i, &outages.items[j]);
+                }
+            }
+        }
+    }
+    FOR_EACH_SITE(review->sites) {
+        if (site_retry(site) && review->figures) {
+            check_attempts(review, site, true);
+            check_attempts(review, site, false);
+            check_refusals(review, site);
+        }
+    }
+}
