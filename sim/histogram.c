@@ -49,15 +49,17 @@ static sim_time sample_at(int octave, int bucket, uint32_t position) {
     return (sim_time)(union sample){.bits = bits}.time;
 }
 
-__attribute__((noinline)) static struct histogram_octave *
-add_octave(struct histogram_octave **place) {
-    return *place = memory_alloc(1, sizeof **place);
+__attribute__((noinline)) static struct histogram_octave *add_octave(struct histogram *histogram,
+                                                                     uint64_t power) {
+    histogram->allocated |= UINT64_C(1) << power;
+    return histogram->octaves[power] = memory_alloc(1, sizeof(struct histogram_octave));
 }
 
 /* For a positive sample, which the caller must put there. */
 static inline struct histogram_bucket *claim_bucket(struct histogram *histogram, uint64_t bits) {
-    struct histogram_octave **place = &histogram->octaves[(bits >> FRACTION_BITS) - EXPONENT_BIAS];
-    struct histogram_octave *octave = RARELY(!*place) ? add_octave(place) : *place;
+    uint64_t power = (bits >> FRACTION_BITS) - EXPONENT_BIAS;
+    struct histogram_octave *octave = histogram->octaves[power];
+    octave = RARELY(!octave) ? add_octave(histogram, power) : octave;
     size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
     octave->used[index] = true;
     return &octave->buckets[index];
@@ -136,7 +138,7 @@ static uint64_t used_bits(const struct histogram_octave *octave, int word) {
 
 static size_t count_used(const struct histogram_octave *octave) {
     size_t count = 0;
-    for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
+    for (int word = 0; word < HISTOGRAM_BUCKETS / 64; word++) {
         count += __builtin_popcountll(used_bits(octave, word));
     }
     return count;
@@ -145,7 +147,7 @@ static size_t count_used(const struct histogram_octave *octave) {
 /* Appends the octave's buckets at `next`, and returns where that ends. */
 static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int power,
                                           struct frozen_bucket *next, uint64_t *rank) {
-    for (int word = 0; octave && word < HISTOGRAM_BUCKETS / 64; word++) {
+    for (int word = 0; word < HISTOGRAM_BUCKETS / 64; word++) {
         for (uint64_t left = used_bits(octave, word); left; left &= left - 1) {
             int index = 64 * word + __builtin_ctzll(left);
             struct histogram_bucket *bucket = &octave->buckets[index];
@@ -164,8 +166,8 @@ struct frozen_histogram histogram_freeze(struct histogram *histogram, struct are
         enter_waiting(histogram);
     }
     size_t count = histogram->zeros > 0;
-    for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
-        count += count_used(histogram->octaves[power]);
+    for (uint64_t left = histogram->allocated; left; left &= left - 1) {
+        count += count_used(histogram->octaves[__builtin_ctzll(left)]);
     }
     if (count == 0) {
         return (struct frozen_histogram){0};
@@ -177,18 +179,22 @@ struct frozen_histogram histogram_freeze(struct histogram *histogram, struct are
         *next++ = (struct frozen_bucket){0, 0, rank};
         histogram->zeros = 0;
     }
-    for (int power = 0; power < HISTOGRAM_OCTAVES; power++) {
+    for (uint64_t left = histogram->allocated; left; left &= left - 1) {
+        int power = __builtin_ctzll(left);
         next = empty_octave(histogram->octaves[power], power, next, &rank);
     }
     return (struct frozen_histogram){count, first};
 }
 
 void histogram_release(struct histogram *histogram) {
-    for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-        free(histogram->octaves[octave]);
+    for (; histogram->allocated; histogram->allocated &= histogram->allocated - 1) {
+        int power = __builtin_ctzll(histogram->allocated);
+        free(histogram->octaves[power]);
+        histogram->octaves[power] = NULL;
     }
     free(histogram->end ? histogram->end - WAITING_SAMPLES : NULL);
-    *histogram = (struct histogram){0};
+    histogram->zeros = 0;
+    histogram->next = histogram->end = NULL;
 }
 
 uint64_t frozen_count(const struct frozen_histogram *samples) {
@@ -197,6 +203,29 @@ uint64_t frozen_count(const struct frozen_histogram *samples) {
 
 static uint64_t rank_before(const struct frozen_histogram *samples, size_t index) {
     return index ? samples->buckets[index - 1].rank : 0;
+}
+
+/* Which bucket it is, in rising order; the highest number if there is none. */
+static uint64_t number_of(const struct frozen_histogram *samples, size_t index) {
+    return index < samples->bucket_count
+               ? bits_of((double)samples->buckets[index].lowest) >> BUCKET_SHIFT
+               : UINT64_MAX;
+}
+
+struct frozen_histogram frozen_sum(const struct frozen_histogram *a,
+                                   const struct frozen_histogram *b, struct arena *arena) {
+    size_t count = 0;
+    struct frozen_bucket *sum =
+        ARENA_NEW(arena, struct frozen_bucket, a->bucket_count + b->bucket_count);
+    for (size_t i = 0, j = 0; i < a->bucket_count || j < b->bucket_count; count++) {
+        uint64_t of_a = number_of(a, i), of_b = number_of(b, j);
+        const struct frozen_bucket *one = of_a <= of_b ? &a->buckets[i++] : &b->buckets[j++];
+        const struct frozen_bucket *other = of_a == of_b ? &b->buckets[j++] : one;
+        sum[count] = (struct frozen_bucket){time_min(one->lowest, other->lowest),
+                                            time_max(one->highest, other->highest),
+                                            rank_before(a, i) + rank_before(b, j)};
+    }
+    return (struct frozen_histogram){count, sum};
 }
 
 sim_time frozen_percentile(const struct frozen_histogram *samples, double share) {

@@ -18,6 +18,7 @@ struct histogram {
     uint64_t zeros;
     /* Samples wait here, and enter their buckets in one loop, in which the cache misses overlap. */
     double *next, *end;
+    uint64_t allocated;                                  /* a bit for each octave */
     struct histogram_octave *octaves[HISTOGRAM_OCTAVES]; /* allocated at first use */
 };
 
@@ -39,6 +40,10 @@ void histogram_merge(struct histogram *histogram, const struct frozen_histogram 
 /* Moves the samples into `arena`. The histogram is then empty, and keeps its memory for reuse. */
 struct frozen_histogram histogram_freeze(struct histogram *histogram, struct arena *arena);
 void histogram_release(struct histogram *histogram);
+
+/* The samples of both, in `arena`. For two, this is quicker than merging and freezing. */
+struct frozen_histogram frozen_sum(const struct frozen_histogram *a,
+                                   const struct frozen_histogram *b, struct arena *arena);
 
 uint64_t frozen_count(const struct frozen_histogram *samples);
 

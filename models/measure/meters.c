@@ -175,15 +175,12 @@ static void fold_suffix(struct tally *tally, int suffix, struct folding *folding
 }
 
 /* Only now do the ok samples join all the others. */
-static void include_ok_samples(struct tally *tally, struct histogram *scratch,
-                               struct arena *arena) {
+static void include_ok_samples(struct tally *tally, struct arena *arena) {
     struct frozen_histogram *samples = tally->samples;
     if (samples[SAMPLES_ALL].bucket_count == 0) {
         samples[SAMPLES_ALL] = samples[SAMPLES_OK];
     } else if (samples[SAMPLES_OK].bucket_count > 0) {
-        histogram_merge(scratch, &samples[SAMPLES_ALL]);
-        histogram_merge(scratch, &samples[SAMPLES_OK]);
-        samples[SAMPLES_ALL] = histogram_freeze(scratch, arena);
+        samples[SAMPLES_ALL] = frozen_sum(&samples[SAMPLES_ALL], &samples[SAMPLES_OK], arena);
     }
 }
 
@@ -195,12 +192,13 @@ static void fold_samples(struct meters *meters, struct arena *arena, bool for_go
         .terms = ARENA_NEW(&temporary, const struct frozen_histogram *, meters->slice_count + 1),
     };
     for (int thing = 0; thing < meters->scenario->thing_count; thing++) {
-        take_parts(meters, thing, &folding, &temporary);
+        LOCAL_ARENA(of_thing);
+        take_parts(meters, thing, &folding, &of_thing);
         for (int kept = 0; kept < meters->things[thing].suffix_count; kept++) {
             struct tally *tally = tally_of(meters, thing, kept);
             fold_suffix(tally, kept, &folding, arena);
             if (for_good) {
-                include_ok_samples(tally, &folding.scratch, arena);
+                include_ok_samples(tally, arena);
             }
         }
     }

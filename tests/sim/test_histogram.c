@@ -56,6 +56,13 @@ TEST(merging_parts_equals_recording_the_whole) {
     struct frozen_histogram merged = histogram_freeze(&histogram, &arena);
     assert_int_equal(merged.bucket_count, whole.bucket_count);
     assert_memory_equal(merged.buckets, whole.buckets, whole.bucket_count * sizeof *whole.buckets);
+    struct frozen_histogram sums[] = {frozen_sum(&first, &second, &arena),
+                                      frozen_sum(&second, &first, &arena)};
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(sums[i].bucket_count, whole.bucket_count);
+        assert_memory_equal(sums[i].buckets, whole.buckets,
+                            whole.bucket_count * sizeof *whole.buckets);
+    }
     histogram_release(&histogram);
     arena_release(&arena);
 }
