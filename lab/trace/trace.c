@@ -30,7 +30,8 @@ struct trace {
     const struct scenario *scenario;
     struct trace_options options;
     struct thing_log *things;
-    GQueue alerts; /* in the order in which they are due */
+    bool may_have_refusals; /* counted since all were last written */
+    GQueue alerts;          /* in the order in which they are due */
     struct arena arena;
 };
 
@@ -78,6 +79,7 @@ static void count_refusal(struct trace *trace, const struct notice *notice) {
         refused->since = notice->at;
     }
     refused->last = notice->request;
+    trace->may_have_refusals = true;
 }
 
 static void write_refusals(struct trace *trace, int thing, sim_time at) {
@@ -107,9 +109,10 @@ static void write_refusals(struct trace *trace, int thing, sim_time at) {
 }
 
 static void write_all_refusals(struct trace *trace, sim_time at) {
-    for (int i = 0; i < trace->scenario->thing_count; i++) {
+    for (int i = 0; trace->may_have_refusals && i < trace->scenario->thing_count; i++) {
         write_refusals(trace, i, at);
     }
+    trace->may_have_refusals = false;
 }
 
 /* ---- Circuits and their alerts ---- */
