@@ -48,8 +48,8 @@ const struct command command_check = {
             "Simulates only the points and conditions that the checks name, and doubles the\n"
             "replications until each check is decided. It writes no result folder.\n\n"
             "Options:\n" SET_HELP "  --max-replications N\n"
-            "                     Add none beyond so many (default: 32 times the first "
-            "number)\n" JOBS_HELP DOCUMENTS_HELP "\n"
+            "                     Never run more (default: 32 times the replications)\n" JOBS_HELP
+                DOCUMENTS_HELP "\n"
             "Exit status: 0 all checks passed, 1 one did not, 2 bad input, 3 the system failed.\n\n"
             "Example:\n"
             "  halfopen check resilience/*.yaml --junit checks.xml\n",

@@ -205,6 +205,7 @@ struct results *gate_decide(const struct experiment *experiment, int most_replic
                             struct runner *runner, struct diagnostics *diagnostics) {
     LOCAL_ARENA(arena);
     struct gate gate = {.results = study_plan_for_checks(experiment), .arena = &arena};
+    gate.results->replications = MIN(gate.results->replications, most_replications);
     int cells = results_cell_count(gate.results);
     gate.trials = ARENA_NEW(&arena, struct trial *, cells);
     gate.done = ARENA_NEW(&arena, int, cells);

@@ -59,6 +59,17 @@ TEST(replications_double_until_a_close_check_is_decided) {
     }
 }
 
+TEST(a_cap_below_the_files_replications_holds) {
+    struct ruling capped = decide(yaml_experiment(CLOSE, "89"), 3);
+    struct ruling few =
+        decide(yaml_experiment(SHOP "replications: 3\nchecks: [buy.success > 89%%]\n"), 3);
+    assert_int_equal(capped.runs, 3);
+    assert_int_equal(capped.results->replications, 3);
+    assert_true(capped.results->checks[0].figure.low == few.results->checks[0].figure.low);
+    results_free(capped.results);
+    results_free(few.results);
+}
+
 TEST(a_check_that_no_run_can_decide_is_run_once) {
     struct ruling decision =
         decide(yaml_experiment(SHOP "replications: 5\nchecks: [buy.p95 < 10s]\n"), 2000);
@@ -111,6 +122,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_cells_that_checks_name_are_run),
         cmocka_unit_test(replications_double_until_a_close_check_is_decided),
+        cmocka_unit_test(a_cap_below_the_files_replications_holds),
         cmocka_unit_test(a_check_that_no_run_can_decide_is_run_once),
         cmocka_unit_test(looking_again_and_again_passes_no_more_false_checks_than_one_look),
         shell_test(the_command_has_the_statuses_and_documents_of_run),
