@@ -138,6 +138,7 @@ static void parse_metrics(struct parser *parser, const json_t *json, struct cell
             *differences++ = interval_of(parser, member(parser, stored_differences, name));
         }
     }
+    figures_index(&cell->figures, &cell->arena);
 }
 
 static void parse_grids(struct parser *parser, json_t *latencies, struct cell *cell) {

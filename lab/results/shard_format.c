@@ -186,6 +186,7 @@ bool shard_unpack_cell(struct unpacker part, const struct scenario *scenario, st
         figures->estimates[i] = unpack_estimate(&part, scenario->replications, &cell->arena);
         unpack_require(&part, g_hash_table_add(names, (void *)figures->estimates[i].metric));
     }
+    figures_index(figures, &cell->arena);
     cell->grid_count = unpack_count(&part);
     struct latency_grid *grids = ARENA_NEW(&cell->arena, struct latency_grid, cell->grid_count);
     for (int i = 0; i < cell->grid_count; i++) {

@@ -262,6 +262,7 @@ void pooling_measure(struct pooling *pooling, struct recall recall, struct cell 
 #pragma omp critical(cell_arenas)
         gather_group(&pooling->groups[i], &cell->arena);
     }
+    figures_index(&cell->figures, &cell->arena);
     gather_grids(pooling, cell);
     cell->figures.notes = notebook_close(&pooling->notebook, &cell->arena);
     figures_note_faults(&cell->figures, pooling->scenario, pooling->faults_touched, &cell->arena);

@@ -155,6 +155,7 @@ static void take_figures(struct gate *gate, int number, int look) {
         estimate->metric = arena_string(&cell->arena, estimate->metric);
         widen(estimate, metric_of_path(estimate->metric), look);
     }
+    figures_index(&figures, &cell->arena);
     cell->figures = figures;
 }
 

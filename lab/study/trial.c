@@ -86,6 +86,7 @@ static void estimate_anew(struct trial *trial) {
         caveat_log_read(trial->caveats, tracked->address, &estimates[i].caveats, arena);
     }
     trial->figures = (struct figures){.count = trial->metric_count, .estimates = estimates};
+    figures_index(&trial->figures, arena);
     figures_note_faults(&trial->figures, trial->scenario, trial->faults_touched, arena);
     estimator_release(&estimator);
 }
