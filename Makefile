@@ -326,9 +326,9 @@ lint-scripts:
 	@luacheck -q --std lua51 --max-line-length 100 --read-globals redis cjson KEYS ARGV -- \
 		breaker/redis/breaker.lua
 	@phpcs -q --standard=PSR12 breaker/redis/php tests/breaker/redis/*.php
-	@flake8 --max-line-length 100 tests/explore tests/bench/yardsticks tests/traces
+	@flake8 --max-line-length 100 tests/explore tests/bench tests/traces
 	@mypy --ignore-missing-imports --cache-dir $(BUILD)/mypy --no-error-summary \
-		tests/explore tests/bench/yardsticks tests/traces
+		tests/explore tests/bench tests/traces
 # The object stands for the headers that the file includes. The analyzer's default budget of paths
 # for each function would take CI past ten minutes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
