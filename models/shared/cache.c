@@ -17,8 +17,16 @@ struct cache_miss {
 void cache_open(struct run *run, struct component *cache) {
     const struct cache *settings = &cache->thing->cache;
     cache->cache = ARENA_NEW(&run->arena, struct cache_state, 1);
-    cache->cache->keys = zipf_create(settings->keys, settings->skew, &run->arena);
     cache->cache->ttl = run_distribution(run, &settings->ttl);
+}
+
+/* Made at first use, since a run of one part of a large system leaves most caches alone. */
+static const struct zipf *keys_of(struct run *run, struct component *cache) {
+    if (RARELY(!cache->cache->keys.bands)) {
+        const struct cache *settings = &cache->thing->cache;
+        cache->cache->keys = zipf_create(settings->keys, settings->skew, &run->arena);
+    }
+    return &cache->cache->keys;
 }
 
 static bool is_down(const struct component *cache) {
@@ -173,7 +181,7 @@ EVENT_HOT struct task *cache_step(struct run *run, struct task *task) {
     struct component *cache = task->op->target;
     const struct context *context = task->scope.context;
     struct cache_table *table = table_of(run, cache, context->host);
-    int key = zipf_draw(&cache->cache->keys, random_bits(context->user_key, cache->key));
+    int key = zipf_draw(keys_of(run, cache), random_bits(context->user_key, cache->key));
     bool hits = !is_down(cache) &&
                 cache_entry_serves(cache_table_find(table, key), horizon_of(run, cache, 0));
     record_cache_use(&run->recorder, scope_origin(run, &task->scope), cache->watch,
