@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/chart_file.h"
+#include "cli/findings.h"
 #include "cli/log_options.h"
 #include "cli/options.h"
 #include "cli/table_text.h"
@@ -144,7 +144,7 @@ static void present(struct invocation *invocation, const struct call_log *log,
     g_autofree char *name = g_path_get_basename(piped ? "the log" : invocation->arguments[0]);
     const char *folder = options_folder(invocation, piped ? "log" : name, "");
     struct figure figure = replay_figure(name, log, replays, count, &invocation->arena);
-    if (*folder && chart_file_write(&figure, folder, &invocation->diagnostics) && !csv) {
+    if (*folder && findings_write(invocation, folder, NULL, figure) && !csv) {
         terminal_say(&invocation->terminal, TONE_PLAIN, "Timeline: %s/replay.png and replay.svg\n",
                      folder);
     }

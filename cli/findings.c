@@ -39,13 +39,14 @@ bool findings_check(struct invocation *invocation, const char *folder, const cha
     return staging_check(folder, &files, names, &invocation->diagnostics);
 }
 
-bool findings_publish(struct invocation *invocation, const char *folder, const GString *json,
-                      struct figure chart) {
+bool findings_write(struct invocation *invocation, const char *folder, const GString *json,
+                    struct figure chart) {
     struct diagnostics *diagnostics = &invocation->diagnostics;
     struct file_set files = files_of(invocation);
     struct staging *staging = staging_open(folder, diagnostics);
-    bool written = staging && output_save(staging_path(staging),
-                                          file_named(invocation, NULL, "json"), json, diagnostics);
+    bool written =
+        staging && (!json || output_save(staging_path(staging),
+                                         file_named(invocation, NULL, "json"), json, diagnostics));
     if (written && !option_given(invocation, "no-plots")) {
         struct typesetter *typesetter = typesetter_create();
         written = figure_write(&chart, typesetter, staging_path(staging), diagnostics);
@@ -53,6 +54,12 @@ bool findings_publish(struct invocation *invocation, const char *folder, const G
     }
     written = written && staging_publish(staging, &files, diagnostics);
     staging_close(staging);
+    return written;
+}
+
+bool findings_publish(struct invocation *invocation, const char *folder, const GString *json,
+                      struct figure chart) {
+    bool written = findings_write(invocation, folder, json, chart);
     if (written && option_given(invocation, "json")) {
         fputs(json->str, stdout);
     }

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/chart_file.h"
+#include "cli/findings.h"
 #include "cli/log_options.h"
 #include "cli/options.h"
 #include "cli/progress.h"
@@ -133,7 +133,7 @@ static void draw(struct invocation *invocation, const struct system *system,
     const char *folder =
         options_folder(invocation, *name && *name != '-' ? name : "traces", "-fit");
     struct figure figure = fit_figure(system, test, &invocation->arena);
-    if (*folder && chart_file_write(&figure, folder, &invocation->diagnostics)) {
+    if (*folder && findings_write(invocation, folder, NULL, figure)) {
         terminal_say(terminal, TONE_PLAIN, "\n");
         terminal_say(terminal, TONE_PLAIN, "Chart: %s/fit.png and fit.svg\n", folder);
     }

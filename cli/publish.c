@@ -1,14 +1,19 @@
 #include "cli/publish.h"
 
+#include <errno.h>
+#include <glib.h>
+#include <stdbool.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "cli/document.h"
 #include "cli/summary.h"
 #include "lab/results/input.h"
 #include "lab/results/output.h"
 #include "lab/results/replications_file.h"
 #include "lab/results/results_write.h"
 #include "lab/results/staging.h"
+#include "lab/spec/diagnostics.h"
 #include "lab/study/incidents.h"
 #include "plots/report/report.h"
 
@@ -24,6 +29,67 @@ static bool is_of_results(const char *folder, const char *name) {
 static const struct file_set publish_results = {".halfopen-results", NULL, is_of_results};
 const struct file_set publish_report = {".halfopen-results", results_files, is_of_results};
 
+/* Opening /dev/stdout anew would write over what the shell has sent to the same file. */
+static FILE *standard_stream(const char *file) {
+    FILE *streams[] = {stdout, stderr};
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+        struct stat named, open;
+        if (stat(file, &named) == 0 && fstat(fileno(streams[i]), &open) == 0 &&
+            named.st_dev == open.st_dev && named.st_ino == open.st_ino) {
+            return streams[i];
+        }
+    }
+    return NULL;
+}
+
+static bool has_text(const char *file) {
+    struct stat status;
+    return stat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+/* Given an `opening`, a file that is there already must be empty or begin so, as the sign that
+ * halfopen wrote it. */
+static bool can_write(const char *file, const char *option, const char *opening,
+                      struct diagnostics *diagnostics) {
+    if (!file || standard_stream(file)) {
+        return true;
+    }
+    if (g_file_test(file, G_FILE_TEST_IS_DIR)) {
+        return output_fail(diagnostics, file, EISDIR);
+    }
+    if (opening && has_text(file) && !input_opens_with("", file, opening)) {
+        return output_refuse(diagnostics, file, option);
+    }
+    if (g_file_test(file, G_FILE_TEST_EXISTS)) {
+        return access(file, W_OK) == 0 || output_fail(diagnostics, file, errno);
+    }
+    g_autofree char *folder = g_path_get_dirname(file);
+    return staging_check(folder, NULL, NULL, diagnostics);
+}
+
+static bool write_through(const char *file, const char *mode, const char *before,
+                          const GString *text, struct diagnostics *diagnostics) {
+    FILE *standard = standard_stream(file);
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_mkdir_with_parents(folder, 0777);
+    FILE *stream = standard ? fdopen(dup(fileno(standard)), "wb") : fopen(file, mode);
+    struct output output = {stream, file, stream ? 0 : errno};
+    output_text(&output, before);
+    output_bytes(&output, text->str, text->len);
+    return output_close(&output, diagnostics);
+}
+
+/* A plain file is replaced whole. A pipe or a device, such as /dev/stdout, is written to. */
+static bool replace_file(const char *file, const GString *text, struct diagnostics *diagnostics) {
+    g_autofree char *real = realpath(file, NULL);
+    g_autofree char *folder = g_path_get_dirname(real ? real : file);
+    if (real && has_text(real) && !standard_stream(file) && access(folder, W_OK) == 0) {
+        return g_file_set_contents(real, text->str, (gssize)text->len, NULL) ||
+               output_fail(diagnostics, file, errno);
+    }
+    return write_through(file, "wb", "", text, diagnostics);
+}
+
 /* `--markdown *.yaml`, with the option's own file forgotten, must not spoil the first of them. */
 static bool check_document(struct invocation *invocation, const char *option, const char *opening) {
     const char *file = option_text(invocation, option + strlen("--"), NULL);
@@ -36,7 +102,7 @@ static bool check_document(struct invocation *invocation, const char *option, co
             invocation, "%s takes the file to write, and %s is named like an experiment or data",
             option, file);
     }
-    return document_check(file, option, opening, &invocation->diagnostics);
+    return can_write(file, option, opening, &invocation->diagnostics);
 }
 
 bool publish_check(struct invocation *invocation, const char *const *folders, int count,
@@ -74,8 +140,9 @@ bool publish_documents(struct invocation *invocation, const struct results *cons
     if (markdown) {
         summary_append_markdown(text, results, count);
     }
-    return (!junit || document_replace(junit, xml, &invocation->diagnostics)) &&
-           (!markdown || document_append(markdown, text, &invocation->diagnostics));
+    return (!junit || replace_file(junit, xml, &invocation->diagnostics)) &&
+           (!markdown || write_through(markdown, "ab", has_text(markdown) ? "\n\n" : "", text,
+                                       &invocation->diagnostics));
 }
 
 bool publish_files(struct invocation *invocation, const struct results *const *results,

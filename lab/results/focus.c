@@ -35,9 +35,9 @@ const struct thing *pool_of(const struct scenario *scenario, const struct thing 
 }
 
 const bool *things_reached(const struct scenario *scenario, const struct thing *from,
-                           struct arena *arena) {
+                           unsigned kinds, struct arena *arena) {
     return from ? links_follow(scenario, links_of(scenario, arena), (int)(from - scenario->things),
-                               ~(unsigned)LINK_CROWDS, LINKS_FORWARD, arena)
+                               kinds, LINKS_FORWARD, arena)
                 : ARENA_NEW(arena, bool, scenario->thing_count);
 }
 
@@ -124,7 +124,7 @@ static double subject_score(const struct casting *casting, const struct member *
         return NAN;
     }
     const struct scenario *scenario = member->setup.scenario;
-    const bool *reached = things_reached(scenario, thing, casting->arena);
+    const bool *reached = things_reached(scenario, thing, LINKS_OF_USE, casting->arena);
     bool meets_faults = false, meets_named = false, meets_varied = false;
     for (int i = 0; i < scenario->thing_count; i++) {
         meets_faults = meets_faults || (reached[i] && scenario->things[i].fault_count);
@@ -143,7 +143,7 @@ static bool serves_lead(const struct casting *casting, const struct scenario *sc
                         const struct thing *thing) {
     const struct names *subjects = &casting->scene->subjects;
     const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
-    return things_reached(scenario, lead, casting->arena)[thing - scenario->things];
+    return things_reached(scenario, lead, LINKS_OF_USE, casting->arena)[thing - scenario->things];
 }
 
 static double callee_score(const struct casting *casting, const struct member *member,

@@ -6,6 +6,9 @@
 #include "lab/results/results.h"
 #include "lab/spec/links.h"
 
+/* By which a thing runs in another, or through any steps comes to use it. */
+#define LINKS_OF_USE (~(unsigned)LINK_CROWDS)
+
 enum { MOST_SCENES = 6, MOST_NAMES = 3 };
 
 /* A named point under a condition. */
@@ -63,8 +66,8 @@ bool scene_has_check(const struct scene *scene, const struct results *results,
 /* The pool that runs a flow or a job, or null. */
 const struct thing *pool_of(const struct scenario *scenario, const struct thing *thing);
 
-/* For each thing, whether `from` runs in it, or through any steps comes to use it. */
+/* For each thing, whether links of those kinds lead to it from `from`, which may be null. */
 const bool *things_reached(const struct scenario *scenario, const struct thing *from,
-                           struct arena *arena);
+                           unsigned kinds, struct arena *arena);
 
 #endif

@@ -142,7 +142,7 @@ static unsigned callers_faults(const struct error_kinds *kinds) {
 
 /* A stack's file names kinds whether or not this experiment has them. */
 static const struct node *known_only(const struct place *list) {
-    const struct node *known = node_of(list->reader->arena, NODE_LIST, NULL, 0);
+    const struct node *known = &empty_list;
     for (int i = 0; i < list->node->count; i++) {
         const struct node *word = list->node->entries[i].value;
         if (!word->text || !can_name_kind(word->text) || node_is(word, "5xx") ||

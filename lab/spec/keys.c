@@ -114,16 +114,16 @@ static void match_entries(struct mapping *mapping) {
 /* Without libyaml, which would take most of a point's time here. */
 const struct node *key_default(const struct key *key, struct arena *arena) {
     if (key->fallback[0] == '{') {
-        return node_of(arena, NODE_MAP, NULL, 0);
+        return &empty_map;
     }
     if (key->fallback[0] != '[') {
         return node_scalar(arena, key->fallback);
     }
-    const struct node *list = node_of(arena, NODE_LIST, NULL, 0);
+    const struct node *list = &empty_list;
     char *rest = NULL;
     for (char *word = strtok_r(arena_string(arena, key->fallback), "[, ]", &rest); word;
          word = strtok_r(NULL, "[, ]", &rest)) {
-        list = node_with(arena, list, -1, (struct entry){.value = node_scalar(arena, word)});
+        list = node_put(arena, list, NULL, node_scalar(arena, word));
     }
     return list;
 }

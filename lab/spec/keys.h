@@ -41,11 +41,11 @@ struct key {
     const char *fallback;
     const char *help;
     unsigned flags;
+    unsigned things;               /* that it may name, as bits 1 << kind */
     double lowest, highest;        /* of a count or a number; a `highest` of 0 sets no bound */
     const char *const *choices;    /* in the order of the enum, then a null */
     const struct key_table *table; /* of a nested mapping */
     sim_time bare_time;            /* if it is not the table's */
-    unsigned things;               /* that it may name, as bits 1 << kind */
 };
 
 /* How a library's configuration writes a time. */

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <string.h>
 
+const struct node empty_map = {.kind = NODE_MAP}, empty_list = {.kind = NODE_LIST};
+
 const struct node *node_scalar(struct arena *arena, const char *text) {
     return node_quantity(arena, text, (struct quantity){QUANTITY_NONE, 0});
 }
@@ -31,6 +33,12 @@ const struct node *node_with(struct arena *arena, const struct node *node, int i
         entries[i] = i == index ? entry : node->entries[i];
     }
     return node_of(arena, node->kind, entries, count);
+}
+
+const struct node *node_put(struct arena *arena, const struct node *node, const char *key,
+                            const struct node *value) {
+    return node_with(arena, node, key ? node_find(node, key) : -1,
+                     (struct entry){key, .value = value});
 }
 
 const struct node *node_without(struct arena *arena, const struct node *node, int index) {

@@ -30,6 +30,8 @@ struct node {
     struct quantity quantity; /* only among the settings in force */
 };
 
+extern const struct node empty_map, empty_list;
+
 /* These keep the pointers that they are given. */
 const struct node *node_scalar(struct arena *arena, const char *text);
 const struct node *node_quantity(struct arena *arena, const char *text, struct quantity quantity);
@@ -39,6 +41,10 @@ const struct node *node_of(struct arena *arena, enum node_kind kind, const struc
 /* A copy with that entry at `index`; for -1, after the last. */
 const struct node *node_with(struct arena *arena, const struct node *node, int index,
                              struct entry entry);
+
+/* A copy with that value under the key; for a null key, after the last entry. */
+const struct node *node_put(struct arena *arena, const struct node *node, const char *key,
+                            const struct node *value);
 
 const struct node *node_without(struct arena *arena, const struct node *node, int index);
 

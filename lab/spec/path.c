@@ -169,7 +169,7 @@ static const struct node *set_in(const struct place *change, const char *key,
                                  const struct node *node, const char *path, bool loosely) {
     struct arena *arena = change->reader->arena;
     if (node_is_nothing(node)) {
-        node = node_of(arena, holds_list(key) ? NODE_LIST : NODE_MAP, NULL, 0);
+        node = holds_list(key) ? &empty_list : &empty_map;
     }
     if (node->kind == NODE_SCALAR) {
         return place_fail(change, "%s is %s, which has no part %s; set %s whole",

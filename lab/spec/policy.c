@@ -193,12 +193,12 @@ static const struct node *fill(const struct place *policy, const struct node *ma
     int index = node_find_loosely(map, setting.key);
     struct entry entry = index < 0 ? setting : map->entries[index];
     if (index < 0 && dot) {
-        entry.value = node_of(arena, NODE_MAP, NULL, 0);
+        entry.value = &empty_map;
     }
     if (dot && entry.value->text && !strcmp(entry.key, "bulkhead") &&
         !node_is_nothing(entry.value)) {
         struct entry most = {"max", entry.origin, entry.value};
-        entry.value = node_with(arena, node_of(arena, NODE_MAP, NULL, 0), 0, most);
+        entry.value = node_with(arena, &empty_map, 0, most);
     }
     if (index >= 0 && (!dot || stands_alone(&entry))) {
         bool from_another = entry.origin.imported && entry.value->kind != NODE_MAP;
@@ -440,14 +440,14 @@ sim_time policy_time_step(const struct policy_import *policy) {
 }
 
 const char *policies_to_text(const struct policy_imports *policies, struct arena *arena) {
-    const struct node *list = node_of(arena, NODE_LIST, NULL, 0);
+    const struct node *list = &empty_list;
     for (const struct policy_import *policy = policies->first; policy; policy = policy->next) {
-        struct entry parts[] = {{"on", .value = node_scalar(arena, policy->owner)},
-                                {"policy", .value = policy->written},
-                                {"record", .value = policy->record}};
-        const struct node *whole =
-            node_of(arena, NODE_MAP, arena_copy(arena, parts, 3, sizeof *parts), 3);
-        list = policy->record ? node_with(arena, list, -1, (struct entry){.value = whole}) : list;
+        if (policy->record) {
+            const struct node *whole =
+                node_put(arena, &empty_map, "on", node_scalar(arena, policy->owner));
+            whole = node_put(arena, whole, "policy", policy->written);
+            list = node_put(arena, list, NULL, node_put(arena, whole, "record", policy->record));
+        }
     }
     return list->count ? arena_printf(arena, RECORDS_MARK "%s", node_to_yaml(list, arena)) : "";
 }

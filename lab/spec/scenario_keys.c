@@ -72,7 +72,7 @@ static const struct node *read_phases(const struct place *place, const struct ke
                                       void *field) {
     struct scenario *scenario = field;
     if (node_is_nothing(place->node)) {
-        return node_of(place->reader->arena, NODE_MAP, NULL, 0);
+        return &empty_map;
     }
     if (!place_expect(place, NODE_MAP, "a mapping, such as {afterwards: 10m..15m}") ||
         !place_at_most(place, MAX_PHASES, "phases")) {
@@ -137,12 +137,11 @@ const struct key_table run_keys = {"run", "the run",
 
 static const struct node *read_thing(struct place place, const struct key_table *table,
                                      struct thing *thing) {
-    struct arena *arena = place.reader->arena;
-    const struct node *empty = node_of(arena, NODE_MAP, NULL, 0);
     if (node_is(place.node, "")) {
-        place.node = empty;
+        place.node = &empty_map;
     } else if (node_is(place.node, "none")) {
-        place.node = node_with(arena, empty, 0, (struct entry){"rate", place.origin, place.node});
+        place.node = node_with(place.reader->arena, &empty_map, 0,
+                               (struct entry){"rate", place.origin, place.node});
     }
     return keys_read(&place, table, thing);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/suggest.h"
 #include "lab/spec/yaml_tree.h"
 
@@ -29,23 +30,16 @@ const struct stack *stack_named(const char *name, const char **hint, struct aren
 static struct config config_as(const struct stack *stack, const struct config_file *const *files,
                                int count, const struct policy_request *request,
                                struct arena *arena) {
-    struct stack_reading reading = reading_begin(stack, request, NULL, arena);
+    struct stack_reading reading = {stack, request, .arena = arena};
     if (stack->gather) {
         stack->gather(&reading, files, count);
     } else {
         reading.root = item_of_documents(files, count, arena);
     }
-    g_autoptr(GArray) names = g_array_new(false, false, sizeof(struct policy_name));
-    stack->list(&reading, names);
-    struct config config = {stack,
-                            reading.root,
-                            (int)reading.findings->len,
-                            arena_copy(arena, reading.findings->data, reading.findings->len,
-                                       sizeof(struct stack_finding)),
-                            (int)names->len,
-                            arena_copy(arena, names->data, names->len, sizeof(struct policy_name))};
-    reading_end(&reading);
-    return config;
+    stack->list(&reading);
+    return (struct config){
+        stack,        reading.root, reading.finding_count, reading.findings, reading.name_count,
+        reading.names};
 }
 
 struct config config_of_files(const struct config_file *const *files, int count,
@@ -107,16 +101,20 @@ static int rank_of(const struct setting *setting) {
     return found ? 2 * (int)(found - order) + !leads : -1;
 }
 
-static int by_rank(const void *a, const void *b) {
+static int by_rank(const void *a, const void *b, void *unused) {
+    (void)unused;
     return rank_of(a) - rank_of(b);
 }
 
 bool config_read(const struct config *config, const struct policy_request *request,
                  struct stack_reading *reading, struct arena *arena) {
-    *reading = reading_begin(config->stack, request, config->root, arena);
-    g_array_append_vals(reading->findings, config->findings, (unsigned)config->finding_count);
+    *reading = (struct stack_reading){config->stack, request, config->root, .arena = arena};
+    for (int i = 0; i < config->finding_count; i++) {
+        APPEND(arena, reading->findings, reading->finding_count, config->findings[i]);
+    }
     bool found = config->stack->read(reading);
-    g_array_sort(reading->settings, by_rank);
+    g_qsort_with_data(reading->settings, reading->setting_count, sizeof *reading->settings, by_rank,
+                      NULL);
     return found;
 }
 
@@ -150,9 +148,8 @@ static bool complain(const struct place *place, const struct stack_reading *read
     struct arena *arena = reading->arena;
     struct reader *reader = place->reader;
     int errors = reader->errors;
-    for (unsigned i = 0; i < reading->findings->len; i++) {
-        const struct stack_finding *finding =
-            &g_array_index(reading->findings, struct stack_finding, i);
+    for (int i = 0; i < reading->finding_count; i++) {
+        const struct stack_finding *finding = &reading->findings[i];
         const struct item *item = finding->item;
         bool unsupported = finding->severity == FINDING_UNSUPPORTED;
         if (finding->severity < FINDING_UNSUPPORTED || (unsupported && is_ignored(reading, item))) {
@@ -172,21 +169,14 @@ static bool complain(const struct place *place, const struct stack_reading *read
 
 static const struct node *pair_of(const struct node *first, const char *second,
                                   struct arena *arena) {
-    struct entry *entries = ARENA_NEW(arena, struct entry, 2);
-    entries[0].value = first;
-    entries[1].value = node_scalar(arena, yaml_tree_tame(arena_string(arena, second)));
-    return node_of(arena, NODE_LIST, entries, 2);
+    return node_put(arena, node_put(arena, &empty_list, NULL, first), NULL,
+                    node_scalar(arena, yaml_tree_tame(arena_string(arena, second))));
 }
 
-static const struct node *with_entry(const struct node *node, const char *key,
-                                     const struct node *value, struct arena *arena) {
-    return node_with(arena, node, node->count, (struct entry){key, .value = value});
-}
-
-const char *finding_text(const struct stack_reading *reading, unsigned index) {
-    const struct stack_finding *findings = (const struct stack_finding *)reading->findings->data;
+const char *finding_text(const struct stack_reading *reading, int index) {
+    const struct stack_finding *findings = reading->findings;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (unsigned i = 0; i < reading->findings->len; i++) {
+    for (int i = 0; i < reading->finding_count; i++) {
         const struct item *item = findings[i].item;
         if (strcmp(findings[i].message, findings[index].message) != 0) {
             continue;
@@ -204,14 +194,13 @@ const char *finding_text(const struct stack_reading *reading, unsigned index) {
 }
 
 static const struct node *notes_of(const struct stack_reading *reading, struct arena *arena) {
-    const struct node *notes = node_of(arena, NODE_LIST, NULL, 0);
-    for (unsigned i = 0; i < reading->findings->len; i++) {
-        const struct stack_finding *finding =
-            &g_array_index(reading->findings, struct stack_finding, i);
+    const struct node *notes = &empty_list;
+    for (int i = 0; i < reading->finding_count; i++) {
+        const struct stack_finding *finding = &reading->findings[i];
         const char *text = finding->severity <= FINDING_TRAP ? finding_text(reading, i) : NULL;
         if (text) {
             const struct node *key = node_scalar(arena, finding->key ? finding->key : "policy");
-            notes = with_entry(notes, NULL, pair_of(key, text, arena), arena);
+            notes = node_put(arena, notes, NULL, pair_of(key, text, arena));
         }
     }
     return notes;
@@ -222,25 +211,22 @@ const struct node *config_record(const struct place *place, const struct stack_r
     if (complain(place, reading)) {
         return NULL;
     }
-    const struct node *settings = node_of(arena, NODE_MAP, NULL, 0);
-    for (unsigned i = 0; i < reading->settings->len; i++) {
-        const struct setting *setting = &g_array_index(reading->settings, struct setting, i);
-        settings = with_entry(
-            settings, setting->key,
-            pair_of(setting->node, arena_printf(arena, "from %s", setting_source(reading, setting)),
-                    arena),
-            arena);
+    const struct node *settings = &empty_map;
+    for (int i = 0; i < reading->setting_count; i++) {
+        const struct setting *setting = &reading->settings[i];
+        const char *source = arena_printf(arena, "from %s", setting_source(reading, setting));
+        settings = node_put(arena, settings, setting->key, pair_of(setting->node, source, arena));
     }
     const char *const facts[][2] = {{"stack", reading->stack->name},
                                     {"step", format_time(reading->stack->time_step, arena)},
                                     {"jobs", reading->stack == &stack_laravel ? "true" : NULL},
                                     {"outside", reading->outside}};
-    const struct node *record = node_of(arena, NODE_MAP, NULL, 0);
+    const struct node *record = &empty_map;
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        record = facts[i][1]
-                     ? with_entry(record, facts[i][0], node_scalar(arena, facts[i][1]), arena)
-                     : record;
+        if (facts[i][1]) {
+            record = node_put(arena, record, facts[i][0], node_scalar(arena, facts[i][1]));
+        }
     }
-    record = with_entry(record, "settings", settings, arena);
-    return with_entry(record, "notes", notes_of(reading, arena), arena);
+    record = node_put(arena, record, "settings", settings);
+    return node_put(arena, record, "notes", notes_of(reading, arena));
 }

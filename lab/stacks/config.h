@@ -25,7 +25,7 @@ struct config config_of_files(const struct config_file *const *files, int count,
 struct config config_open(const struct place *place, const struct policy_request *request,
                           struct arena *arena);
 
-/* Reads the request's name. False if the files lack it; end the reading either way. */
+/* Reads the request's name. False if the files lack it. */
 bool config_read(const struct config *config, const struct policy_request *request,
                  struct stack_reading *reading, struct arena *arena);
 
@@ -37,7 +37,7 @@ const struct node *config_record(const struct place *place, const struct stack_r
 const char *setting_source(const struct stack_reading *reading, const struct setting *setting);
 
 /* With the settings and lines of all the findings that say the same; null for all but the first. */
-const char *finding_text(const struct stack_reading *reading, unsigned index);
+const char *finding_text(const struct stack_reading *reading, int index);
 
 /* What is wrong if no stack has a name in the files. */
 extern const char config_holds_nothing[];

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
 #include "lab/spec/file_bytes.h"
 #include "lab/spec/yaml_tree.h"
@@ -95,36 +96,29 @@ static struct entry property_of(const char *text, int line, struct arena *arena)
                           node_scalar(arena, unescaped(value, strlen(value), arena))};
 }
 
-static const struct node *node_of_array(enum node_kind kind, GArray *entries, struct arena *arena) {
-    return node_of(arena, kind,
-                   arena_copy(arena, entries->data, entries->len, sizeof(struct entry)),
-                   (int)entries->len);
-}
-
 static const struct node *properties_of(struct reader *reader, const char *at) {
-    g_autoptr(GArray) documents = g_array_new(false, false, sizeof(struct entry));
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    struct node documents = empty_list, properties = empty_map;
     g_autoptr(GString) joined = g_string_new(NULL);
     for (int line = 1, count = 0; *at;) {
         struct place place = {reader, .origin.line = line};
         at = join_lines(at, joined, &line);
         if (joined->len && !strchr("#!", *joined->str)) {
-            struct entry entry = property_of(joined->str, place.origin.line, reader->arena);
-            g_array_append_val(entries, entry);
+            APPEND(reader->arena, properties.entries, properties.count,
+                   property_of(joined->str, place.origin.line, reader->arena));
             count++;
         }
         if (count > MAX_FILE_VALUES) {
             return place_fail(&place, "too many properties; the limit is %d", MAX_FILE_VALUES);
         }
         bool ends = !*at || !strcmp(joined->str, "#---") || !strcmp(joined->str, "!---");
-        if (ends && entries->len) {
-            struct entry document = {NULL, g_array_index(entries, struct entry, 0).origin,
-                                     node_of_array(NODE_MAP, entries, reader->arena)};
-            g_array_append_val(documents, document);
-            g_array_set_size(entries, 0);
+        if (ends && properties.count) {
+            APPEND(reader->arena, documents.entries, documents.count,
+                   {NULL, properties.entries[0].origin,
+                    node_of(reader->arena, NODE_MAP, properties.entries, properties.count)});
+            properties = empty_map;
         }
     }
-    return node_of_array(NODE_LIST, documents, reader->arena);
+    return node_of(reader->arena, NODE_LIST, documents.entries, documents.count);
 }
 
 static enum config_syntax syntax_of(const char *name, const char *text) {

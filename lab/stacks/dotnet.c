@@ -130,20 +130,20 @@ static const char *name_of(const struct item *section, struct arena *arena) {
 }
 
 /* The code chooses a section's name, so it is known by its children. */
-static void list_within(struct stack_reading *reading, const struct item *item, GArray *names) {
+static void list_within(struct stack_reading *reading, const struct item *item) {
     const struct stack_key *fields = item->first ? fields_of(item) : NULL;
     if (fields) {
-        reading_list(names, name_of(item, reading->arena), NULL);
+        reading_list(reading, name_of(item, reading->arena), NULL);
     }
     ITEM_EACH(child, item) {
         if (fields != hedging_fields) {
-            list_within(reading, child, names);
+            list_within(reading, child);
         }
     }
 }
 
-static void list(struct stack_reading *reading, GArray *names) {
-    list_within(reading, reading->root, names);
+static void list(struct stack_reading *reading) {
+    list_within(reading, reading->root);
 }
 
 static struct item *section_named(struct stack_reading *reading, struct item *item) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/spelling.h"
 #include "lab/stacks/proxy.h"
 
@@ -144,19 +145,21 @@ static const char *route_name(const struct envoy_route *route, struct arena *are
 }
 
 struct inventory {
-    GArray *routes;
-    GPtrArray *clusters;
-    GPtrArray *filters; /* of connection managers that get their routes from elsewhere */
+    struct arena *arena;
+    int route_count, cluster_count, filter_count;
+    struct envoy_route *routes;
+    struct item **clusters;
+    struct item **filters; /* of connection managers that get their routes from elsewhere */
 };
 
 static void inventory_host(struct inventory *inventory, struct item *host) {
     int position = 0;
     ITEM_EACH(item, item_child(host, "routes")) {
         struct envoy_route route = {item_text(item, "route.cluster"), position++, item, host};
-        g_array_append_val(inventory->routes, route);
+        APPEND(inventory->arena, inventory->routes, inventory->route_count, route);
         ITEM_EACH(weighted, item_find(item, "route.weighted_clusters.clusters")) {
             route.cluster = item_text(weighted, "name");
-            g_array_append_val(inventory->routes, route);
+            APPEND(inventory->arena, inventory->routes, inventory->route_count, route);
         }
     }
 }
@@ -171,9 +174,9 @@ static void inventory_within(struct inventory *inventory, struct item *item) {
         inventory_host(inventory, item);
     } else if ((has_key(list, "clusters") && has_key(list->parent, "static_resources")) ||
                g_str_has_suffix(item_text(item, "@type"), ".Cluster")) {
-        g_ptr_array_add(inventory->clusters, item);
+        APPEND(inventory->arena, inventory->clusters, inventory->cluster_count, item);
     } else if (has_key(item, "http_filters") && !item_child(list, "route_config")) {
-        g_ptr_array_add(inventory->filters, item);
+        APPEND(inventory->arena, inventory->filters, inventory->filter_count, item);
     } else {
         ITEM_EACH(child, item) {
             inventory_within(inventory, child);
@@ -181,29 +184,16 @@ static void inventory_within(struct inventory *inventory, struct item *item) {
     }
 }
 
-static struct inventory inventory_of(struct stack_reading *reading) {
-    struct inventory inventory = {g_array_new(false, false, sizeof(struct envoy_route)),
-                                  g_ptr_array_new(), g_ptr_array_new()};
+static void list(struct stack_reading *reading) {
+    struct inventory inventory = {.arena = reading->arena};
     inventory_within(&inventory, reading->root);
-    return inventory;
-}
-
-static void inventory_free(struct inventory *inventory) {
-    g_array_unref(inventory->routes);
-    g_ptr_array_unref(inventory->clusters);
-    g_ptr_array_unref(inventory->filters);
-}
-
-static void list(struct stack_reading *reading, GArray *names) {
-    struct inventory inventory = inventory_of(reading);
-    for (unsigned i = 0; i < inventory.routes->len; i++) {
-        const struct envoy_route *route = &g_array_index(inventory.routes, struct envoy_route, i);
-        reading_list(names, route->cluster, route_name(route, reading->arena));
+    for (int i = 0; i < inventory.route_count; i++) {
+        const struct envoy_route *route = &inventory.routes[i];
+        reading_list(reading, route->cluster, route_name(route, reading->arena));
     }
-    for (unsigned i = 0; i < inventory.clusters->len; i++) {
-        reading_list(names, item_text(inventory.clusters->pdata[i], "name"), NULL);
+    for (int i = 0; i < inventory.cluster_count; i++) {
+        reading_list(reading, item_text(inventory.clusters[i], "name"), NULL);
     }
-    inventory_free(&inventory);
 }
 
 static void check_filters(struct stack_reading *reading, const struct item *filters) {
@@ -219,23 +209,17 @@ static void check_filters(struct stack_reading *reading, const struct item *filt
 }
 
 /* A route's policy replaces that of its virtual host whole. */
-static struct item *policy_of(struct stack_reading *reading, struct item *action,
-                              const struct item *host, const char *key) {
-    struct item *inherited = item_child(action, key) ? NULL : item_child(host, key);
-    return inherited ? inherited : item_reach(action, key, reading->arena);
-}
-
 static void read_route(struct stack_reading *reading, struct item *action,
                        const struct item *host) {
-    struct item *policy = policy_of(reading, action, host, "retry_policy");
+    struct item *policy = item_inherit(action, host, "retry_policy", reading->arena);
     struct value *values = ARENA_NEW(reading->arena, struct value, ROUTE_ROWS);
     values[ROUTE_TIMEOUT] = *reading_take(reading, action, action_fields);
     const struct value *retry = reading_take(reading, policy, retry_fields);
     memcpy(values + 1, retry, (ROUTE_ROWS - 1) * sizeof *values);
     struct proxy_route route = {values, &retry[MAX_INTERVAL], retry[STATUS_CODES].words,
                                 .retries = *values[ROUTE_RETRY_ON].words};
-    route.hedges =
-        reading_take(reading, policy_of(reading, action, host, "hedge_policy"), hedge_fields)->on;
+    struct item *hedging = item_inherit(action, host, "hedge_policy", reading->arena);
+    route.hedges = reading_take(reading, hedging, hedge_fields)->on;
     ITEM_EACH(predicate, item_child(policy, "retry_host_predicate")) {
         route.elsewhere |= g_str_has_suffix(item_text(predicate, "name"), "previous_hosts");
     }
@@ -394,8 +378,8 @@ static void read_cluster(struct stack_reading *reading, struct item *cluster, bo
 static struct envoy_route find_route(struct stack_reading *reading,
                                      const struct inventory *inventory) {
     const char *wanted = reading->request->route;
-    for (unsigned i = 0; i < inventory->routes->len; i++) {
-        struct envoy_route route = g_array_index(inventory->routes, struct envoy_route, i);
+    for (int i = 0; i < inventory->route_count; i++) {
+        struct envoy_route route = inventory->routes[i];
         if (!strcmp(route.cluster, reading->request->name) &&
             (!wanted || !strcmp(wanted, route_name(&route, reading->arena)) ||
              !strcmp(wanted, item_text(route.item, "name")))) {
@@ -407,8 +391,8 @@ static struct envoy_route find_route(struct stack_reading *reading,
 
 static struct item *find_cluster(struct stack_reading *reading, const struct inventory *inventory) {
     struct item *found = NULL;
-    for (unsigned i = 0; i < inventory->clusters->len; i++) {
-        struct item *cluster = inventory->clusters->pdata[i];
+    for (int i = 0; i < inventory->cluster_count; i++) {
+        struct item *cluster = inventory->clusters[i];
         if (strcmp(item_text(cluster, "name"), reading->request->name) != 0) {
             continue;
         }
@@ -425,13 +409,14 @@ static void check_route_filters(struct stack_reading *reading, const struct inve
                                 struct envoy_route route) {
     const struct item *manager = route.host->parent->parent->parent;
     check_filters(reading, item_child(manager, "http_filters"));
-    for (unsigned i = 0; !item_child(manager, "http_filters") && i < inventory->filters->len; i++) {
-        check_filters(reading, inventory->filters->pdata[i]);
+    for (int i = 0; !item_child(manager, "http_filters") && i < inventory->filter_count; i++) {
+        check_filters(reading, inventory->filters[i]);
     }
 }
 
 static bool read_name(struct stack_reading *reading) {
-    struct inventory inventory = inventory_of(reading);
+    struct inventory inventory = {.arena = reading->arena};
+    inventory_within(&inventory, reading->root);
     struct envoy_route route = find_route(reading, &inventory);
     struct item *cluster = find_cluster(reading, &inventory);
     bool found = route.item || (cluster && !reading->request->route);
@@ -453,7 +438,6 @@ static bool read_name(struct stack_reading *reading) {
         read_cluster(reading, cluster ? cluster : item_nowhere(route.item, reading->arena),
                      names_match_loosely(item_text(action, "priority"), "HIGH"));
     }
-    inventory_free(&inventory);
     return found;
 }
 

@@ -54,7 +54,6 @@ static const struct node *read_policy(const struct place *place,
             fail_name(place, &config, request);
         }
         record = record && found ? node_copy(record, place->reader->arena) : NULL;
-        reading_end(&reading);
     }
     return record;
 }

@@ -73,14 +73,14 @@ static struct item *config_of(const struct stack_reading *reading) {
     return last;
 }
 
-static void list(struct stack_reading *reading, GArray *names) {
+static void list(struct stack_reading *reading) {
     ITEM_EACH(entry, item_child(config_of(reading), "methodConfig")) {
         ITEM_EACH(name, item_child(entry, "name")) {
-            reading_list(names, name_of(name, reading->arena), NULL);
+            reading_list(reading, name_of(name, reading->arena), NULL);
         }
     }
-    if (!names->len && config_of(reading)) {
-        reading_list(names, "*/*", NULL);
+    if (!reading->name_count && config_of(reading)) {
+        reading_list(reading, "*/*", NULL);
     }
 }
 

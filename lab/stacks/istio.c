@@ -1,6 +1,7 @@
 /* Istio's VirtualServices and DestinationRules, as the sidecar of a caller gets them. */
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/stacks/proxy.h"
 
 #define UNSET_AT_0 .flags = (FIELD_ZERO_IS_UNSET | FIELD_LISTED)
@@ -93,20 +94,21 @@ static const char *parse_duration(const char *text, sim_time *time) {
     return read ? NULL : "a time with its unit, such as 1.5s";
 }
 
-/* The resources of a kind, also those in a List. */
-static GPtrArray *resources(const struct stack_reading *reading, const char *kind) {
-    GPtrArray *found = g_ptr_array_new();
+/* The resources of a kind, also those in a List. It ends with a null. */
+static struct item **resources(const struct stack_reading *reading, const char *kind) {
+    struct item **found = NULL;
+    int count = 0;
     ITEM_EACH(document, reading->root) {
         if (!strcmp(item_text(document, "kind"), kind)) {
-            g_ptr_array_add(found, document);
+            APPEND(reading->arena, found, count, document);
         }
         ITEM_EACH(entry, item_child(document, "items")) {
             if (!strcmp(item_text(entry, "kind"), kind)) {
-                g_ptr_array_add(found, entry);
+                APPEND(reading->arena, found, count, entry);
             }
         }
     }
-    return found;
+    return APPEND(reading->arena, found, count, NULL);
 }
 
 /* A short name is a service in its resource's namespace, which the file may leave open. */
@@ -139,26 +141,24 @@ static const char *route_name(const struct item *service, int position, struct a
     return arena_printf(arena, "%s/%d", item_text(service, "metadata.name"), position);
 }
 
-static void list(struct stack_reading *reading, GArray *names) {
+static void list(struct stack_reading *reading) {
     struct arena *arena = reading->arena;
-    g_autoptr(GPtrArray) services = resources(reading, "VirtualService");
-    g_autoptr(GPtrArray) rules = resources(reading, "DestinationRule");
-    for (unsigned i = 0; i < services->len; i++) {
+    for (struct item **service = resources(reading, "VirtualService"); *service; service++) {
         int position = 0;
-        ITEM_EACH(route, item_find(services->pdata[i], "spec.http")) {
-            const char *name = route_name(services->pdata[i], position++, arena);
+        ITEM_EACH(route, item_find(*service, "spec.http")) {
+            const char *name = route_name(*service, position++, arena);
             ITEM_EACH(to, item_child(route, "route")) {
                 const char *host = item_text(to, "destination.host");
-                reading_list(names, name_of(host, item_text(to, "destination.subset"), arena),
+                reading_list(reading, name_of(host, item_text(to, "destination.subset"), arena),
                              name);
             }
         }
     }
-    for (unsigned i = 0; i < rules->len; i++) {
-        const char *host = item_text(rules->pdata[i], "spec.host");
-        reading_list(names, host, NULL);
-        ITEM_EACH(subset, item_find(rules->pdata[i], "spec.subsets")) {
-            reading_list(names, name_of(host, item_text(subset, "name"), arena), NULL);
+    for (struct item **rule = resources(reading, "DestinationRule"); *rule; rule++) {
+        const char *host = item_text(*rule, "spec.host");
+        reading_list(reading, host, NULL);
+        ITEM_EACH(subset, item_find(*rule, "spec.subsets")) {
+            reading_list(reading, name_of(host, item_text(subset, "name"), arena), NULL);
         }
     }
 }
@@ -166,20 +166,18 @@ static void list(struct stack_reading *reading, GArray *names) {
 /* The first route to the target. Without `exact`, one to any subset of the host will do. */
 static struct item *find_route(struct stack_reading *reading, struct destination *target,
                                bool exact) {
-    g_autoptr(GPtrArray) services = resources(reading, "VirtualService");
     const char *wanted = reading->request->route;
-    for (unsigned i = 0; i < services->len; i++) {
-        const struct item *service = services->pdata[i];
+    for (struct item **service = resources(reading, "VirtualService"); *service; service++) {
         int position = 0;
-        ITEM_EACH(route, item_find(service, "spec.http")) {
-            const char *name = wanted ? route_name(service, position++, reading->arena) : "";
+        ITEM_EACH(route, item_find(*service, "spec.http")) {
+            const char *name = wanted ? route_name(*service, position++, reading->arena) : "";
             if (wanted && strcmp(wanted, name) != 0 &&
                 strcmp(wanted, item_text(route, "name")) != 0) {
                 continue;
             }
             ITEM_EACH(to, item_child(route, "route")) {
                 const char *host =
-                    full_host(item_text(to, "destination.host"), service, reading->arena);
+                    full_host(item_text(to, "destination.host"), *service, reading->arena);
                 if (same_host(host, target->host) &&
                     (!exact || !strcmp(item_text(to, "destination.subset"), target->subset))) {
                     target->port =
@@ -194,13 +192,11 @@ static struct item *find_route(struct stack_reading *reading, struct destination
 
 /* The rule for the host itself, or else the one with the longest wildcard. */
 static struct item *find_rule(struct stack_reading *reading, struct destination target) {
-    g_autoptr(GPtrArray) rules = resources(reading, "DestinationRule");
     struct item *best = NULL;
     size_t best_fit = 0;
-    for (unsigned i = 0; i < rules->len; i++) {
-        struct item *rule = rules->pdata[i];
-        const char *written = item_text(rule, "spec.host");
-        const char *host = full_host(written, rule, reading->arena);
+    for (struct item **rule = resources(reading, "DestinationRule"); *rule; rule++) {
+        const char *written = item_text(*rule, "spec.host");
+        const char *host = full_host(written, *rule, reading->arena);
         bool local = g_str_has_suffix(written, ".local") &&
                      g_str_has_suffix(".svc.cluster.local", written + 1);
         size_t fit = same_host(host, target.host) ? SIZE_MAX
@@ -208,10 +204,10 @@ static struct item *find_rule(struct stack_reading *reading, struct destination 
                          ? strlen(written)
                          : 0;
         if (fit == SIZE_MAX && best_fit == SIZE_MAX) {
-            reading_find(reading, FINDING_TRAP, item_find(rule, "spec.host"), NULL,
+            reading_find(reading, FINDING_TRAP, item_find(*rule, "spec.host"), NULL,
                          "a rule for this host comes earlier, and only that one is read");
         }
-        best = fit > best_fit ? rule : best;
+        best = fit > best_fit ? *rule : best;
         best_fit = MAX(fit, best_fit);
     }
     return best;
@@ -237,20 +233,11 @@ static struct item *for_port(struct stack_reading *reading, struct item *traffic
     return traffic;
 }
 
-/* A subset replaces each block that it writes, whole. */
-static struct item *block_of(struct stack_reading *reading, struct item *const traffic[2],
-                             const char *key) {
-    struct item *inherited = item_child(traffic[0], key) ? NULL : item_child(traffic[1], key);
-    return inherited ? inherited : item_reach(traffic[0], key, reading->arena);
-}
-
 static void read_route(struct stack_reading *reading, struct item *route, bool hashed) {
-    g_autoptr(GPtrArray) operators = resources(reading, "IstioOperator");
     struct value *values = reading_take(reading, route, route_fields);
     const struct item *block = item_child(route, "retries");
     const struct item *mesh =
-        operators->len ? item_find(operators->pdata[0], "spec.meshConfig.defaultHttpRetryPolicy")
-                       : NULL;
+        item_find(*resources(reading, "IstioOperator"), "spec.meshConfig.defaultHttpRetryPolicy");
     if (!block && mesh) {
         reading_find(reading, FINDING_UNSUPPORTED, mesh, NULL,
                      "the mesh's default is not read; write retry beside policy");
@@ -317,23 +304,23 @@ static bool read_name(struct stack_reading *reading) {
     }
     struct item *spec = rule ? item_child(rule, "spec") : item_nowhere(route, arena);
     struct item *general = for_port(reading, item_reach(spec, "trafficPolicy", arena), target.port);
-    struct item *const traffic[] = {
+    /* A subset replaces each block that it writes, whole. */
+    struct item *own =
         subset ? for_port(reading, item_reach(subset, "trafficPolicy", arena), target.port)
-               : general,
-        general};
-    struct item *balancer = block_of(reading, traffic, "loadBalancer");
-    struct item *budget = block_of(reading, traffic, "retryBudget");
+               : general;
+    struct item *balancer = item_inherit(own, general, "loadBalancer", arena);
+    struct item *budget = item_inherit(own, general, "retryBudget", arena);
 
     read_route(reading, route ? route : item_nowhere(rule, arena),
                item_child(balancer, "consistentHash"));
     const struct value *pool =
-        reading_take(reading, block_of(reading, traffic, "connectionPool"), pool_fields);
+        reading_take(reading, item_inherit(own, general, "connectionPool", arena), pool_fields);
     const struct value *shares = reading_take(reading, budget, budget_fields);
     proxy_give_limits(reading, pool, item_is_there(budget) ? shares : NULL,
                       pool[UPGRADE].number == 2);
     proxy_give_balance(reading, reading_take(reading, balancer, balancer_fields), balancers);
     reading_give(reading, "balanced_by", "caller", NULL);
-    read_outliers(reading, block_of(reading, traffic, "outlierDetection"));
+    read_outliers(reading, item_inherit(own, general, "outlierDetection", arena));
     return true;
 }
 

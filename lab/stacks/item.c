@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
 
 enum { LONGEST_PART = 255 }; /* of a path that is looked up */
@@ -175,6 +176,12 @@ struct item *item_reach(struct item *item, const char *path, struct arena *arena
     return item;
 }
 
+struct item *item_inherit(struct item *own, const struct item *outer, const char *key,
+                          struct arena *arena) {
+    struct item *inherited = item_child(own, key) ? NULL : item_child(outer, key);
+    return inherited ? inherited : item_reach(own, key, arena);
+}
+
 struct item *item_nowhere(const struct item *near, struct arena *arena) {
     struct item *item = ARENA_NEW(arena, struct item, 1);
     *item = (struct item){.absent = true, .file = near->file, .line = near->line};
@@ -210,18 +217,18 @@ const char *item_label(const struct item *item) {
 }
 
 const char *const *item_words(const struct item *item, struct arena *arena) {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    const char **words = NULL;
+    int count = 0;
     g_auto(GStrv) parts = g_strsplit(item_is_there(item) && item->text ? item->text : "", ",", 0);
     for (char **part = parts; *part; part++) {
         if (*g_strstrip(*part)) {
-            g_ptr_array_add(words, arena_string(arena, *part));
+            APPEND(arena, words, count, arena_string(arena, *part));
         }
     }
     ITEM_EACH(entry, item) {
-        g_ptr_array_add(words, arena_string(arena, entry->text ? entry->text : "?"));
+        APPEND(arena, words, count, arena_string(arena, entry->text ? entry->text : "?"));
     }
-    g_ptr_array_add(words, NULL);
-    return arena_copy(arena, words->pdata, words->len, sizeof(char *));
+    return APPEND(arena, words, count, NULL);
 }
 
 void item_set(struct item *item, const char *text) {

@@ -50,6 +50,10 @@ bool item_is_there(const struct item *item);
 struct item *item_reach(struct item *item, const char *path, struct arena *arena);
 struct item *item_reach_child(struct item *item, const char *key, struct arena *arena);
 
+/* The same for a block that `own` takes whole from `outer`, unless it writes one itself. */
+struct item *item_inherit(struct item *own, const struct item *outer, const char *key,
+                          struct arena *arena);
+
 /* An absent item in no file, for a block that could only be written in another. It takes its line
  * from `near`, and changes to it are lost. */
 struct item *item_nowhere(const struct item *near, struct arena *arena);

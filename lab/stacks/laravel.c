@@ -92,7 +92,7 @@ static bool has_workers(const struct item *connection) {
            (*driver && item_child(connection, "retry_after"));
 }
 
-static void list(struct stack_reading *reading, GArray *names) {
+static void list(struct stack_reading *reading) {
     const struct item *sections[] = {find_environment(reading),
                                      config(reading, "horizon", "defaults")};
     for (int i = 0; i < 2; i++) {
@@ -101,11 +101,11 @@ static void list(struct stack_reading *reading, GArray *names) {
                 item_child(supervisor, "connection") ||
                 item_child(item_child(sections[1], supervisor->key ? supervisor->key : ""),
                            "connection");
-            reading_list(names, is_one && supervisor->key ? supervisor->key : "", NULL);
+            reading_list(reading, is_one && supervisor->key ? supervisor->key : "", NULL);
         }
     }
     ITEM_EACH(connection, config(reading, "queue", "connections")) {
-        reading_list(names, connection->key && has_workers(connection) ? connection->key : "",
+        reading_list(reading, connection->key && has_workers(connection) ? connection->key : "",
                      NULL);
     }
 }

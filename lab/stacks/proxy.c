@@ -119,15 +119,6 @@ void proxy_give_route(struct stack_reading *reading, struct proxy_route route) {
     }
 }
 
-static bool hedges(const struct stack_reading *reading) {
-    for (unsigned i = 0; i < reading->settings->len; i++) {
-        if (!strcmp(g_array_index(reading->settings, struct setting, i).key, "hedge.after")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Over HTTP/1.1 a call needs a connection to itself, and waits for one. */
 static bool connections_bind(const struct value *pool) {
     return pool[POOL_CONNECTIONS].text &&
@@ -150,7 +141,8 @@ void proxy_give_limits(struct stack_reading *reading, const struct value *pool,
                      "is left out, as calls wait only while a connection is made, which takes no "
                      "time here");
     }
-    const char *in_flight = hedges(reading) ? "hedge.budget.in_flight" : "retry.budget.in_flight";
+    const char *in_flight =
+        reading_given(reading, "hedge.after") ? "hedge.budget.in_flight" : "retry.budget.in_flight";
     const char *share = arena_printf(arena, "%s.share", in_flight);
     const char *least = arena_printf(arena, "%s.min", in_flight);
     if (budget) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
 #include "lab/spec/caps.h"
 #include "lab/spec/spelling.h"
 #include "lab/spec/suggest.h"
@@ -10,53 +11,30 @@
 
 enum { MAX_FINDINGS = 200 };
 
-struct stack_reading reading_begin(const struct stack *stack, const struct policy_request *request,
-                                   struct item *root, struct arena *arena) {
-    return (struct stack_reading){stack,
-                                  request,
-                                  root,
-                                  arena,
-                                  g_ptr_array_new(),
-                                  g_array_new(false, false, sizeof(struct stack_finding)),
-                                  g_array_new(false, false, sizeof(struct setting)),
-                                  NULL};
-}
-
-void reading_end(struct stack_reading *reading) {
-    g_ptr_array_unref(reading->values);
-    g_array_unref(reading->findings);
-    g_array_unref(reading->settings);
-}
-
 void reading_find(struct stack_reading *reading, enum severity severity, const struct item *item,
                   const char *key, const char *format, ...) {
-    if (reading->findings->len == MAX_FINDINGS) {
-        struct stack_finding last = {FINDING_ERROR, item, NULL,
-                                     "there are too many doubtful settings"};
-        g_array_append_val(reading->findings, last);
+    if (reading->finding_count == MAX_FINDINGS) {
+        APPEND(reading->arena, reading->findings, reading->finding_count,
+               {FINDING_ERROR, item, NULL, "there are too many doubtful settings"});
     }
-    if (reading->findings->len > MAX_FINDINGS) {
+    if (reading->finding_count > MAX_FINDINGS) {
         return;
     }
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    struct stack_finding finding = {severity, item, key,
-                                    yaml_tree_tame(arena_string(reading->arena, message))};
-    g_array_append_val(reading->findings, finding);
+    APPEND(reading->arena, reading->findings, reading->finding_count,
+           {severity, item, key, yaml_tree_tame(arena_string(reading->arena, message))});
 }
 
-void reading_list(GArray *names, const char *name, const char *route) {
-    if (!*name || names->len > MAX_POLICY_NAMES) {
+void reading_list(struct stack_reading *reading, const char *name, const char *route) {
+    if (!*name || reading->name_count > MAX_POLICY_NAMES) {
         return;
     }
-    bool known = false;
-    for (unsigned i = 0; !known && i < names->len; i++) {
-        known = !strcmp(g_array_index(names, struct policy_name, i).name, name);
-    }
+    bool known = FIND_NAMED(reading->names, reading->name_count, name, name);
     if (!known || route) {
-        g_array_append_val(names, ((struct policy_name){name, known ? route : NULL}));
+        APPEND(reading->arena, reading->names, reading->name_count, {name, known ? route : NULL});
     }
 }
 
@@ -276,7 +254,7 @@ struct value *reading_take_layers(struct stack_reading *reading, struct item *co
         }
         take_value(reading, value);
         value->on = value->number != 0;
-        g_ptr_array_add(reading->values, value);
+        APPEND(reading->arena, reading->values, reading->value_count, value);
         if (field->key && value->text) {
             reading_give_value(reading, field->key, value);
         }
@@ -293,13 +271,17 @@ struct value *reading_take(struct stack_reading *reading, struct item *block,
 }
 
 struct value *reading_value(const struct stack_reading *reading, const char *name) {
-    for (unsigned i = reading->values->len; i-- > 0;) {
-        struct value *value = reading->values->pdata[i];
-        if (!strcmp(value->field->name, name)) {
-            return value;
+    for (int i = reading->value_count; i-- > 0;) {
+        if (!strcmp(reading->values[i]->field->name, name)) {
+            return reading->values[i];
         }
     }
     return NULL;
+}
+
+const struct node *reading_given(const struct stack_reading *reading, const char *key) {
+    const struct setting *setting = FIND_NAMED(reading->settings, reading->setting_count, key, key);
+    return setting ? setting->node : NULL;
 }
 
 static bool is_within(const char *key, const char *outer) {
@@ -307,17 +289,17 @@ static bool is_within(const char *key, const char *outer) {
 }
 
 void reading_withdraw(struct stack_reading *reading, const char *key) {
-    for (unsigned i = reading->settings->len; i-- > 0;) {
-        const char *other = g_array_index(reading->settings, struct setting, i).key;
-        if (is_within(other, key) || is_within(key, other)) {
-            g_array_remove_index(reading->settings, i);
-        }
+    int kept = 0;
+    for (int i = 0; i < reading->setting_count; i++) {
+        struct setting setting = reading->settings[kept] = reading->settings[i];
+        kept += !is_within(setting.key, key) && !is_within(key, setting.key);
     }
+    reading->setting_count = kept;
 }
 
 static void give_node(struct stack_reading *reading, struct setting setting) {
     reading_withdraw(reading, setting.key);
-    g_array_append_val(reading->settings, setting);
+    APPEND(reading->arena, reading->settings, reading->setting_count, setting);
 }
 
 void reading_give(struct stack_reading *reading, const char *key, const char *text,
@@ -326,10 +308,11 @@ void reading_give(struct stack_reading *reading, const char *key, const char *te
 }
 
 static const struct node *list_of(const char *const *words, struct arena *arena) {
-    const struct node *list = node_of(arena, NODE_LIST, NULL, 0);
+    const struct node *list = &empty_list;
     for (; *words && list->count <= MAX_QUEUES; words++) {
-        struct entry entry = {.value = node_scalar(arena, arena_string(arena, *words))};
-        list = **words ? node_with(arena, list, list->count, entry) : list;
+        if (**words) {
+            list = node_put(arena, list, NULL, node_scalar(arena, arena_string(arena, *words)));
+        }
     }
     return list;
 }

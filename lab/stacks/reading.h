@@ -79,13 +79,17 @@ struct policy_name {
     const char *route; /* null for the first route to it */
 };
 
+/* It starts with the first four, and all that it gathers is in the arena. */
 struct stack_reading {
     const struct stack *stack;
     const struct policy_request *request;
     struct item *root;
     struct arena *arena;
-    GPtrArray *values; /* of struct value */
-    GArray *findings, *settings;
+    int name_count, value_count, finding_count, setting_count;
+    struct policy_name *names;
+    struct value **values;
+    struct stack_finding *findings;
+    struct setting *settings;
     const char *outside; /* a key that it sets, though its real value is in no file; or null */
 };
 
@@ -107,8 +111,8 @@ struct stack {
     /* Makes `reading->root`. Without it, the root is the list of all documents. */
     void (*gather)(struct stack_reading *reading, const struct config_file *const *files,
                    int count);
-    void (*list)(struct stack_reading *reading, GArray *names); /* of struct policy_name */
-    bool (*read)(struct stack_reading *reading);                /* false if nothing has the name */
+    void (*list)(struct stack_reading *reading); /* with reading_list */
+    bool (*read)(struct stack_reading *reading); /* false if nothing has the name */
 
     /* The text that a scalar stands for, or null after a complaint. May be null. */
     const char *(*resolve)(struct stack_reading *reading, const struct item *item);
@@ -125,16 +129,11 @@ struct stack {
 extern const struct stack stack_resilience4j, stack_dotnet, stack_grpc, stack_envoy, stack_istio,
     stack_laravel;
 
-/* The arrays are freed by reading_end; all else is in the arena. */
-struct stack_reading reading_begin(const struct stack *stack, const struct policy_request *request,
-                                   struct item *root, struct arena *arena);
-void reading_end(struct stack_reading *reading);
-
 void reading_find(struct stack_reading *reading, enum severity severity, const struct item *item,
                   const char *key, const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 /* Adds a name, or if it is there already and `route` is not null, another route to it. */
-void reading_list(GArray *names, const char *name, const char *route);
+void reading_list(struct stack_reading *reading, const char *name, const char *route);
 
 /* A value for each row, from the first of the `count` blocks that writes it; changes go to the
  * first. Rows with a `key` are given. Complains of keys that the table lacks. */
@@ -145,6 +144,9 @@ struct value *reading_take(struct stack_reading *reading, struct item *block,
 
 /* The latest value that was taken for a row of that name; or null. */
 struct value *reading_value(const struct stack_reading *reading, const char *name);
+
+/* What has been given at the key; or null. */
+const struct node *reading_given(const struct stack_reading *reading, const char *key);
 
 /* These replace what was given at the key, or beneath it. `from` may be null. */
 void reading_give(struct stack_reading *reading, const char *key, const char *text,

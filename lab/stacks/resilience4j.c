@@ -135,21 +135,21 @@ static struct item *named(const struct item *section, const char *name) {
     return NULL;
 }
 
-static void list_section(const struct stack_reading *reading, const char *key, GArray *names) {
+static void list_section(struct stack_reading *reading, const char *key) {
     for (enum module module = 0; module < MODULES; module++) {
         const struct item *section = item_child(module_of(reading, module), key);
         for (const struct item *item = section ? section->first : NULL; item; item = item->next) {
-            reading_list(names, item->key ? item->key : "", NULL);
+            reading_list(reading, item->key ? item->key : "", NULL);
         }
     }
 }
 
-static void list(struct stack_reading *reading, GArray *names) {
+static void list(struct stack_reading *reading) {
     for (size_t i = 0; i < G_N_ELEMENTS(instance_keys); i++) {
-        list_section(reading, instance_keys[i], names);
+        list_section(reading, instance_keys[i]);
     }
-    if (!names->len) {
-        list_section(reading, "configs", names);
+    if (!reading->name_count) {
+        list_section(reading, "configs");
     }
 }
 
@@ -207,7 +207,7 @@ static void settle_wait(struct stack_reading *reading, struct lineage *chain, bo
             end > deciding
                 ? *reading_take_layers(reading, chain->levels + deciding, end - deciding, only)
                 : *reading_take(reading, nowhere, only);
-        g_ptr_array_set_size(reading->values, (int)reading->values->len - 1);
+        reading->value_count--;
         bool matters = values[row].number != taken.number;
         taken.field = values[row].field;
         taken.home = values[row].home;
@@ -446,9 +446,9 @@ static bool read_instance(struct stack_reading *reading) {
 }
 
 static struct value *row_for(const struct stack_reading *reading, const struct stack_key *field) {
-    for (unsigned i = 0; i < reading->values->len; i++) {
-        if (((struct value *)reading->values->pdata[i])->field == field) {
-            return reading->values->pdata[i];
+    for (int i = 0; i < reading->value_count; i++) {
+        if (reading->values[i]->field == field) {
+            return reading->values[i];
         }
     }
     return NULL;

@@ -25,18 +25,16 @@ static const struct node *thing_of(const struct setup *setup, const struct polic
     return node_get(node_get(setup->in_force, use->section), use->thing);
 }
 
-static const struct node *with_key(const struct node *map, const char *key,
-                                   const struct node *value, struct arena *arena) {
-    int index = node_find(map, key);
-    value = value ? value : node_scalar(arena, "none");
-    return node_with(arena, map, index < 0 ? map->count : index,
-                     (struct entry){key, .value = value});
+static const struct node *with_key(const struct node *map, const char *key, const struct node *from,
+                                   struct arena *arena) {
+    return node_put(arena, map, key,
+                    node_get(from, key) ? node_get(from, key) : node_scalar(arena, "none"));
 }
 
 /* Gathers the policy's keys from all the things that it sets them on. */
 static struct aim aim_of(const struct rewriting *work, const struct policy_import *policy) {
     struct arena *arena = work->arena;
-    struct aim aim = {node_of(arena, NODE_MAP, NULL, 0), node_of(arena, NODE_MAP, NULL, 0)};
+    struct aim aim = {&empty_map, &empty_map};
     for (const struct policy_use *use = work->to.uses; use; use = use->next) {
         const struct node *from = thing_of(&work->from, use);
         const struct node *to = thing_of(&work->to, use);
@@ -44,8 +42,8 @@ static struct aim aim_of(const struct rewriting *work, const struct policy_impor
             const char *key = (i < to->count ? to->entries[i] : from->entries[i - to->count]).key;
             bool changes = settings_difference(node_get(from, key), node_get(to, key), arena);
             if (policy_use_covers(use, key) && (changes || node_find(aim.to, key) < 0)) {
-                aim.from = with_key(aim.from, key, node_get(from, key), arena);
-                aim.to = with_key(aim.to, key, node_get(to, key), arena);
+                aim.from = with_key(aim.from, key, from, arena);
+                aim.to = with_key(aim.to, key, to, arena);
             }
         }
     }
@@ -83,7 +81,6 @@ static void rewrite_files(struct rewriting *work, GPtrArray *policies) {
         } else if (settings_difference(aim.from, aim.to, arena)) {
             writing_apply(&reading, aim);
         }
-        reading_end(&reading);
     }
     if (config.stack) {
         edits_collect(config.stack, config.root, work->edits, arena);

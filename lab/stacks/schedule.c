@@ -7,27 +7,17 @@
 
 enum { MOST_SUMMED = 100000 };
 
-static const struct node *setting(const struct stack_reading *reading, const char *key) {
-    for (unsigned i = 0; i < reading->settings->len; i++) {
-        const struct setting *found = &g_array_index(reading->settings, struct setting, i);
-        if (!strcmp(found->key, key)) {
-            return found->node;
-        }
-    }
-    return NULL;
-}
-
 static double seconds_of(const struct node *node, double absent, struct arena *arena) {
     sim_time time = 0;
     return !node ? absent : parse_time(node->text, 0, &time, arena) ? INFINITY : time_seconds(time);
 }
 
 static double seconds(const struct stack_reading *reading, const char *key, double absent) {
-    return seconds_of(setting(reading, key), absent, reading->arena);
+    return seconds_of(reading_given(reading, key), absent, reading->arena);
 }
 
 static double number(const struct stack_reading *reading, const char *key, double absent) {
-    const struct node *node = setting(reading, key);
+    const struct node *node = reading_given(reading, key);
     return node_is_nothing(node) ? absent : g_ascii_strtod(node->text, NULL);
 }
 
@@ -59,23 +49,23 @@ static void wait_of(const struct wait_rule *backoff, int64_t n, double *low, dou
 }
 
 static struct wait_rule backoff_of(const struct stack_reading *reading, const char *key) {
-    const struct node *written = setting(reading, key);
-    const struct node *jitter = setting(reading, "retry.jitter");
+    const struct node *written = reading_given(reading, key);
+    const struct node *jitter = reading_given(reading, "retry.jitter");
     bool is_list = written && written->count;
     return (struct wait_rule){.list = is_list ? written : NULL,
                               .first = is_list ? 0 : seconds(reading, key, 0),
                               .multiplier = number(reading, "retry.multiplier", 1),
                               .cap = seconds(reading, "retry.max_backoff", INFINITY),
                               .share = number(reading, "retry.jitter", 0) / 100,
-                              .linear = setting(reading, "retry.growth"),
+                              .linear = reading_given(reading, "retry.growth"),
                               .full = node_is(jitter, "full"),
                               .polly = node_is(jitter, "polly"),
-                              .capped_last = setting(reading, "retry.capped")};
+                              .capped_last = reading_given(reading, "retry.capped")};
 }
 
 struct schedule schedule_of(const struct stack_reading *reading) {
-    bool jobs = setting(reading, "queues");
-    bool hedged = setting(reading, "hedge.after");
+    bool jobs = reading_given(reading, "queues");
+    bool hedged = reading_given(reading, "hedge.after");
     const char *count = jobs ? "tries" : hedged ? "hedge.attempts" : "retry.attempts";
     struct schedule schedule = {(int64_t)fmin(number(reading, count, jobs ? -1 : 1), 1e15), hedged,
                                 .timeout = seconds(reading, "timeout", INFINITY), .reached = 1};

@@ -149,9 +149,9 @@ static void activate(struct stack_reading *reading, struct profiles *profiles,
     struct item resolved = list ? *list : (struct item){.absent = true};
     if (resolved.text) {
         /* Without a value for ${SPRING_PROFILES_ACTIVE}, no profile is active. */
-        unsigned findings = reading->findings->len;
+        int findings = reading->finding_count;
         resolved.text = spring_resolve(reading, list);
-        g_array_set_size(reading->findings, findings);
+        reading->finding_count = findings;
     }
     for (const char *const *word = item_words(&resolved, reading->arena); *word; word++) {
         const struct item *group =

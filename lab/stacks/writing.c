@@ -160,8 +160,8 @@ void writing_put(struct stack_reading *reading, const struct value *value,
 }
 
 void writing_apply(struct stack_reading *reading, struct aim aim) {
-    for (unsigned i = 0; i < reading->values->len; i++) {
-        const struct value *value = reading->values->pdata[i];
+    for (int i = 0; i < reading->value_count; i++) {
+        const struct value *value = reading->values[i];
         const char *key = value->field->key;
         const char *dot = key ? strchr(key, '.') : NULL;
         /* What goes away whole is the stack's own matter. */

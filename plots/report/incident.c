@@ -117,14 +117,10 @@ static const char *fullest_queue(const struct tracks_builder *builder, double as
     double most = 0;
     for (int column = 0; column < builder->chart.column_count; column++) {
         const struct scenario *scenario = builder->scene->members[column].setup.scenario;
-        const struct thing *lead = thing_named(scenario, builder->scene->subjects.names[0]);
-        if (!lead) {
-            continue;
-        }
-        const bool *used = things_reached(scenario, lead, builder->arena);
-        const bool *awaited = links_follow(
-            scenario, links_of(scenario, builder->arena), (int)(lead - scenario->things),
-            LINK_WAITS | LINK_RUNS_ON, LINKS_FORWARD, builder->arena);
+        const struct thing *lead = thing_in(builder, column, builder->scene->subjects.names[0]);
+        const bool *used = things_reached(scenario, lead, LINKS_OF_USE, builder->arena);
+        const bool *awaited =
+            things_reached(scenario, lead, LINK_WAITS | LINK_RUNS_ON, builder->arena);
         for (int i = 0; i < scenario->thing_count; i++) {
             const struct thing *thing = &scenario->things[i];
             double rise = used[i] ? queue_rise(builder, column, thing->name) : 0;
@@ -206,7 +202,7 @@ static void add_breaker(struct tracks_builder *builder, const char *name) {
     for (int i = 0; i < builder->chart.column_count; i++) {
         cells[i] = strip_of(builder, i, name);
         any = any || !cells[i].absent;
-        const struct thing *thing = thing_named(builder->scene->members[i].setup.scenario, name);
+        const struct thing *thing = thing_in(builder, i, name);
         builder->has_many_circuits |=
             thing && thing->policy.breaker && thing->policy.breaker->scope != SCOPE_SHARED;
     }

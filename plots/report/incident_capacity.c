@@ -25,11 +25,6 @@ const double *share_of_servers(const struct tracks_builder *builder, int column,
     return shares;
 }
 
-static const struct thing *thing_in(const struct tracks_builder *builder, int column,
-                                    const char *name) {
-    return thing_named(builder->scene->members[column].setup.scenario, name);
-}
-
 /* How far the series moves, as a share of its highest value; NaN if there is none. */
 static double swing_of(const struct tracks_builder *builder, const double *values) {
     double least = INFINITY, most = 0;
@@ -49,12 +44,9 @@ static const char *choose_thing(const struct tracks_builder *builder, enum timel
     for (int column = 0; column < builder->chart.column_count; column++) {
         const struct scenario *scenario = scene->members[column].setup.scenario;
         const struct thing *lead = thing_in(builder, column, scene->subjects.names[0]);
-        const bool *used = lead ? links_follow(scenario, links_of(scenario, builder->arena),
-                                               (int)(lead - scenario->things),
-                                               LINK_WAITS | LINK_ENQUEUES | LINK_RUNS_ON,
-                                               LINKS_FORWARD, builder->arena)
-                                : NULL;
-        for (int i = 0; used && i < scenario->thing_count; i++) {
+        const bool *used = things_reached(scenario, lead, LINK_WAITS | LINK_ENQUEUES | LINK_RUNS_ON,
+                                          builder->arena);
+        for (int i = 0; i < scenario->thing_count; i++) {
             const char *name = scenario->things[i].name;
             double score = swing_of(builder, series_of(builder, column, name, series)) +
                            (g_strcmp0(name, scene->faulty) == 0);

@@ -4,6 +4,10 @@
 
 #include "plots/report/sections.h"
 
+const struct thing *thing_in(const struct tracks_builder *builder, int column, const char *name) {
+    return thing_named(builder->scene->members[column].setup.scenario, name);
+}
+
 const double *series_of(const struct tracks_builder *builder, int column, const char *thing,
                         enum timeline_series series) {
     const struct member *member = &builder->scene->members[column];

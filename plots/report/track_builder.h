@@ -19,6 +19,9 @@ struct tracks_builder {
     bool has_many_circuits, has_stand_ins;
 };
 
+/* As that column's member has it; or null. */
+const struct thing *thing_in(const struct tracks_builder *builder, int column, const char *name);
+
 const double *series_of(const struct tracks_builder *builder, int column, const char *thing,
                         enum timeline_series series);
 

@@ -31,7 +31,6 @@ static void try_name(const struct place *place, const struct config *config,
         if (record && round == 0) {
             writing_apply(&reading, (struct aim){NULL, yaml_tree_of_value(place, aimed)});
         }
-        reading_end(&reading);
     }
 }
 
