@@ -19,7 +19,8 @@ static void open_browser(const char *address, sigset_t *blocked) {
                         unblock_signals, blocked, NULL, NULL);
 }
 
-static void serve(struct invocation *invocation, struct site *site, int port, sigset_t *endings) {
+static void serve(struct invocation *invocation, struct web_site *site, int port,
+                  sigset_t *endings) {
     struct web_server *server = site_server_start(port, site_answer, site);
     if (!server) {
         diagnostics_say(&invocation->diagnostics, "halfopen", 0, NULL,
@@ -57,9 +58,9 @@ static bool run(struct invocation *invocation) {
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
-    struct site site = {.file = {.name = name, .overrides = experiment->source.overrides},
-                        .cache = run_cache_create(jobs),
-                        .typesetter = typesetter_create()};
+    struct web_site site = {.file = {.name = name, .overrides = experiment->source.overrides},
+                            .cache = run_cache_create(jobs),
+                            .typesetter = typesetter_create()};
     g_mutex_init(&site.lock);
     watched_file_refresh(&site.file);
     if (site.file.experiment) {

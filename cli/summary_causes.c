@@ -6,7 +6,7 @@
 #define SHARE_WORTH_TELLING 0.001
 enum { MOST_SUBJECTS = 10, SUBJECTS_IN_DETAIL = 3 };
 
-struct sufferer {
+struct missed_subject {
     int condition;
     struct cause_list causes;
     double share;
@@ -14,7 +14,7 @@ struct sufferer {
 };
 
 static gint worst_first(gconstpointer first, gconstpointer second) {
-    const struct sufferer *a = first, *b = second;
+    const struct missed_subject *a = first, *b = second;
     return a->is_inner != b->is_inner ? a->is_inner - b->is_inner
                                       : (a->share < b->share) - (a->share > b->share);
 }
@@ -22,16 +22,17 @@ static gint worst_first(gconstpointer first, gconstpointer second) {
 /* Each under the condition in which it misses most. */
 static GArray *subjects_of(const struct results *results) {
     const struct scenario *scenario = results->experiment->base.scenario;
-    GArray *subjects = g_array_new(false, false, sizeof(struct sufferer));
+    GArray *subjects = g_array_new(false, false, sizeof(struct missed_subject));
     for (const struct thing *thing = scenario->things;
          thing < scenario->things + scenario->thing_count; thing++) {
-        struct sufferer worst = {.share = 0};
+        struct missed_subject worst = {.share = 0};
         for (int i = 0; i < results->condition_count; i++) {
             struct cause_list own =
                 causes_of(results->points[BASE_POINT].cells[i].causes, thing->name);
             if (causes_share(own) > worst.share) {
-                worst = (struct sufferer){i, own, causes_share(own),
-                                          thing->kind == THING_FLOW && !thing_has_users(thing)};
+                worst =
+                    (struct missed_subject){i, own, causes_share(own),
+                                            thing->kind == THING_FLOW && !thing_has_users(thing)};
             }
         }
         if (worst.share >= SHARE_WORTH_TELLING) {
@@ -47,9 +48,9 @@ struct table *summary_causes(const struct results *results, struct arena *arena)
     struct table *table = table_create(arena, "", "", "", NULL);
     table->columns[1].flush_right = true;
     for (guint i = 0; i < MIN(subjects->len, MOST_SUBJECTS); i++) {
-        const struct sufferer *subject = &g_array_index(subjects, struct sufferer, i);
+        const struct missed_subject *subject = &g_array_index(subjects, struct missed_subject, i);
         const char *condition = results->conditions[subject->condition];
-        if (subject->is_inner && !g_array_index(subjects, struct sufferer, 0).is_inner) {
+        if (subject->is_inner && !g_array_index(subjects, struct missed_subject, 0).is_inner) {
             break;
         }
         int most = i < SUBJECTS_IN_DETAIL ? subject->causes.count : 1;

@@ -59,7 +59,7 @@ static struct box draw_name(const struct call_tree *tree, int index, double left
 }
 
 /* What a row leads to, each once. */
-struct branches {
+struct tree_branches {
     const struct card_line *beside; /* a provider of its own, on the same row; or null */
     int count;
     const struct card_line *below[MOST_BRANCHES];
@@ -75,9 +75,9 @@ static bool is_first_to_target(const struct card *card, int line) {
     return card->lines[line].target >= 0;
 }
 
-static struct branches take_branches(struct call_tree *tree, int index, double left) {
+static struct tree_branches take_branches(struct call_tree *tree, int index, double left) {
     const struct card *card = &tree->cards[index];
-    struct branches branches = {0};
+    struct tree_branches branches = {0};
     for (int i = 0; i < card->line_count; i++) {
         if (!is_first_to_target(card, i)) {
             continue;
@@ -118,8 +118,8 @@ static void remark_trouble(const struct call_tree *tree, int index, struct spot 
 }
 
 /* Returns their bottom. A phone has no room for the subtitles. */
-static double draw_remarks(const struct call_tree *tree, int index, const struct branches *branches,
-                           struct spot at) {
+static double draw_remarks(const struct call_tree *tree, int index,
+                           const struct tree_branches *branches, struct spot at) {
     struct arena *arena = &tree->canvas->arena;
     int pool = tree->nodes[index].pool;
     if (!canvas_is_narrow(tree->canvas)) {
@@ -142,7 +142,7 @@ static double draw_remarks(const struct call_tree *tree, int index, const struct
 /* The row and all beneath it. Returns where an arrow to it ends. Later branches take the lanes
  * further left, so no arrow meets another. */
 static struct spot draw_branch(struct call_tree *tree, int index, double left) {
-    struct branches branches = take_branches(tree, index, left);
+    struct tree_branches branches = take_branches(tree, index, left);
     struct box box = draw_name(tree, index, left, (branches.count + 1) * LANE);
     double middle = box.top + 9.5, inner = left + branches.count * LANE + ARROW_LENGTH;
     double end_of_row = box.right;

@@ -14,7 +14,7 @@ static const struct tick ticks[] = {{1 / 16.0, "÷16"}, {1 / 8.0, "÷8"},   {1 /
                                     {4, "×4"},         {8, "×8"},         {16, "×16"}};
 
 /* One check of one margin; or, without brinks, all its checks that did not break. */
-struct row {
+struct margin_row {
     const char *label;
     const struct brink *brinks[DIRECTION_COUNT];
 };
@@ -61,8 +61,8 @@ static void draw_side(const struct panel *panel, const struct margin *margin,
 }
 
 /* Returns the top of the next. A null margin does not pass even as written. */
-static double draw_row(const struct panel *panel, const struct margin *margin, struct row row,
-                       double top) {
+static double draw_row(const struct panel *panel, const struct margin *margin,
+                       struct margin_row row, double top) {
     struct canvas *canvas = panel->canvas;
     bool above = canvas_is_narrow(canvas);
     double height = canvas_paragraph(canvas, row.label, STYLE_LABEL, (struct spot){0, top},
@@ -89,12 +89,13 @@ static double draw_margin(const struct panel *panel, const struct margins *margi
     if (margin->missed) {
         top = draw_row(
             panel, NULL,
-            (struct row){.label = arena_printf(arena, "%s%s", point, margin->missed->text)}, top);
+            (struct margin_row){.label = arena_printf(arena, "%s%s", point, margin->missed->text)},
+            top);
     }
     bool any = margin->missed != NULL;
     for (int check = 0; check < experiment->check_count; check++) {
-        struct row row = {.label =
-                              arena_printf(arena, "%s%s", point, experiment->checks[check].text)};
+        struct margin_row row = {
+            .label = arena_printf(arena, "%s%s", point, experiment->checks[check].text)};
         for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
             for (int i = 0; i < margin->brinks[direction].count; i++) {
                 const struct brink *brink = &margin->brinks[direction].items[i];
@@ -109,7 +110,8 @@ static double draw_margin(const struct panel *panel, const struct margins *margi
     }
     return any ? top
                : draw_row(panel, margin,
-                          (struct row){.label = arena_printf(arena, "%severy check", point)}, top);
+                          (struct margin_row){.label = arena_printf(arena, "%severy check", point)},
+                          top);
 }
 
 static void draw_margins(struct canvas *canvas, const void *chart) {

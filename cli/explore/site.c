@@ -23,8 +23,8 @@ static const struct {
 #include "cli/explore/page.inc"
 };
 
-struct visit {
-    struct site *site;
+struct page_call {
+    struct web_site *site;
     const struct web_request *request;
     struct view view;
 };
@@ -43,20 +43,20 @@ static double number(const struct web_request *request, const char *name, double
     return value >= lowest ? MIN(value, highest) : lowest;
 }
 
-static double chart_width(const struct visit *visit, const char *name) {
-    return argument(visit->request, name)
-               ? number(visit->request, name, FIGURE_NARROW_WIDTH, WIDEST_CHART)
+static double chart_width(const struct page_call *call, const char *name) {
+    return argument(call->request, name)
+               ? number(call->request, name, FIGURE_NARROW_WIDTH, WIDEST_CHART)
                : FIGURE_WIDTH;
 }
 
-static struct choice choice_of(struct visit *visit, const char *variant, const char *set) {
-    struct choice choice = {.variant = argument(visit->request, variant)};
-    struct override_list arguments = visit->request->arguments;
+static struct choice choice_of(struct page_call *call, const char *variant, const char *set) {
+    struct choice choice = {.variant = argument(call->request, variant)};
+    struct override_list arguments = call->request->arguments;
     for (int i = 0; i < arguments.count; i++) {
         const char *text = arguments.items[i].value;
         if (!strcmp(arguments.items[i].path, set) &&
-            !overrides_add_assignment(&choice.changes, text, &visit->view.arena)) {
-            diagnostics_say(visit->view.diagnostics, visit->site->file.name, 1, NULL,
+            !overrides_add_assignment(&choice.changes, text, &call->view.arena)) {
+            diagnostics_say(call->view.diagnostics, call->site->file.name, 1, NULL,
                             "%s is no change; write PATH=VALUE", text);
         }
     }
@@ -76,17 +76,17 @@ static json_t *record_incident(struct view *view) {
                : NULL;
 }
 
-static json_t *timeline_json(struct visit *visit) {
-    json_auto_t *incident = record_incident(&visit->view);
-    return incident ? chart_to_json(chart_timeline(&visit->view, incident), visit->site->typesetter,
-                                    chart_width(visit, "width"))
+static json_t *timeline_json(struct page_call *call) {
+    json_auto_t *incident = record_incident(&call->view);
+    return incident ? chart_to_json(chart_timeline(&call->view, incident), call->site->typesetter,
+                                    chart_width(call, "width"))
                     : json_null();
 }
 
 /* The page asks for a first look, and then for more and more replications. */
-static struct web_reply answer_frame(struct visit *visit) {
-    struct view *view = &visit->view;
-    int runs = (int)number(visit->request, "runs", 0, EXPLORE_MOST_REPLICATIONS);
+static struct web_reply answer_frame(struct page_call *call) {
+    struct view *view = &call->view;
+    int runs = (int)number(call->request, "runs", 0, EXPLORE_MOST_REPLICATIONS);
     if (!view_measure(view, runs) || view->asker.has_left(view->asker.context)) {
         return (struct web_reply){0};
     }
@@ -104,20 +104,20 @@ static struct web_reply answer_frame(struct visit *visit) {
         arena_printf(&view->arena, "%s %s", scene->subjects.count ? scene->subjects.names[0] : "",
                      scene->callees.count ? scene->callees.names[0] : "");
     json_object_set_new(frame, "about", json_string(about));
-    if (g_strcmp0(about, argument(visit->request, "about")) != 0) {
-        json_object_set_new(frame, "timeline", timeline_json(visit));
+    if (g_strcmp0(about, argument(call->request, "about")) != 0) {
+        json_object_set_new(frame, "timeline", timeline_json(call));
     }
     if (view->is_final) {
         json_object_set_new(frame, "system",
-                            chart_to_json(chart_system(view), visit->site->typesetter,
-                                          chart_width(visit, "system-width")));
+                            chart_to_json(chart_system(view), call->site->typesetter,
+                                          chart_width(call, "system-width")));
     }
     return json_reply(frame);
 }
 
-static struct web_reply answer_trace(struct visit *visit) {
-    const struct web_request *request = visit->request;
-    struct view *view = &visit->view;
+static struct web_reply answer_trace(struct page_call *call) {
+    const struct web_request *request = call->request;
+    struct view *view = &call->view;
     const struct member *member =
         argument(request, "of-pinned") ? view->members : view_present(view);
     double end = time_seconds(member->setup.scenario->duration);
@@ -129,37 +129,37 @@ static struct web_reply answer_trace(struct visit *visit) {
     return trace ? json_reply(trace) : (struct web_reply){0};
 }
 
-static struct web_reply answer_chart(struct visit *visit) {
-    struct view *view = &visit->view;
-    const char *name = visit->request->name;
+static struct web_reply answer_chart(struct page_call *call) {
+    struct view *view = &call->view;
+    const char *name = call->request->name;
     bool of_system = g_str_has_prefix(name, "system"), as_png = g_str_has_suffix(name, ".png");
     struct web_reply reply = {as_png ? "image/png" : "image/svg+xml", NULL, name};
     if (view_measure(view, view->wanted)) {
         json_auto_t *incident = of_system ? NULL : record_incident(view);
         if (of_system || incident) {
             reply.body = chart_file(of_system ? chart_system(view) : chart_timeline(view, incident),
-                                    visit->site->typesetter, as_png);
+                                    call->site->typesetter, as_png);
         }
     }
     return reply;
 }
 
-static struct web_reply answer_report(struct visit *visit) {
-    struct view *view = &visit->view;
+static struct web_reply answer_report(struct page_call *call) {
+    struct view *view = &call->view;
     struct web_reply reply = {TYPE_html, NULL, REPORT_PAGE};
     if (view_measure_all(view)) {
         g_autofree char *timelines = incidents_record(view->results, run_cache_jobs(view->cache));
         struct document *document = report_compose(view->results, timelines);
-        reply.body = document_html(document, visit->site->typesetter);
+        reply.body = document_html(document, call->site->typesetter);
         document_destroy(document);
     }
     return reply;
 }
 
 /* Each gives no body if the asker left, or after a complaint. */
-static const struct route {
+static const struct web_route {
     const char *name;
-    struct web_reply (*answer)(struct visit *visit);
+    struct web_reply (*answer)(struct page_call *call);
 } routes[] = {
     {"frame", answer_frame},        {"trace", answer_trace},        {REPORT_PAGE, answer_report},
     {"timeline.svg", answer_chart}, {"timeline.png", answer_chart}, {"system.svg", answer_chart},
@@ -177,26 +177,26 @@ static struct web_reply error_reply(const char *text, const struct diagnostics *
     return json_reply(json_pack("{s:s, s:o}", "error", valid, "faults", faults));
 }
 
-static struct web_reply answer_question(struct site *site, const struct web_request *request,
-                                        const struct route *route) {
+static struct web_reply answer_question(struct web_site *site, const struct web_request *request,
+                                        const struct web_route *route) {
     struct diagnostics diagnostics = {0};
-    struct visit visit = {
+    struct page_call call = {
         site,
         request,
         {site->file.experiment, site->cache, request->asker, .diagnostics = &diagnostics}};
-    visit.view.question =
-        (struct question){choice_of(&visit, "variant", "set"), choice_of(&visit, "pin", "pin-set"),
-                          argument(request, "pin") != NULL, argument(request, "condition"),
-                          (int)number(request, "replication", 1, EXPLORE_MOST_REPLICATIONS) - 1};
+    call.view.question = (struct view_request){
+        choice_of(&call, "variant", "set"), choice_of(&call, "pin", "pin-set"),
+        argument(request, "pin") != NULL, argument(request, "condition"),
+        (int)number(request, "replication", 1, EXPLORE_MOST_REPLICATIONS) - 1};
     struct web_reply reply = {0};
     if (!diagnostics.failed && !request->asker.has_left(request->asker.context) &&
-        view_open(&visit.view)) {
-        reply = route->answer(&visit);
+        view_open(&call.view)) {
+        reply = route->answer(&call);
     }
     if (diagnostics.failed && !reply.body) {
         reply = error_reply(diagnostics_text(&diagnostics), &diagnostics);
     }
-    view_release(&visit.view);
+    view_release(&call.view);
     diagnostics_release(&diagnostics);
     return reply;
 }
@@ -216,7 +216,7 @@ static struct web_reply answer_file(const struct watched_file *file) {
 }
 
 struct web_reply site_answer(void *context, const struct web_request *request) {
-    struct site *site = context;
+    struct web_site *site = context;
     for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
         if (!strcmp(*request->name ? request->name : "index.html", assets[i].name)) {
             return (struct web_reply){assets[i].type, g_string_new((const char *)assets[i].text),

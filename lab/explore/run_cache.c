@@ -14,7 +14,7 @@ enum { SCENARIOS_KEPT = 24, RUNS_KEPT = 4 * EXPLORE_MOST_REPLICATIONS };
 /* CPU seconds between two looks at the asker, and before a run's whole time is foreseen. */
 static const double SLICE_SECONDS = 0.002, FORESIGHT_SECONDS = 0.5;
 
-struct cache_entry {
+struct kept_runs {
     char *settings;
     struct cached_runs runs;
 };
@@ -36,7 +36,7 @@ int run_cache_jobs(const struct run_cache *cache) {
 
 static void keep_at_most(struct run_cache *cache, unsigned count) {
     while (cache->entries.length > count) {
-        struct cache_entry *entry = g_queue_pop_tail(&cache->entries);
+        struct kept_runs *entry = g_queue_pop_tail(&cache->entries);
         for (int i = 0; i < entry->runs.count; i++) {
             arena_release(&entry->runs.measurements[i].arena);
         }
@@ -50,7 +50,7 @@ void run_cache_trim(struct run_cache *cache) {
     unsigned count = 0;
     int runs = 0;
     for (GList *link = cache->entries.head; link && runs < RUNS_KEPT; link = link->next, count++) {
-        runs += ((const struct cache_entry *)link->data)->runs.count;
+        runs += ((const struct kept_runs *)link->data)->runs.count;
     }
     keep_at_most(cache, MIN(count, SCENARIOS_KEPT));
 }
@@ -61,14 +61,14 @@ void run_cache_destroy(struct run_cache *cache) {
 }
 
 static int compare_settings(const void *entry, const void *settings) {
-    return strcmp(((const struct cache_entry *)entry)->settings, settings);
+    return strcmp(((const struct kept_runs *)entry)->settings, settings);
 }
 
 struct cached_runs *run_cache_find(struct run_cache *cache, const struct setup *setup) {
     LOCAL_ARENA(arena);
     const char *settings = node_to_line(setup->in_force, &arena);
     GList *link = g_queue_find_custom(&cache->entries, settings, compare_settings);
-    struct cache_entry *entry = link ? link->data : g_new0(struct cache_entry, 1);
+    struct kept_runs *entry = link ? link->data : g_new0(struct kept_runs, 1);
     if (link) {
         g_queue_delete_link(&cache->entries, link);
     } else {

@@ -36,7 +36,7 @@ static bool add_member(struct view *view, const char *label, const struct chosen
 }
 
 bool view_open(struct view *view) {
-    struct question *question = &view->question;
+    struct view_request *question = &view->question;
     run_cache_trim(view->cache);
     view->scene.members = view->members;
     view->present = choice_load(view->file, question->present, &view->arena, view->diagnostics);

@@ -6,7 +6,7 @@
 #include "lab/explore/run_cache.h"
 #include "lab/results/focus.h"
 
-struct question {
+struct view_request {
     struct choice present, pinned;
     bool has_pin;
     const char *condition; /* or null */
@@ -19,7 +19,7 @@ struct view {
     struct asker asker;
     struct diagnostics *diagnostics;
 
-    struct question question;
+    struct view_request question;
     int condition;
     struct chosen present, pinned;
     /* The present experiment's, with figures only where the scene or a check needs them. A check

@@ -48,7 +48,7 @@ bool scene_has_check(const struct scene *scene, const struct results *results,
 }
 
 /* What the choosing of one scene's focus works from. */
-struct casting {
+struct chooser {
     const struct results *results;
     struct scene *scene;
     bool heeds_trouble, heeds_undecided;
@@ -60,12 +60,12 @@ static bool is_of(const char *metric, const char *thing) {
 }
 
 /* By the objective, the checks and the plots. Earlier checks weigh a little more. */
-static double named_score(const struct casting *casting, const char *name) {
-    const struct results *results = casting->results;
+static double named_score(const struct chooser *chooser, const char *name) {
+    const struct results *results = chooser->results;
     double score = is_of(results->objective_metric, name) ? 8 : 0;
     for (int i = 0; i < results->check_count; i++) {
         if (is_of(results->checks[i].metric, name) &&
-            scene_has_check(casting->scene, results, &results->checks[i])) {
+            scene_has_check(chooser->scene, results, &results->checks[i])) {
             score += 4 + 0.4 / (i + 1);
         }
     }
@@ -101,15 +101,15 @@ static double volume_score(const struct member *member, const struct thing *thin
 
 /* So that the lead is not a flow that does well while another does badly. A check that did not
  * pass outweighs all that names a thing, and misses outweigh only the order of the checks. */
-static double trouble_score(const struct casting *casting, const struct member *member,
+static double trouble_score(const struct chooser *chooser, const struct member *member,
                             const struct thing *thing) {
-    const struct results *results = casting->results;
+    const struct results *results = chooser->results;
     for (int i = 0; i < results->check_count; i++) {
         const struct check_result *check = &results->checks[i];
-        bool missed = casting->heeds_undecided ? check->verdict != VERDICT_PASSED
+        bool missed = chooser->heeds_undecided ? check->verdict != VERDICT_PASSED
                                                : check->verdict == VERDICT_FAILED;
         if (missed && is_of(check->metric, thing->name) &&
-            scene_has_check(casting->scene, results, check)) {
+            scene_has_check(chooser->scene, results, check)) {
             return check->verdict == VERDICT_FAILED ? 200 : 100;
         }
     }
@@ -118,70 +118,70 @@ static double trouble_score(const struct casting *casting, const struct member *
     return missed > 0 ? 0.3 * missed / (missed + 0.05) : 0;
 }
 
-static double subject_score(const struct casting *casting, const struct member *member,
+static double subject_score(const struct chooser *chooser, const struct member *member,
                             const struct thing *thing) {
     if (thing->kind != THING_FLOW && thing->kind != THING_JOB) {
         return NAN;
     }
     const struct scenario *scenario = member->setup.scenario;
-    const bool *reached = things_reached(scenario, thing, LINKS_OF_USE, casting->arena);
+    const bool *reached = things_reached(scenario, thing, LINKS_OF_USE, chooser->arena);
     bool meets_faults = false, meets_named = false, meets_varied = false;
     for (int i = 0; i < scenario->thing_count; i++) {
         meets_faults = meets_faults || (reached[i] && scenario->things[i].fault_count);
         meets_varied =
-            meets_varied || (reached[i] && is_varied(casting->results, scenario->things[i].name));
+            meets_varied || (reached[i] && is_varied(chooser->results, scenario->things[i].name));
         meets_named =
-            meets_named || (reached[i] && named_score(casting, scenario->things[i].name) > 0);
+            meets_named || (reached[i] && named_score(chooser, scenario->things[i].name) > 0);
     }
-    return named_score(casting, thing->name) + (meets_faults ? 2 : meets_varied) + meets_named +
+    return named_score(chooser, thing->name) + (meets_faults ? 2 : meets_varied) + meets_named +
            0.5 * thing_has_users(thing) +
-           (casting->heeds_trouble ? trouble_score(casting, member, thing) : 0) +
+           (chooser->heeds_trouble ? trouble_score(chooser, member, thing) : 0) +
            volume_score(member, thing, thing->kind == THING_FLOW ? "requests" : "dispatched");
 }
 
-static bool serves_lead(const struct casting *casting, const struct scenario *scenario,
+static bool serves_lead(const struct chooser *chooser, const struct scenario *scenario,
                         const struct thing *thing) {
-    const struct names *subjects = &casting->scene->subjects;
+    const struct names *subjects = &chooser->scene->subjects;
     const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
-    return things_reached(scenario, lead, LINKS_OF_USE, casting->arena)[thing - scenario->things];
+    return things_reached(scenario, lead, LINKS_OF_USE, chooser->arena)[thing - scenario->things];
 }
 
-static double callee_score(const struct casting *casting, const struct member *member,
+static double callee_score(const struct chooser *chooser, const struct member *member,
                            const struct thing *thing) {
     if (thing->kind != THING_FLOW && thing->kind != THING_PROVIDER) {
         return NAN;
     }
     double score = volume_score(member, thing, "calls") + (thing->policy.breaker ? 1 : 0) +
-                   (serves_lead(casting, member->setup.scenario, thing) ? 0.7 : 0);
+                   (serves_lead(chooser, member->setup.scenario, thing) ? 0.7 : 0);
     if (thing->kind == THING_FLOW) {
         return score + (thing->policy.options.retry || thing->policy.breaker ? 1.4 : 0);
     }
-    return score + 0.5 + named_score(casting, thing->name) + (thing->fault_count ? 2 : 0) +
+    return score + 0.5 + named_score(chooser, thing->name) + (thing->fault_count ? 2 : 0) +
            (thing->policy.options.retry ? 0.2 : 0);
 }
 
-static double faulty_score(const struct casting *casting, const struct member *member,
+static double faulty_score(const struct chooser *chooser, const struct member *member,
                            const struct thing *thing) {
     if (!thing->fault_count) {
         return NAN;
     }
-    const struct scenario *plain = casting->results->experiment->base.scenario;
+    const struct scenario *plain = chooser->results->experiment->base.scenario;
     const struct thing *written = thing_named(plain, thing->name);
     bool added = !written || !written->fault_count; /* by the condition, which is then about it */
-    return (serves_lead(casting, member->setup.scenario, thing) ? 100 : 0) + (added ? 50 : 0) +
-           fmin(named_score(casting, thing->name), 40) + (thing->policy.breaker ? 1 : 0);
+    return (serves_lead(chooser, member->setup.scenario, thing) ? 100 : 0) + (added ? 50 : 0) +
+           fmin(named_score(chooser, thing->name), 40) + (thing->policy.breaker ? 1 : 0);
 }
 
 /* A thing scores the best that it does for any member; NaN rules it out. */
-static struct names choose(const struct casting *casting,
-                           double (*score_of)(const struct casting *, const struct member *,
+static struct names choose(const struct chooser *chooser,
+                           double (*score_of)(const struct chooser *, const struct member *,
                                               const struct thing *)) {
     g_autoptr(GArray) ratings = g_array_new(FALSE, FALSE, sizeof(struct rating));
-    for (int i = 0; i < casting->scene->member_count; i++) {
-        const struct member *member = &casting->scene->members[i];
+    for (int i = 0; i < chooser->scene->member_count; i++) {
+        const struct member *member = &chooser->scene->members[i];
         for (int j = 0; j < member->setup.scenario->thing_count; j++) {
             const struct thing *thing = &member->setup.scenario->things[j];
-            struct rating rating = {thing->name, score_of(casting, member, thing)};
+            struct rating rating = {thing->name, score_of(chooser, member, thing)};
             g_array_append_val(ratings, rating);
         }
     }
@@ -203,8 +203,8 @@ static struct names choose(const struct casting *casting,
     return chosen;
 }
 
-static bool all_have_samples(const struct casting *casting, const char *name, const char *suffix) {
-    const struct scene *scene = casting->scene;
+static bool all_have_samples(const struct chooser *chooser, const char *name, const char *suffix) {
+    const struct scene *scene = chooser->scene;
     for (int i = 0; i < scene->member_count; i++) {
         if (isnan(cell_value(scene->members[i].cell, scene->subjects.names[0], name, suffix))) {
             return false;
@@ -213,9 +213,9 @@ static bool all_have_samples(const struct casting *casting, const char *name, co
     return true;
 }
 
-static const char *choose_suffix(const struct casting *casting) {
-    const struct scene *scene = casting->scene;
-    const struct results *results = casting->results;
+static const char *choose_suffix(const struct chooser *chooser) {
+    const struct scene *scene = chooser->scene;
+    const struct results *results = chooser->results;
     if (!scene->subjects.count) {
         return "";
     }
@@ -224,23 +224,23 @@ static const char *choose_suffix(const struct casting *casting) {
         const char *suffix = metric_suffix(check->metric);
         if (*suffix && strcmp(suffix, "@healthy") != 0 && scene_has_check(scene, results, check) &&
             is_of(check->metric, scene->subjects.names[0]) &&
-            all_have_samples(casting, "success", suffix)) {
+            all_have_samples(chooser, "success", suffix)) {
             return suffix;
         }
     }
-    const char *suffix = scene->faulty ? arena_printf(casting->arena, "@%s", scene->faulty) : "";
-    return all_have_samples(casting, "success", suffix) ? suffix : "";
+    const char *suffix = scene->faulty ? arena_printf(chooser->arena, "@%s", scene->faulty) : "";
+    return all_have_samples(chooser, "success", suffix) ? suffix : "";
 }
 
-static const char *choose_benefit(const struct casting *casting) {
-    const struct scene *scene = casting->scene;
-    const struct results *results = casting->results;
+static const char *choose_benefit(const struct chooser *chooser) {
+    const struct scene *scene = chooser->scene;
+    const struct results *results = chooser->results;
     for (int i = -1; scene->subjects.count && i < results->check_count; i++) {
         const char *metric = i < 0 ? results->objective_metric : results->checks[i].metric;
         const struct metric *row =
             is_of(metric, scene->subjects.names[0]) ? metric_of_path(metric) : NULL;
         if (row && row->out_of == TOTAL_REQUESTS && row->unit == UNIT_SHARE &&
-            all_have_samples(casting, row->name, scene->suffix)) {
+            all_have_samples(chooser, row->name, scene->suffix)) {
             return row->name;
         }
     }
@@ -249,16 +249,16 @@ static const char *choose_benefit(const struct casting *casting) {
 
 void scene_choose_things(struct scene *scene, const struct results *results, bool is_final,
                          struct arena *arena) {
-    struct casting casting = {results, scene, false, is_final, arena};
+    struct chooser chooser = {results, scene, false, is_final, arena};
     /* The timelines in a folder from before causes were kept hold only what was chosen then. */
     for (int i = 0; i < scene->member_count; i++) {
-        casting.heeds_trouble |= scene->members[i].cell->causes.count > 0;
+        chooser.heeds_trouble |= scene->members[i].cell->causes.count > 0;
     }
-    scene->subjects = choose(&casting, subject_score);
-    scene->callees = choose(&casting, callee_score);
-    scene->faulty = choose(&casting, faulty_score).names[0];
-    scene->suffix = choose_suffix(&casting);
-    scene->benefit = choose_benefit(&casting);
+    scene->subjects = choose(&chooser, subject_score);
+    scene->callees = choose(&chooser, callee_score);
+    scene->faulty = choose(&chooser, faulty_score).names[0];
+    scene->suffix = choose_suffix(&chooser);
+    scene->benefit = choose_benefit(&chooser);
 }
 
 static struct scene make_scene(const struct results *results, int named_count, int condition,

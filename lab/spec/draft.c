@@ -93,13 +93,13 @@ struct cycle_search {
     const struct draft_link *following; /* while the search is below this thing */
 };
 
-static void fail_cycle(struct reader *reader, const struct cycle_search *visits, int last) {
+static void fail_cycle(struct reader *reader, const struct cycle_search *searches, int last) {
     const struct thing *things = reader->draft->things;
-    const struct draft_link *closing = visits[last].following;
+    const struct draft_link *closing = searches[last].following;
     g_autoptr(GString) chain = g_string_new(things[last].name);
     int at = last;
     do {
-        at = visits[at].following->to;
+        at = searches[at].following->to;
         g_string_append_printf(chain, " -> %s", things[at].name);
     } while (at != last);
     place_fail(&(struct place){reader, .key = things[last].name, .origin = closing->origin},
@@ -107,33 +107,34 @@ static void fail_cycle(struct reader *reader, const struct cycle_search *visits,
                closing->key, chain->str);
 }
 
-static void find_cycles(struct reader *reader, struct cycle_search *visits, int from) {
-    visits[from].begun = true;
+static void find_cycles(struct reader *reader, struct cycle_search *searches, int from) {
+    searches[from].begun = true;
     for (const struct draft_link *link = reader->draft->links[from]; link; link = link->next) {
         if (link->step && link->step->kind == STEP_REQUIRE_CLOSED) {
             continue; /* a look at a breaker runs nothing of what it guards */
         }
-        visits[from].following = link;
-        if (visits[link->to].following) {
-            fail_cycle(reader, visits, from);
-        } else if (!visits[link->to].begun) {
-            find_cycles(reader, visits, link->to);
+        searches[from].following = link;
+        if (searches[link->to].following) {
+            fail_cycle(reader, searches, from);
+        } else if (!searches[link->to].begun) {
+            find_cycles(reader, searches, link->to);
         }
     }
-    visits[from].following = NULL;
+    searches[from].following = NULL;
 }
 
 void draft_close_links(struct reader *reader) {
     const struct draft *draft = reader->draft;
-    struct cycle_search *visits = ARENA_NEW(reader->arena, struct cycle_search, draft->thing_count);
+    struct cycle_search *searches =
+        ARENA_NEW(reader->arena, struct cycle_search, draft->thing_count);
     for (int i = 0; i < draft->thing_count; i++) {
         for (const struct draft_link *link = draft->links[i]; link; link = link->next) {
             if (link->step) {
                 inherit_options(link, &draft->things[link->to].policy.options);
             }
         }
-        if (!visits[i].begun) {
-            find_cycles(reader, visits, i);
+        if (!searches[i].begun) {
+            find_cycles(reader, searches, i);
         }
     }
 }

@@ -29,9 +29,9 @@ enum { NO_AXIS = -1 };
 /* A value for a path. */
 struct override {
     const char *path;
-    const char *value;       /* YAML on one line, as --set takes it */
-    const struct node *node; /* the same, parsed; leave it null in one that you make */
-    struct origin origin;    /* leave it zero in one that you make */
+    const char *value;        /* YAML on one line, as --set takes it */
+    const struct node *node;  /* the same, parsed; leave it null in one that you make */
+    struct written_at origin; /* leave it zero in one that you make */
 };
 
 struct override_list {
@@ -163,7 +163,7 @@ struct experiment {
     /* The rest is private. */
     const struct node *file_tree; /* without the overrides */
     struct policy_imports *policies;
-    struct origin top;
+    struct written_at top;
     bool every_point_checked;
     struct arena arena;
 };

@@ -49,30 +49,30 @@ static const char *tidied(const char *name, struct arena *arena) {
     return arena_printf(arena, "%s%s", *name == '/' ? "/" : "", joined);
 }
 
-enum setting { SETTING_OTHER, SETTING_POLICY, SETTING_POLICY_FILE };
+enum key_role { ROLE_OTHER, ROLE_POLICY, ROLE_POLICY_FILE };
 
-static enum setting setting_under(enum setting above, const char *key) {
+static enum key_role role_under(enum key_role above, const char *key) {
     if (!key) {
         return above;
     }
-    if (above == SETTING_POLICY_FILE || g_str_has_suffix(key, ".policy.file") ||
-        (above == SETTING_POLICY && !strcmp(key, "file"))) {
-        return SETTING_POLICY_FILE;
+    if (above == ROLE_POLICY_FILE || g_str_has_suffix(key, ".policy.file") ||
+        (above == ROLE_POLICY && !strcmp(key, "file"))) {
+        return ROLE_POLICY_FILE;
     }
     if (!strcmp(key, "policy") || g_str_has_suffix(key, ".policy")) {
-        return SETTING_POLICY;
+        return ROLE_POLICY;
     }
-    return strcmp(key, "env") ? above : SETTING_OTHER;
+    return strcmp(key, "env") ? above : ROLE_OTHER;
 }
 
 /* The latest file's tree, with lines that tell the file, and the files of its policies relative to
  * the experiment. */
 static const struct node *adopt(struct includer *includer, const struct node *node,
-                                const char *name, enum setting setting) {
+                                const char *name, enum key_role role) {
     struct arena *arena = includer->reader->arena;
     includer->values++;
     if (node->kind == NODE_SCALAR) {
-        bool is_file = setting == SETTING_POLICY_FILE && !node_is_nothing(node);
+        bool is_file = role == ROLE_POLICY_FILE && !node_is_nothing(node);
         return is_file ? node_scalar(arena, beside(name, node->text, arena)) : node;
     }
     struct entry *entries = ARENA_NEW(arena, struct entry, node->count);
@@ -80,7 +80,7 @@ static const struct node *adopt(struct includer *includer, const struct node *no
         entries[i] = node->entries[i];
         entries[i].origin.line += includer->files->count * LINES_PER_FILE;
         entries[i].value =
-            adopt(includer, entries[i].value, name, setting_under(setting, entries[i].key));
+            adopt(includer, entries[i].value, name, role_under(role, entries[i].key));
     }
     return node_of(arena, node->kind, entries, node->count);
 }
@@ -226,7 +226,7 @@ static const struct node *read_file(struct includer *includer, const struct plac
     if (reader->errors || !top.node) {
         return NULL;
     }
-    const struct node *tree = adopt(includer, top.node, name, SETTING_OTHER);
+    const struct node *tree = adopt(includer, top.node, name, ROLE_OTHER);
     includer->bytes += length;
     if (includer->bytes > MAX_FILE_BYTES || includer->values > MAX_FILE_VALUES) {
         return place_fail(place,

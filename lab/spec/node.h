@@ -10,7 +10,7 @@
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
 /* Where something was written. */
-struct origin {
+struct written_at {
     int line;           /* for a value from the command line, that of the nearest key in the file */
     const char *option; /* "--set payment.timeout=2s"; null for the file */
     bool imported;      /* by the `policy` on that line, and `option` says from where */
@@ -18,7 +18,7 @@ struct origin {
 
 struct entry {
     const char *key; /* null in a list */
-    struct origin origin;
+    struct written_at origin;
     const struct node *value;
 };
 

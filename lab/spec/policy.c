@@ -236,7 +236,7 @@ static void fill_thing(struct filled_tree *filling, const struct place *place,
     for (int i = 0; i < settings->count; i++) {
         const char *key = settings->entries[i].key;
         const struct entry *pair = settings->entries[i].value->entries;
-        struct origin origin = place->origin;
+        struct written_at origin = place->origin;
         origin.option = pair[1].value->text;
         origin.imported = true;
         if (part_has(use.part, key) && !(starts_with_one_of(key, replaced) && strchr(key, '.'))) {

@@ -29,7 +29,7 @@ struct place {
     const struct place *parent; /* null where the path begins */
     const char *key;            /* null for the top of the file and in a list */
     int index;                  /* in a list */
-    struct origin origin;
+    struct written_at origin;
     const struct node *node;
     const struct key_table *table; /* that holds the key; or null */
 };

@@ -19,7 +19,7 @@ enum own_option {
 struct draft_link {
     int to;
     const char *key; /* call, require_closed, enqueue or store */
-    struct origin origin;
+    struct written_at origin;
     struct step *step;       /* that takes the call options of `to` once those are read; or null */
     unsigned own_options;    /* enum own_option bits */
     struct draft_link *next; /* from the same thing */

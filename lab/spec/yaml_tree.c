@@ -35,8 +35,8 @@ struct tree_builder {
     GArray *documents;    /* of another program's file, which may hold anything; else null */
 };
 
-static struct origin origin_at(const struct tree_builder *builder, int line) {
-    return builder->place.origin.option ? builder->place.origin : (struct origin){.line = line};
+static struct written_at origin_at(const struct tree_builder *builder, int line) {
+    return builder->place.origin.option ? builder->place.origin : (struct written_at){.line = line};
 }
 
 static int event_line(const struct tree_builder *builder) {

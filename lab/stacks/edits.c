@@ -6,7 +6,7 @@
 
 const char *const edit_action_names[] = {"change", "add", "remove"};
 
-struct printer {
+struct edit_printer {
     const struct stack *stack;
     const struct config_file *file;
     bool hyphens; /* the file writes max-attempts, not maxAttempts */
@@ -23,7 +23,7 @@ static bool has_hyphenated_setting(const struct item *item) {
     return found;
 }
 
-static const char *key_of(const struct printer *printer, const struct item *item) {
+static const char *key_of(const struct edit_printer *printer, const struct item *item) {
     g_autoptr(GString) key = g_string_new(NULL);
     for (const char *at = item->key; *at; at++) {
         bool parts = printer->hyphens && !item->written && item->text && g_ascii_isupper(*at);
@@ -33,8 +33,8 @@ static const char *key_of(const struct printer *printer, const struct item *item
 }
 
 /* On one line. Nothing that halfopen writes needs an escape. */
-static void append_value(const struct printer *printer, const struct item *item, bool in_brackets,
-                         GString *text) {
+static void append_value(const struct edit_printer *printer, const struct item *item,
+                         bool in_brackets, GString *text) {
     bool json = printer->file->syntax == CONFIG_JSON;
     if (item->text) {
         bool bare = !strcmp(item->text, "true") || !strcmp(item->text, "false") ||
@@ -56,8 +56,8 @@ static void append_value(const struct printer *printer, const struct item *item,
     g_string_append(text, item->is_list ? "]" : "}");
 }
 
-static void append_setting(const struct printer *printer, const struct item *item, const char *key,
-                           const char *indent) {
+static void append_setting(const struct edit_printer *printer, const struct item *item,
+                           const char *key, const char *indent) {
     GString *text = printer->text;
     enum config_syntax syntax = printer->file->syntax;
     if (syntax == CONFIG_YAML && key && !item->text && !item->is_list && item_first(item)) {
@@ -82,11 +82,12 @@ static void append_setting(const struct printer *printer, const struct item *ite
     append_value(printer, item, printer->within_line, text);
 }
 
-static const char *line_at(const struct printer *printer, int number) {
+static const char *line_at(const struct edit_printer *printer, int number) {
     return config_file_line(printer->file, number, printer->arena);
 }
 
-static const char *indent_of(const struct printer *printer, const char *line, const char *signs) {
+static const char *indent_of(const struct edit_printer *printer, const char *line,
+                             const char *signs) {
     return arena_printf(printer->arena, "%.*s", (int)strspn(line, signs), line);
 }
 
@@ -97,7 +98,7 @@ static bool is_blank(const char *line) {
 
 enum { FARTHEST_LINE = 500 };
 
-static int next_filled_line(const struct printer *printer, int number) {
+static int next_filled_line(const struct edit_printer *printer, int number) {
     int next = number + 1;
     while (next < number + FARTHEST_LINE && is_blank(line_at(printer, next))) {
         next++;
@@ -109,7 +110,7 @@ static bool line_matches(const char *pattern, const char *line) {
     return g_regex_match_simple(pattern, line, 0, 0);
 }
 
-static void print_change(struct printer *printer, const struct item *item, struct edit *edit) {
+static void print_change(struct edit_printer *printer, const struct item *item, struct edit *edit) {
     const char *line = line_at(printer, item->line);
     const char *indent = indent_of(printer, line, " \t-");
     const char *rest = line + strlen(indent);
@@ -136,7 +137,7 @@ static const struct item *first_written(const struct item *item) {
 }
 
 /* A mapping without a key of its own begins with its first key, so the new one follows that. */
-static int end_of_first_key(const struct printer *printer, int number, size_t indent) {
+static int end_of_first_key(const struct edit_printer *printer, int number, size_t indent) {
     for (int last = number + FARTHEST_LINE; number < last;) {
         int next = next_filled_line(printer, number);
         const char *line = line_at(printer, next);
@@ -149,7 +150,8 @@ static int end_of_first_key(const struct printer *printer, int number, size_t in
     return number;
 }
 
-static void print_addition(struct printer *printer, const struct item *item, struct edit *edit) {
+static void print_addition(struct edit_printer *printer, const struct item *item,
+                           struct edit *edit) {
     const char *key = item->key ? key_of(printer, item) : NULL;
     const struct item *parent = item->parent;
     const struct item *neighbour = first_written(parent);
@@ -187,7 +189,7 @@ static void print_addition(struct printer *printer, const struct item *item, str
     g_string_append(printer->text, json && has_others ? "," : "");
 }
 
-static void collect(struct printer printer, const struct item *item, GArray *edits) {
+static void collect(struct edit_printer printer, const struct item *item, GArray *edits) {
     if (item->absent && item->change != ITEM_REMOVED) {
         return;
     }
@@ -226,8 +228,8 @@ static void collect(struct printer printer, const struct item *item, GArray *edi
 void edits_collect(const struct stack *stack, const struct item *root, GArray *edits,
                    struct arena *arena) {
     const struct item *section = item_child(root, stack->name);
-    collect((struct printer){stack, .hyphens = section && has_hyphenated_setting(section),
-                             .arena = arena},
+    collect((struct edit_printer){stack, .hyphens = section && has_hyphenated_setting(section),
+                                  .arena = arena},
             root, edits);
 }
 
