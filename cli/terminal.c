@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "plots/typesetter.h"
+
 enum { WIDTH_OF_A_PIPE = 100, NARROWEST = 40 };
 
 struct terminal terminal_of(FILE *stream) {
@@ -22,11 +24,7 @@ const char *text_harmless(const char *text, struct arena *arena) {
     g_autoptr(GString) harmless = g_string_new(NULL);
     for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
         gunichar character = g_utf8_get_char(next);
-        bool reorders = (character >= 0x2028 && character <= 0x202e) ||
-                        (character >= 0x2066 && character <= 0x2069);
-        /* The last two are not allowed in XML. */
-        if (g_unichar_iscntrl(character) || reorders || character == 0xfffe ||
-            character == 0xffff) {
+        if (letter_is_unprintable(character)) {
             g_string_append_printf(harmless, "\\u%04x", character);
         } else {
             g_string_append_unichar(harmless, character);

@@ -82,8 +82,7 @@ bool figure_write(const struct figure *figure, struct typesetter *typesetter, co
         figure_save(folder, arena_printf(arena, "%s.svg", name),
                     render_svg(whole, figure_description(figure, arena), g_string_new(NULL)),
                     diagnostics) &&
-        figure_save(folder, arena_printf(arena, "%s.png", name),
-                    render_png(whole, g_string_new(NULL)), diagnostics);
+        figure_save(folder, arena_printf(arena, "%s.png", name), render_png(whole), diagnostics);
     canvas_destroy(whole);
     return saved;
 }

@@ -152,7 +152,7 @@ void render_cairo(const struct canvas *canvas, cairo_t *cairo) {
 }
 
 /* cairo's own writer tries every filter on every row, which takes most of a small report's time. */
-static void encode_png(cairo_surface_t *surface, GString *out) {
+static GString *encode_png(cairo_surface_t *surface) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = cairo_image_surface_get_width(surface),
                        .height = cairo_image_surface_get_height(surface),
@@ -166,11 +166,12 @@ static void encode_png(cairo_surface_t *surface, GString *out) {
                                    cairo_image_surface_get_stride(surface), NULL)) {
         memory_exhausted();
     }
-    g_string_append_len(out, bytes, (gssize)size);
+    GString *png = g_string_new_len(bytes, (gssize)size);
     free(bytes);
+    return png;
 }
 
-GString *render_png(const struct canvas *canvas, GString *out) {
+GString *render_png(const struct canvas *canvas) {
     double scale = fmin(2, PNG_MAX_PIXELS / canvas->height);
     cairo_surface_t *surface = cairo_image_surface_create(
         CAIRO_FORMAT_ARGB32, (int)ceil(canvas->width * scale), (int)ceil(canvas->height * scale));
@@ -183,7 +184,7 @@ GString *render_png(const struct canvas *canvas, GString *out) {
     cairo_scale(cairo, scale, scale);
     render_cairo(canvas, cairo);
     cairo_destroy(cairo);
-    encode_png(surface, out);
+    GString *png = encode_png(surface);
     cairo_surface_destroy(surface);
-    return out;
+    return png;
 }

@@ -5,11 +5,11 @@
 #include "plots/canvas.h"
 
 /* Appends an <svg> element with real text and no ids, so that a page can hold many. `description`
- * is what a screen reader says. This and the next return `out`. */
+ * is what a screen reader says. Returns `out`. */
 GString *render_svg(const struct canvas *canvas, const char *description, GString *out);
 
-/* Appends a PNG file with two pixels to each of the canvas's. */
-GString *render_png(const struct canvas *canvas, GString *out);
+/* A new PNG file with two pixels to each of the canvas's. */
+GString *render_png(const struct canvas *canvas);
 
 void render_cairo(const struct canvas *canvas, cairo_t *cairo);
 

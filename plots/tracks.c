@@ -40,7 +40,7 @@ static struct scale track_scale(struct arena *arena, const struct tracks_chart *
     return scale_fit(arena, extent, track->unit, may_be_log ? SCALE_FROM_ZERO : SCALE_LINEAR, 3);
 }
 
-static double bin_time(const struct tracks_chart *chart, double bin) {
+double bin_time(const struct tracks_chart *chart, double bin) {
     return chart->from + (chart->to - chart->from) * bin / chart->bin_count;
 }
 

@@ -62,6 +62,9 @@ struct tracks_chart {
     struct box *places;     /* if not null, drawing notes here where each column's tracks stand */
 };
 
+/* Where a bin begins; its middle is half a bin on. */
+double bin_time(const struct tracks_chart *chart, double bin);
+
 /* A figure's `draw`, for a struct tracks_chart. */
 void tracks_draw(struct canvas *canvas, const void *data);
 

@@ -75,7 +75,7 @@ void typesetter_destroy(struct typesetter *typesetter) {
     free(typesetter);
 }
 
-static bool is_unprintable(gunichar letter) {
+bool letter_is_unprintable(uint32_t letter) {
     bool breaks_line = letter == 0x2028 || letter == 0x2029;
     bool overrides_direction =
         (letter >= 0x202a && letter <= 0x202e) || (letter >= 0x2066 && letter <= 0x2069);
@@ -89,7 +89,7 @@ char *text_printable(struct arena *arena, const char *text) {
     char *end = printable;
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
-        end += g_unichar_to_utf8(is_unprintable(letter) ? ' ' : letter, end);
+        end += g_unichar_to_utf8(letter_is_unprintable(letter) ? ' ' : letter, end);
     }
     return printable;
 }

@@ -4,6 +4,7 @@
 
 #include <cairo.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "sim/arena.h"
 
@@ -25,6 +26,9 @@ struct typesetter;
 
 struct typesetter *typesetter_create(void);
 void typesetter_destroy(struct typesetter *typesetter);
+
+/* A control character, one that breaks a line or reorders it, or one that XML does not allow. */
+bool letter_is_unprintable(uint32_t letter);
 
 /* Valid UTF-8 that XML allows, with spaces for control characters. The functions below take only
  * such text. */

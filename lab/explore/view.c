@@ -30,8 +30,7 @@ static bool add_member(struct view *view, const char *label, const struct chosen
     view->members[view->scene.member_count++] = (struct member){
         label, chosen->point, view->condition,
         pinned_cell ? pinned_cell : &view->results->points[chosen->point].cells[view->condition],
-        experiment_setup(experiment, &point, view->condition, (struct override_list){0},
-                         &view->arena, NULL)};
+        point_setup(experiment, &point, view->condition, &view->arena)};
     return true;
 }
 

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "lab/spec/arrays.h"
+
 const struct node empty_map = {.kind = NODE_MAP}, empty_list = {.kind = NODE_LIST};
 
 const struct node *node_scalar(struct arena *arena, const char *text) {
@@ -60,12 +62,7 @@ const struct node *node_copy(const struct node *node, struct arena *arena) {
 }
 
 int node_find(const struct node *map, const char *key) {
-    for (int i = 0; map && map->kind == NODE_MAP && i < map->count; i++) {
-        if (!strcmp(map->entries[i].key, key)) {
-            return i;
-        }
-    }
-    return -1;
+    return map && map->kind == NODE_MAP ? INDEX_NAMED(map->entries, map->count, key, key) : -1;
 }
 
 bool names_match_loosely(const char *a, const char *b) {

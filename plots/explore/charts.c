@@ -99,7 +99,7 @@ static const char *reading_of(const struct tracks_chart *chart, const struct tra
         return cell->absent;
     }
     if (track->kind == TRACK_STRIP) {
-        double at = chart->from + (chart->to - chart->from) * (bin + 0.5) / chart->bin_count;
+        double at = bin_time(chart, bin + 0.5);
         unsigned colour = COLOUR_GRID;
         for (int i = 0; i < cell->states.count; i++) {
             const struct shaded_span *span = &cell->states.spans[i];
@@ -182,7 +182,7 @@ json_t *chart_to_json(struct figure figure, struct typesetter *typesetter, doubl
 GString *chart_file(struct figure figure, struct typesetter *typesetter, bool as_png) {
     struct canvas *whole = figure_with_words(&figure, typesetter, FIGURE_WIDTH, FIGURE_FILE_MARGIN);
     GString *bytes =
-        as_png ? render_png(whole, g_string_new(NULL))
+        as_png ? render_png(whole)
                : render_svg(whole, figure_description(&figure, &whole->arena), g_string_new(NULL));
     canvas_destroy(whole);
     return bytes;

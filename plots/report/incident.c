@@ -80,7 +80,7 @@ static bool add_pool(struct tracks_builder *builder, const char *named) {
 }
 
 static bool is_under_fault(const struct tracks_chart *chart, int column, int bin) {
-    double at = chart->from + (chart->to - chart->from) * (bin + 0.5) / chart->bin_count;
+    double at = bin_time(chart, bin + 0.5);
     struct span_list shaded = chart->columns[column].shaded;
     for (int i = 0; i < shaded.count; i++) {
         if (shaded.spans[i].colour == COLOUR_FAULT && shaded.spans[i].from <= at &&

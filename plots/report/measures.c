@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "lab/spec/arrays.h"
+
 void measures_add(struct measures *measures, const char *metric, int most, struct arena *arena) {
     const char *success = notation_success_beside(metric, arena);
-    bool fits = measures->count + (success ? 2 : 1) <= most;
-    for (int i = 0; i < measures->count; i++) {
-        fits &= strcmp(measures->metrics[i], metric) != 0;
-    }
+    bool fits = measures->count + (success ? 2 : 1) <= most &&
+                index_of_text(measures->metrics, measures->count, metric) < 0;
     if (fits && success) {
         measures->metrics[measures->count++] = success;
     }
@@ -51,11 +51,8 @@ GPtrArray *measures_candidates(const struct report_draft *draft, const struct sc
 }
 
 static bool is_asked_for(const struct results *results, const char *metric) {
-    bool asked = g_strcmp0(results->objective_metric, metric) == 0;
-    for (int i = 0; i < results->check_count; i++) {
-        asked = asked || strcmp(results->checks[i].metric, metric) == 0;
-    }
-    return asked;
+    return !g_strcmp0(results->objective_metric, metric) ||
+           FIND_NAMED(results->checks, results->check_count, metric, metric);
 }
 
 struct measures measures_choose(const struct report_draft *draft, const struct scene *scene) {
