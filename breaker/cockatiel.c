@@ -148,7 +148,7 @@ static void judge_probe(struct cockatiel *self, bool failed, struct halfopen_cha
     }
 }
 
-static void cockatiel_report(struct halfopen_breaker *breaker, const struct result *result,
+static void cockatiel_report(struct halfopen_breaker *breaker, const struct call_result *result,
                              struct halfopen_changes *changes) {
     bool failed = result->outcome == HALFOPEN_FAILURE;
     if (result->permit->probe) {

@@ -171,7 +171,7 @@ void halfopen_report(struct halfopen_breaker *breaker, halfopen_time now,
         return;
     }
     outcome = outcome == HALFOPEN_CANCELLED ? HALFOPEN_IGNORED : outcome;
-    machine->report(breaker, &(struct result){permit, outcome, duration}, changes);
+    machine->report(breaker, &(struct call_result){permit, outcome, duration}, changes);
 }
 
 struct halfopen_status halfopen_peek(const struct halfopen_breaker *breaker, halfopen_time now) {

@@ -8,7 +8,7 @@
  * event joins a bucket that is younger than this fraction of the window, and ages with it. */
 enum { EXACT_STAMPS = 1024 };
 
-enum event { EVENT_SUCCESS, EVENT_FAILURE, EVENT_REJECTION, EVENTS };
+enum ganesha_event { EVENT_SUCCESS, EVENT_FAILURE, EVENT_REJECTION, EVENTS };
 
 struct ganesha {
     struct halfopen_breaker breaker;
@@ -67,7 +67,7 @@ static void ganesha_init(struct halfopen_breaker *breaker) {
     breaker->cooldown = breaker->config.ganesha.interval_to_half_open;
 }
 
-static void count_event(struct ganesha *self, enum event event) {
+static void count_event(struct ganesha *self, enum ganesha_event event) {
     const struct halfopen_ganesha_config *config = &self->breaker.config.ganesha;
     struct window *window = &self->window;
     halfopen_time now = self->breaker.now;
@@ -184,7 +184,7 @@ static bool ganesha_ask(struct halfopen_breaker *breaker, struct halfopen_permit
     return permit->probe;
 }
 
-static void ganesha_report(struct halfopen_breaker *breaker, const struct result *result,
+static void ganesha_report(struct halfopen_breaker *breaker, const struct call_result *result,
                            struct halfopen_changes *changes) {
     struct ganesha *self = self_of(breaker);
     if (result->outcome == HALFOPEN_IGNORED) {

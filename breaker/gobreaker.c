@@ -132,7 +132,7 @@ static void judge_failure(struct gobreaker *self, struct halfopen_changes *chang
     }
 }
 
-static void count_result(struct gobreaker *self, const struct result *result,
+static void count_result(struct gobreaker *self, const struct call_result *result,
                          struct halfopen_changes *changes) {
     struct window *window = &self->window;
     if (result->permit->asked_at < window_oldest(window)->start ||
@@ -155,7 +155,7 @@ static void count_result(struct gobreaker *self, const struct result *result,
     }
 }
 
-static void gobreaker_report(struct halfopen_breaker *breaker, const struct result *result,
+static void gobreaker_report(struct halfopen_breaker *breaker, const struct call_result *result,
                              struct halfopen_changes *changes) {
     if (breaker->state == HALFOPEN_CLOSED) {
         age_counts(breaker);

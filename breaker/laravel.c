@@ -55,7 +55,7 @@ static void count_exception(struct laravel *self, struct halfopen_changes *chang
     }
 }
 
-static void laravel_report(struct halfopen_breaker *breaker, const struct result *result,
+static void laravel_report(struct halfopen_breaker *breaker, const struct call_result *result,
                            struct halfopen_changes *changes) {
     struct laravel *self = (struct laravel *)breaker;
     if (result->outcome == HALFOPEN_FAILURE) {

@@ -23,7 +23,7 @@ struct halfopen_breaker {
 /* The generation of a permit that bypassed a circuit that was not closed. */
 enum { GENERATION_BYPASSED = 0 };
 
-struct result {
+struct call_result {
     const struct halfopen_permit *permit;
     enum halfopen_outcome outcome;
     halfopen_time duration;
@@ -38,7 +38,7 @@ struct machine {
     size_t (*size)(const struct halfopen_config *config);
     bool (*ask)(struct halfopen_breaker *breaker, struct halfopen_permit *permit,
                 struct halfopen_changes *changes);
-    void (*report)(struct halfopen_breaker *breaker, const struct result *result,
+    void (*report)(struct halfopen_breaker *breaker, const struct call_result *result,
                    struct halfopen_changes *changes);
 
     /* The rest may be null. */
@@ -126,13 +126,14 @@ static inline void machine_give_back(struct halfopen_breaker *breaker,
 
 /* True if the call was admitted before the latest transition. */
 static inline bool machine_late(const struct halfopen_breaker *breaker,
-                                const struct result *result) {
+                                const struct call_result *result) {
     return result->permit->generation != breaker->generation;
 }
 
 /* The reason, when a single result ends a half-open period. */
 static inline struct halfopen_reason machine_verdict(const struct halfopen_breaker *breaker,
-                                                     const struct result *result, bool failed) {
+                                                     const struct call_result *result,
+                                                     bool failed) {
     bool late = machine_late(breaker, result);
     if (failed) {
         return (struct halfopen_reason){.cause = late ? HALFOPEN_CAUSE_LATE_FAILURE

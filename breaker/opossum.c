@@ -121,7 +121,7 @@ static bool opossum_ask(struct halfopen_breaker *breaker, struct halfopen_permit
     return true;
 }
 
-static void opossum_report(struct halfopen_breaker *breaker, const struct result *result,
+static void opossum_report(struct halfopen_breaker *breaker, const struct call_result *result,
                            struct halfopen_changes *changes) {
     struct opossum *self = self_of(breaker);
     if (result->permit->probe && result->permit->generation == self->expired) {

@@ -157,8 +157,8 @@ static void judge_failure(struct halfopen_breaker *breaker, struct halfopen_chan
     }
 }
 
-static void judge_probe(struct halfopen_breaker *breaker, const struct result *result, bool failed,
-                        struct halfopen_changes *changes) {
+static void judge_probe(struct halfopen_breaker *breaker, const struct call_result *result,
+                        bool failed, struct halfopen_changes *changes) {
     int places = breaker->config.own.probes;
     struct hold *hold = &holds_of(breaker)[result->permit->slot % places];
     /* If its hold has run out, the place may be another probe's by now. */
@@ -172,7 +172,7 @@ static void judge_probe(struct halfopen_breaker *breaker, const struct result *r
     }
 }
 
-static void own_report(struct halfopen_breaker *breaker, const struct result *result,
+static void own_report(struct halfopen_breaker *breaker, const struct call_result *result,
                        struct halfopen_changes *changes) {
     if (machine_late(breaker, result)) {
         return;

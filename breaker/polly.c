@@ -73,7 +73,7 @@ static void count(struct halfopen_breaker *breaker, bool failed, struct halfopen
     }
 }
 
-static void polly_report(struct halfopen_breaker *breaker, const struct result *result,
+static void polly_report(struct halfopen_breaker *breaker, const struct call_result *result,
                          struct halfopen_changes *changes) {
     bool failed = result->outcome == HALFOPEN_FAILURE;
     if (breaker->state == HALFOPEN_CLOSED) {

@@ -176,7 +176,7 @@ static void judge(struct halfopen_breaker *breaker, struct counts counts,
     }
 }
 
-static void resilience4j_report(struct halfopen_breaker *breaker, const struct result *result,
+static void resilience4j_report(struct halfopen_breaker *breaker, const struct call_result *result,
                                 struct halfopen_changes *changes) {
     const struct halfopen_resilience4j_config *config = &breaker->config.resilience4j;
     struct window *window = &self_of(breaker)->window;

@@ -67,7 +67,7 @@ static halfopen_time next_wait(const struct halfopen_breaker *breaker) {
                                  first > config->error_timeout ? first : config->error_timeout);
 }
 
-static void record_failure(struct halfopen_breaker *breaker, const struct result *result,
+static void record_failure(struct halfopen_breaker *breaker, const struct call_result *result,
                            struct halfopen_changes *changes) {
     struct window *errors = errors_of(breaker);
     halfopen_time age = semian_window_time(&breaker->config);
@@ -86,7 +86,7 @@ static void record_failure(struct halfopen_breaker *breaker, const struct result
     breaker->cooled_at = window_newest(errors)->start + breaker->cooldown + 1;
 }
 
-static void semian_report(struct halfopen_breaker *breaker, const struct result *result,
+static void semian_report(struct halfopen_breaker *breaker, const struct call_result *result,
                           struct halfopen_changes *changes) {
     if (result->outcome == HALFOPEN_FAILURE) {
         record_failure(breaker, result, changes);

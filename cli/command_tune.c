@@ -64,7 +64,7 @@ static const char *leeway_text(const struct tune_page *page, const struct axis *
     return arena_printf(page->arena, "%s%s", text->str, remark);
 }
 
-static const char *edge_text(enum edge edge, struct quantity value) {
+static const char *edge_text(enum range_end edge, struct quantity value) {
     if (edge == EDGE_HIGHEST) {
         return "at the high end of its range: a higher value may be better still";
     }

@@ -14,7 +14,7 @@ static const char source[] = {
 
 #define MICROSECOND 1000
 
-enum field {
+enum reply_field {
     FIELD_NOW,
     FIELD_STATE,
     FIELD_GENERATION,

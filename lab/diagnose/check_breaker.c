@@ -14,7 +14,7 @@
 #define COSTLY_SHARE_WHEN_BUSY 0.18
 
 /* A provider or flow that has a breaker, and the outage that it is meeting. */
-struct trial {
+struct breaker_trial {
     int thing;
     const struct breaker *breaker;
     struct circuit_settings paths;
@@ -32,7 +32,7 @@ static const char *say_circuits(struct review *review, const struct sighting *se
 }
 
 /* The circuit stayed closed through the rehearsal. False if that was too short to tell why. */
-static bool explain_closed(struct review *review, const struct trial *trial) {
+static bool explain_closed(struct review *review, const struct breaker_trial *trial) {
     const struct sighting *failing = &trial->failing;
     const char *path = trial->paths.needed, *name = say_name(review, trial->thing), *fix = NULL;
     double watched = trial->window > 0 ? trial->window : failing->seconds;
@@ -81,7 +81,8 @@ static bool explain_closed(struct review *review, const struct trial *trial) {
 }
 
 /* The rehearsal began without the successes that a rate has to outweigh, which may be hours'. */
-static void check_delay(struct review *review, const struct trial *trial, struct drill drill) {
+static void check_delay(struct review *review, const struct breaker_trial *trial,
+                        struct drill drill) {
     const struct circuit_settings *paths = &trial->paths;
     double delay = trial->drilled.delay, counting = trial->needed / drill.failing_rate;
     bool waits_for_successes = paths->share && delay > 1.1 * counting + 1;
@@ -106,7 +107,7 @@ static void check_delay(struct review *review, const struct trial *trial, struct
     }
 }
 
-static void check_lost_probes(struct review *review, const struct trial *trial) {
+static void check_lost_probes(struct review *review, const struct breaker_trial *trial) {
     const struct thing *thing = &review->things[trial->thing];
     bool hangs = trial->outage->fault.behaviour.hang > 0;
     sim_time length = hangs ? TIME_NEVER : time_of_seconds(trial->failing.failure_length);
@@ -129,7 +130,8 @@ static void check_lost_probes(struct review *review, const struct trial *trial) 
     }
 }
 
-static void check_probe_cost(struct review *review, const struct trial *trial, struct drill drill) {
+static void check_probe_cost(struct review *review, const struct breaker_trial *trial,
+                             struct drill drill) {
     const char *path = trial->paths.cooldown;
     struct drilled round = trial->drilled;
     int pool = trial->failing.pool;
@@ -169,7 +171,7 @@ static void check_probe_cost(struct review *review, const struct trial *trial, s
     }
 }
 
-static struct sighting rehearse(struct review *review, const struct trial *trial) {
+static struct sighting rehearse(struct review *review, const struct breaker_trial *trial) {
     const struct failure_mode *outage = trial->outage;
     double duration = time_seconds(review->scenario->duration);
     double patience = fmin(trial->timeout, duration / 5);
@@ -186,7 +188,7 @@ static struct sighting rehearse(struct review *review, const struct trial *trial
 
 /* Failures that come together open a circuit that their mean rate would not, so a drill's failures
  * are always frequent enough. Only a rate minds the health before them. */
-static struct drill drill_of(struct review *review, const struct trial *trial) {
+static struct drill drill_of(struct review *review, const struct breaker_trial *trial) {
     const struct failure_mode *outage = trial->outage;
     double health = time_seconds(outage->lasts > 0 ? outage->from : review->scenario->duration);
     double rate = trial->healthy.rate;
@@ -201,7 +203,7 @@ static struct drill drill_of(struct review *review, const struct trial *trial) {
 }
 
 /* `opener` is the latest outage that opened the circuit, or null. Returns the next. */
-static const struct failure_mode *check_outage(struct review *review, struct trial *trial,
+static const struct failure_mode *check_outage(struct review *review, struct breaker_trial *trial,
                                                bool has_faults, const struct failure_mode *opener) {
     const struct failure_mode *outage = trial->outage;
     /* Where there are faults, ordinary failures are not what a breaker is for. Nor need it open
@@ -229,7 +231,7 @@ static const struct failure_mode *check_outage(struct review *review, struct tri
     return must_open ? outage : opener;
 }
 
-static void check_false_opens(struct review *review, const struct trial *trial) {
+static void check_false_opens(struct review *review, const struct breaker_trial *trial) {
     const struct circuit_settings *paths = &trial->paths;
     const struct sighting *healthy = &trial->healthy;
     double opens = review_figure(review, trial->thing, "false_opens");
@@ -255,9 +257,9 @@ static void check_false_opens(struct review *review, const struct trial *trial) 
 }
 
 void check_breaker(struct review *review, int thing) {
-    struct trial trial = {.thing = thing,
-                          .breaker = review->things[thing].policy.breaker,
-                          .paths = circuit_settings_of(review, thing)};
+    struct breaker_trial trial = {.thing = thing,
+                                  .breaker = review->things[thing].policy.breaker,
+                                  .paths = circuit_settings_of(review, thing)};
     if (!trial.paths.needed) {
         return;
     }

@@ -11,7 +11,7 @@
 #include "sim/memory.h"
 
 /* Some calls, in any order. */
-struct sample {
+struct call_sample {
     struct sums sums;
     struct durations answers;
 };
@@ -19,7 +19,7 @@ struct sample {
 struct fitter {
     struct fit *fit;
     struct logged_call *calls; /* counting from the log's first */
-    struct sample healthy;
+    struct call_sample healthy;
 };
 
 static double share_of(int part, int whole) {
@@ -46,7 +46,7 @@ static double hang_share(struct sums sums, const struct random_time *latency, si
     return is_noise ? 0 : round_significant(excess / (1 - slow), 3);
 }
 
-static struct symptoms logged_symptoms(const struct sample *sample, sim_time length) {
+static struct symptoms logged_symptoms(const struct call_sample *sample, sim_time length) {
     bool answered = sample->answers.count > 0;
     return (struct symptoms){
         .rate = sample->sums.calls / time_seconds(length),
@@ -77,7 +77,7 @@ static struct symptoms modelled_symptoms(const struct behaviour *behaviour, sim_
  * healthy latency is that of the successes alone, unless an endpoint has none. */
 static void fit_health(struct fitter *fitter, const GArray *stretches) {
     struct fit *fit = fitter->fit;
-    struct sample *healthy = &fitter->healthy;
+    struct call_sample *healthy = &fitter->healthy;
     struct logged_call *calls = memory_alloc((size_t)fit->calls, sizeof *calls);
     for (guint i = 0; i < stretches->len; i++) {
         const struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
@@ -110,13 +110,13 @@ static bool percentile_differs(const struct durations *answers, const struct dur
            (materially_longer(usual, own) && durations_quantile(answers, share + chance) < usual);
 }
 
-static bool latency_differs(const struct sample *fault, const struct sample *healthy) {
+static bool latency_differs(const struct call_sample *fault, const struct call_sample *healthy) {
     return fault->answers.count >= FIT_FEWEST_SUCCESSES &&
            (percentile_differs(&fault->answers, &healthy->answers, 0.5) ||
             percentile_differs(&fault->answers, &healthy->answers, 0.9));
 }
 
-static void fit_effects(const struct fitter *fitter, const struct sample *sample,
+static void fit_effects(const struct fitter *fitter, const struct call_sample *sample,
                         struct regime *fault) {
     sim_time timeout = fitter->fit->timeout.time;
     struct sums own = sample->sums;
@@ -158,7 +158,7 @@ static void fit_fault(struct fitter *fitter, const struct stretch *stretch) {
     struct fit *fit = fitter->fit;
     struct regime fault = {.at = time_before(fitter, stretch->from), .calls = stretch->sums.calls};
     fault.lasts = time_max(TIME_MILLISECOND, time_before(fitter, stretch->to) - fault.at);
-    struct sample sample = {
+    struct call_sample sample = {
         stretch->sums, durations_of(fitter->calls + stretch->from, stretch->sums.calls, ANSWERS)};
     fit_effects(fitter, &sample, &fault);
     fault.logged = logged_symptoms(&sample, fault.lasts);

@@ -48,7 +48,7 @@ bool scene_has_check(const struct scene *scene, const struct results *results,
 }
 
 /* What the choosing of one scene's focus works from. */
-struct chooser {
+struct scene_chooser {
     const struct results *results;
     struct scene *scene;
     bool heeds_trouble, heeds_undecided;
@@ -60,7 +60,7 @@ static bool is_of(const char *metric, const char *thing) {
 }
 
 /* By the objective, the checks and the plots. Earlier checks weigh a little more. */
-static double named_score(const struct chooser *chooser, const char *name) {
+static double named_score(const struct scene_chooser *chooser, const char *name) {
     const struct results *results = chooser->results;
     double score = is_of(results->objective_metric, name) ? 8 : 0;
     for (int i = 0; i < results->check_count; i++) {
@@ -101,7 +101,7 @@ static double volume_score(const struct member *member, const struct thing *thin
 
 /* So that the lead is not a flow that does well while another does badly. A check that did not
  * pass outweighs all that names a thing, and misses outweigh only the order of the checks. */
-static double trouble_score(const struct chooser *chooser, const struct member *member,
+static double trouble_score(const struct scene_chooser *chooser, const struct member *member,
                             const struct thing *thing) {
     const struct results *results = chooser->results;
     for (int i = 0; i < results->check_count; i++) {
@@ -118,7 +118,7 @@ static double trouble_score(const struct chooser *chooser, const struct member *
     return missed > 0 ? 0.3 * missed / (missed + 0.05) : 0;
 }
 
-static double subject_score(const struct chooser *chooser, const struct member *member,
+static double subject_score(const struct scene_chooser *chooser, const struct member *member,
                             const struct thing *thing) {
     if (thing->kind != THING_FLOW && thing->kind != THING_JOB) {
         return NAN;
@@ -139,14 +139,14 @@ static double subject_score(const struct chooser *chooser, const struct member *
            volume_score(member, thing, thing->kind == THING_FLOW ? "requests" : "dispatched");
 }
 
-static bool serves_lead(const struct chooser *chooser, const struct scenario *scenario,
+static bool serves_lead(const struct scene_chooser *chooser, const struct scenario *scenario,
                         const struct thing *thing) {
     const struct names *subjects = &chooser->scene->subjects;
     const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
     return things_reached(scenario, lead, LINKS_OF_USE, chooser->arena)[thing - scenario->things];
 }
 
-static double callee_score(const struct chooser *chooser, const struct member *member,
+static double callee_score(const struct scene_chooser *chooser, const struct member *member,
                            const struct thing *thing) {
     if (thing->kind != THING_FLOW && thing->kind != THING_PROVIDER) {
         return NAN;
@@ -160,7 +160,7 @@ static double callee_score(const struct chooser *chooser, const struct member *m
            (thing->policy.options.retry ? 0.2 : 0);
 }
 
-static double faulty_score(const struct chooser *chooser, const struct member *member,
+static double faulty_score(const struct scene_chooser *chooser, const struct member *member,
                            const struct thing *thing) {
     if (!thing->fault_count) {
         return NAN;
@@ -173,8 +173,8 @@ static double faulty_score(const struct chooser *chooser, const struct member *m
 }
 
 /* A thing scores the best that it does for any member; NaN rules it out. */
-static struct names choose(const struct chooser *chooser,
-                           double (*score_of)(const struct chooser *, const struct member *,
+static struct names choose(const struct scene_chooser *chooser,
+                           double (*score_of)(const struct scene_chooser *, const struct member *,
                                               const struct thing *)) {
     g_autoptr(GArray) ratings = g_array_new(FALSE, FALSE, sizeof(struct rating));
     for (int i = 0; i < chooser->scene->member_count; i++) {
@@ -203,7 +203,8 @@ static struct names choose(const struct chooser *chooser,
     return chosen;
 }
 
-static bool all_have_samples(const struct chooser *chooser, const char *name, const char *suffix) {
+static bool all_have_samples(const struct scene_chooser *chooser, const char *name,
+                             const char *suffix) {
     const struct scene *scene = chooser->scene;
     for (int i = 0; i < scene->member_count; i++) {
         if (isnan(cell_value(scene->members[i].cell, scene->subjects.names[0], name, suffix))) {
@@ -213,7 +214,7 @@ static bool all_have_samples(const struct chooser *chooser, const char *name, co
     return true;
 }
 
-static const char *choose_suffix(const struct chooser *chooser) {
+static const char *choose_suffix(const struct scene_chooser *chooser) {
     const struct scene *scene = chooser->scene;
     const struct results *results = chooser->results;
     if (!scene->subjects.count) {
@@ -232,7 +233,7 @@ static const char *choose_suffix(const struct chooser *chooser) {
     return all_have_samples(chooser, "success", suffix) ? suffix : "";
 }
 
-static const char *choose_benefit(const struct chooser *chooser) {
+static const char *choose_benefit(const struct scene_chooser *chooser) {
     const struct scene *scene = chooser->scene;
     const struct results *results = chooser->results;
     for (int i = -1; scene->subjects.count && i < results->check_count; i++) {
@@ -249,7 +250,7 @@ static const char *choose_benefit(const struct chooser *chooser) {
 
 void scene_choose_things(struct scene *scene, const struct results *results, bool is_final,
                          struct arena *arena) {
-    struct chooser chooser = {results, scene, false, is_final, arena};
+    struct scene_chooser chooser = {results, scene, false, is_final, arena};
     /* The timelines in a folder from before causes were kept hold only what was chosen then. */
     for (int i = 0; i < scene->member_count; i++) {
         chooser.heeds_trouble |= scene->members[i].cell->causes.count > 0;

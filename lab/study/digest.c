@@ -27,7 +27,7 @@ struct pooled_samples {
 };
 
 /* The same tally of every replication. */
-struct column {
+struct tally_column {
     int place; /* among the tallies */
     struct pooled_samples pooled[THINNED_KINDS];
 };
@@ -36,7 +36,7 @@ struct digest {
     int rank_count;
     double ranks[MOST_RANKS];
     int column_count;
-    struct column *columns;
+    struct tally_column *columns;
     int count, packed_count;
     struct measurements *whole; /* by replication; zeroed once it is packed */
     size_t whole_bytes, most_whole_bytes;
@@ -82,7 +82,7 @@ struct digest *digest_open(const struct measurements *sample, int count, size_t 
     for (int i = 0; i < places; i++) {
         digest->column_count += sample->tallies[i] != NULL;
     }
-    digest->columns = ARENA_NEW(&digest->arena, struct column, digest->column_count);
+    digest->columns = ARENA_NEW(&digest->arena, struct tally_column, digest->column_count);
     for (int i = 0, next = 0; i < places; i++) {
         if (sample->tallies[i]) {
             digest->columns[next++].place = i;
@@ -125,13 +125,13 @@ static struct frozen_histogram unpack_pooled(const struct pooled_samples *pooled
 }
 
 static const struct frozen_histogram *whole_samples(const struct digest *digest, int replication,
-                                                    const struct column *column, int kind) {
+                                                    const struct tally_column *column, int kind) {
     return &digest->whole[replication].tallies[column->place]->samples[kind];
 }
 
 /* The standard error is that of the percentile's interval, or of independent samples if that is
  * more. */
-static void guess_percentiles(const struct digest *digest, struct column *column, int kind,
+static void guess_percentiles(const struct digest *digest, struct tally_column *column, int kind,
                               const struct frozen_histogram *all) {
     struct pooled_samples *pooled = &column->pooled[kind];
     double count = (double)frozen_count(all);
@@ -151,7 +151,7 @@ static void guess_percentiles(const struct digest *digest, struct column *column
     }
 }
 
-static void pool_whole(const struct digest *digest, struct column *column, int kind,
+static void pool_whole(const struct digest *digest, struct tally_column *column, int kind,
                        struct histogram *sum, GString *bytes) {
     struct pooled_samples *pooled = &column->pooled[kind];
     LOCAL_ARENA(scratch);
@@ -211,8 +211,8 @@ static bool has_cuts(const struct tally *tally, enum samples kind) {
     return any;
 }
 
-static void pack_tally(GString *bytes, const struct digest *digest, const struct column *column,
-                       const struct tally *tally) {
+static void pack_tally(GString *bytes, const struct digest *digest,
+                       const struct tally_column *column, const struct tally *tally) {
     for (int total = 0; total < TOTAL_COUNT; total++) {
         if (tally->totals[total] != 0) {
             pack_number(bytes, total);
@@ -245,7 +245,7 @@ static void pack_row(struct digest *digest, int replication) {
     struct measurements *whole = &digest->whole[replication];
     g_autoptr(GString) bytes = g_string_new(NULL);
     for (int i = 0; i < digest->column_count; i++) {
-        const struct column *column = &digest->columns[i];
+        const struct tally_column *column = &digest->columns[i];
         digest->starts[(size_t)replication * digest->column_count + i] = (uint32_t)bytes->len;
         pack_tally(bytes, digest, column, whole->tallies[column->place]);
     }

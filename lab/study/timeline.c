@@ -18,24 +18,25 @@ struct watched {
     GHashTable *circuits[2]; /* the serials of those that were asked: real ones, then stand-ins */
 };
 
-struct recorder {
+struct timeline_recorder {
     const struct scenario *scenario;
     struct timeline_window window;
     struct watched *things;
 };
 
-static int bins_of(const struct recorder *recorder, enum timeline_series series) {
+static int bins_of(const struct timeline_recorder *recorder, enum timeline_series series) {
     return series >= TIMELINE_FAULT ? TIMELINE_FINE_BINS : recorder->window.bin_count;
 }
 
 /* In bins from the window's start. */
-static double place_of(const struct recorder *recorder, enum timeline_series series, sim_time at) {
+static double place_of(const struct timeline_recorder *recorder, enum timeline_series series,
+                       sim_time at) {
     return (double)(at - recorder->window.from) * bins_of(recorder, series) /
            (double)(recorder->window.to - recorder->window.from);
 }
 
 /* Returns the bin, or -1 outside the window. */
-static int count_at(const struct recorder *recorder, struct watched *thing,
+static int count_at(const struct timeline_recorder *recorder, struct watched *thing,
                     enum timeline_series series, sim_time at, int change) {
     if (!thing->series[series] || at < recorder->window.from || at >= recorder->window.to) {
         return -1;
@@ -45,7 +46,7 @@ static int count_at(const struct recorder *recorder, struct watched *thing,
     return bin;
 }
 
-static void set_level(const struct recorder *recorder, struct watched *thing,
+static void set_level(const struct timeline_recorder *recorder, struct watched *thing,
                       enum timeline_series series, sim_time at, double level) {
     double *bins = thing->series[series];
     double from = fmax(0, place_of(recorder, series, thing->since[series]));
@@ -60,7 +61,7 @@ static void set_level(const struct recorder *recorder, struct watched *thing,
     thing->since[series] = time_max(at, thing->since[series]);
 }
 
-static void note_transition(const struct recorder *recorder, struct watched *thing,
+static void note_transition(const struct timeline_recorder *recorder, struct watched *thing,
                             const struct notice *notice) {
     struct halfopen_transition change = notice->transition;
     if (notice->circuit.stand_in) {
@@ -78,7 +79,7 @@ static void note_transition(const struct recorder *recorder, struct watched *thi
     }
 }
 
-static void note_ending(const struct recorder *recorder, struct watched *thing,
+static void note_ending(const struct timeline_recorder *recorder, struct watched *thing,
                         const struct notice *notice) {
     bool late = notice->outcome == OUTCOME_OK && notice->length > thing->target;
     int bin = count_at(recorder, thing, late ? TIMELINE_LATE : TIMELINE_OK + (int)notice->outcome,
@@ -89,7 +90,7 @@ static void note_ending(const struct recorder *recorder, struct watched *thing,
     }
 }
 
-static void note_capacity(const struct recorder *recorder, struct watched *thing,
+static void note_capacity(const struct timeline_recorder *recorder, struct watched *thing,
                           const struct notice *notice) {
     if (notice->kind == NOTICE_CACHE_USED) {
         count_at(recorder, thing, TIMELINE_HITS, notice->at, notice->cache_use == CACHE_HITS);
@@ -104,7 +105,7 @@ static void note_capacity(const struct recorder *recorder, struct watched *thing
     }
 }
 
-static void note_standing(const struct recorder *recorder, struct watched *thing,
+static void note_standing(const struct timeline_recorder *recorder, struct watched *thing,
                           const struct notice *notice) {
     int change = notice->standing == STANDING_IN ? -1 : 1;
     for (int i = 0; i <= TIMELINE_NAMED_SERVERS; i++) {
@@ -115,7 +116,7 @@ static void note_standing(const struct recorder *recorder, struct watched *thing
 }
 
 static void record(void *context, const struct notice *notice) {
-    const struct recorder *recorder = context;
+    const struct timeline_recorder *recorder = context;
     if (notice->kind == NOTICE_RUN_ENDED || notice->thing == NO_THING) {
         return;
     }
@@ -210,7 +211,7 @@ static bool series_applies(enum timeline_series series, const struct thing *thin
     return wanted && called && (series < TIMELINE_FAULT || thing->policy.breaker);
 }
 
-static void watch(const struct recorder *recorder, struct watched *watched,
+static void watch(const struct timeline_recorder *recorder, struct watched *watched,
                   const struct thing *thing, bool wanted, struct arena *arena) {
     watched->levels[TIMELINE_STARTED] = thing->capacity.servers;
     for (int i = 0; i < TIMELINE_SERIES_COUNT; i++) {
@@ -240,7 +241,7 @@ static json_t *series_to_json(const double *values, int count, double divisor) {
 }
 
 /* A window that several scenarios share may reach beyond the counted time of one. */
-static void blank_uncounted(const struct recorder *recorder, enum timeline_series series,
+static void blank_uncounted(const struct timeline_recorder *recorder, enum timeline_series series,
                             double *values) {
     double first = place_of(recorder, series, recorder->scenario->warmup);
     double end = place_of(recorder, series, recorder->scenario->duration);
@@ -250,7 +251,8 @@ static void blank_uncounted(const struct recorder *recorder, enum timeline_serie
 }
 
 /* Releases what the thing holds. */
-static json_t *finish(const struct recorder *recorder, struct watched *thing, struct arena *arena) {
+static json_t *finish(const struct timeline_recorder *recorder, struct watched *thing,
+                      struct arena *arena) {
     for (int bin = 0; thing->latencies && bin < recorder->window.bin_count; bin++) {
         struct frozen_histogram samples = histogram_freeze(&thing->latencies[bin], arena);
         thing->series[TIMELINE_P95][bin] =
@@ -292,8 +294,8 @@ static void observe(const struct scenario *scenario, int replication, struct obs
 json_t *timeline_record(const struct scenario *scenario, struct timeline_window window,
                         const char *const *names) {
     LOCAL_ARENA(arena);
-    struct recorder recorder = {scenario, window,
-                                ARENA_NEW(&arena, struct watched, scenario->thing_count)};
+    struct timeline_recorder recorder = {scenario, window,
+                                         ARENA_NEW(&arena, struct watched, scenario->thing_count)};
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct thing *thing = &scenario->things[i];
         watch(&recorder, &recorder.things[i], thing, g_strv_contains(names, thing->name), &arena);
@@ -314,14 +316,14 @@ json_t *timeline_record(const struct scenario *scenario, struct timeline_window 
     return timeline;
 }
 
-struct search {
+struct outage_search {
     const struct scenario *scenario;
     const char *thing;
     GArray *outages;
 };
 
 static void note_outage(void *context, const struct notice *notice) {
-    const struct search *search = context;
+    const struct outage_search *search = context;
     if (notice->kind != NOTICE_FAULT_BEGAN || notice->at >= search->scenario->duration ||
         strcmp(search->scenario->things[notice->thing].name, search->thing) != 0) {
         return;
@@ -349,8 +351,8 @@ GArray *timeline_outages(const struct scenario *scenario, int replication, const
     }
     struct scenario idle = *scenario;
     idle.things = things;
-    struct search search = {scenario, thing,
-                            g_array_new(FALSE, FALSE, sizeof(struct fault_period))};
+    struct outage_search search = {scenario, thing,
+                                   g_array_new(FALSE, FALSE, sizeof(struct fault_period))};
     observe(&idle, replication, (struct observer){note_outage, &search});
     return search.outages;
 }

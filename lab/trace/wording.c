@@ -22,7 +22,7 @@ static const char *const outcomes[OUTCOME_COUNT] = {"ok",       "degraded",  "fa
                                                     "rejected", "timed_out", "unfinished"};
 
 /* A notice on its way to a line. */
-struct wording {
+struct notice_words {
     const struct scenario *scenario;
     const struct notice *notice;
     const struct circuit_story *story;
@@ -70,8 +70,8 @@ struct trace_line word_subject(const struct scenario *scenario, sim_time at, int
                                .facts = json_object()};
 }
 
-__attribute__((format(printf, 3, 4))) static void say(struct wording *wording, const char *event,
-                                                      const char *format, ...) {
+__attribute__((format(printf, 3, 4))) static void say(struct notice_words *wording,
+                                                      const char *event, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -82,22 +82,22 @@ __attribute__((format(printf, 3, 4))) static void say(struct wording *wording, c
 
 /* Each of these notes a fact, and gives it back for the text. */
 
-static const char *word_fact(struct wording *wording, const char *key, const char *word) {
+static const char *word_fact(struct notice_words *wording, const char *key, const char *word) {
     json_object_set_new(wording->line.facts, key, json_string(word));
     return word;
 }
 
-static int number_fact(struct wording *wording, const char *key, int number) {
+static int number_fact(struct notice_words *wording, const char *key, int number) {
     json_object_set_new(wording->line.facts, key, json_integer(number));
     return number;
 }
 
-static const char *length_fact(struct wording *wording, const char *key, sim_time length) {
+static const char *length_fact(struct notice_words *wording, const char *key, sim_time length) {
     json_object_set_new(wording->line.facts, key, json_real(time_seconds(length)));
     return word_length(length, wording->arena);
 }
 
-static const char *reason_text(struct wording *wording, const struct halfopen_reason *reason) {
+static const char *reason_text(struct notice_words *wording, const struct halfopen_reason *reason) {
     return halfopen_reason_text(reason, ARENA_NEW(wording->arena, char, HALFOPEN_REASON_SIZE),
                                 HALFOPEN_REASON_SIZE);
 }
@@ -153,7 +153,7 @@ static const char *fault_effects(const struct fault *fault, struct arena *arena)
     return arena_string(arena, text->len ? text->str + 2 : "no change");
 }
 
-static void word_fault(struct wording *wording) {
+static void word_fault(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     const struct fault *fault = &wording->scenario->things[notice->thing].faults[notice->number];
     const char *name =
@@ -168,7 +168,7 @@ static void word_fault(struct wording *wording) {
         length_fact(wording, "lasts", notice->length), effects);
 }
 
-static void word_standing(struct wording *wording) {
+static void word_standing(struct notice_words *wording) {
     static const char *const words[][2] = {
         [STANDING_IN] = {"server-returned", "is put back"},
         [STANDING_EJECTED] = {"server-ejected", "is ejected"},
@@ -186,7 +186,7 @@ static void word_standing(struct wording *wording) {
         number_fact(wording, "server", notice->number + 1), words[notice->standing][1], whose);
 }
 
-static void word_transition(struct wording *wording) {
+static void word_transition(struct notice_words *wording) {
     const struct halfopen_transition *transition = &wording->notice->transition;
     const char *from = word_fact(wording, "from", halfopen_state_name(transition->from));
     const char *to = word_fact(wording, "to", halfopen_state_name(transition->to));
@@ -200,7 +200,7 @@ static void word_transition(struct wording *wording) {
 }
 
 /* Since when the circuit has been as the call found it, and why. */
-static const char *since(struct wording *wording) {
+static const char *since(struct notice_words *wording) {
     const struct circuit_story *story = wording->story;
     if (!story || !story->has_moved || story->latest.at == wording->notice->at) {
         return "";
@@ -217,7 +217,7 @@ static bool is_the_request(const struct notice *notice) {
            notice->circuit.serial == 0 && notice->branch == 0;
 }
 
-static void word_sending(struct wording *wording) {
+static void word_sending(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     if (notice->to_store || is_the_request(notice)) {
         return;
@@ -245,7 +245,7 @@ static const char *failure_word(unsigned failure) {
 }
 
 /* " (throttled, retry after 2s)", or as much of that as the answer has. */
-static const char *error_details(struct wording *wording) {
+static const char *error_details(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     const struct error_kinds *kinds = wording->scenario->things[notice->thing].error_kinds;
     const char *details = NULL;
@@ -265,7 +265,7 @@ static const char *error_details(struct wording *wording) {
 }
 
 /* " at server 3", where a fault or the balancer makes one server unlike another. */
-static const char *at_server(struct wording *wording, const struct thing *thing) {
+static const char *at_server(struct notice_words *wording, const struct thing *thing) {
     if (thing->kind == THING_FLOW && thing->flow.pool != NO_THING) {
         thing = &wording->scenario->things[thing->flow.pool];
     }
@@ -279,7 +279,7 @@ static const char *at_server(struct wording *wording, const struct thing *thing)
                             : "";
 }
 
-static void word_result(struct wording *wording) {
+static void word_result(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     const struct thing *thing = &wording->scenario->things[notice->thing];
     if (notice->to_store
@@ -308,7 +308,7 @@ static void word_result(struct wording *wording) {
     }
 }
 
-static void word_refused(struct wording *wording) {
+static void word_refused(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     word_fact(wording, "by", refusal_words[notice->refusal].code);
     const char *who = notice->kind == NOTICE_STEP_REFUSED
@@ -324,7 +324,7 @@ static void word_refused(struct wording *wording) {
         history);
 }
 
-static void word_job(struct wording *wording) {
+static void word_job(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     bool released = notice->kind == NOTICE_JOB_RELEASED;
     if (notice->kind == NOTICE_JOB_DISPATCHED) {
@@ -350,7 +350,7 @@ static void word_job(struct wording *wording) {
     }
 }
 
-static void word_exit(struct wording *wording) {
+static void word_exit(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     int server = number_fact(wording, "server", notice->number + 1);
     if (notice->length == TIME_NEVER) {
@@ -362,7 +362,7 @@ static void word_exit(struct wording *wording) {
     }
 }
 
-static void word_progress(struct wording *wording) {
+static void word_progress(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     const struct thing *thing = &wording->scenario->things[notice->thing];
     if (notice->kind == NOTICE_REQUEST_BEGAN) {
@@ -390,7 +390,7 @@ static void word_progress(struct wording *wording) {
     }
 }
 
-static void word_branches(struct wording *wording) {
+static void word_branches(struct notice_words *wording) {
     struct branch_counts branches = wording->notice->branches;
     int count = number_fact(wording, "branches", branches.count);
     if (wording->notice->kind == NOTICE_BRANCHES_BEGAN) {
@@ -410,7 +410,7 @@ static void word_branches(struct wording *wording) {
         succeeded < branches.need ? "too few" : "enough", succeeded, failed, rest);
 }
 
-static void word_path(struct wording *wording) {
+static void word_path(struct notice_words *wording) {
     for (branch_path path = wording->notice->branch; path; path >>= BRANCH_BITS) {
         const char *turning =
             arena_printf(wording->arena, "%s%d", path & BRANCH_IS_HEDGE ? "h" : "",
@@ -421,7 +421,7 @@ static void word_path(struct wording *wording) {
     }
 }
 
-static void word_cache_use(struct wording *wording) {
+static void word_cache_use(struct notice_words *wording) {
     static const char *const uses[][2] = {
         [CACHE_HITS] = {"cache-hit", "holds a fresh value"},
         [CACHE_FILLS] = {"cache-fill", "misses, and this request fills it"},
@@ -434,7 +434,7 @@ static void word_cache_use(struct wording *wording) {
     }
 }
 
-static void word_resizing(struct wording *wording) {
+static void word_resizing(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     if (notice->kind == NOTICE_SCALED) {
         int servers = number_fact(wording, "servers", notice->number);
@@ -448,7 +448,7 @@ static void word_resizing(struct wording *wording) {
     }
 }
 
-static void word_lock(struct wording *wording) {
+static void word_lock(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     if (notice->kind == NOTICE_LOCK_OVERLAP) {
         say(wording, "lock-overlap", "taken while an earlier holder still runs");
@@ -458,13 +458,13 @@ static void word_lock(struct wording *wording) {
     }
 }
 
-static void word_commit(struct wording *wording) {
+static void word_commit(struct notice_words *wording) {
     const struct notice *notice = wording->notice;
     say(wording, "commit", "commit %d for this request%s",
         number_fact(wording, "commit", notice->number), notice->number > 1 ? ": a duplicate" : "");
 }
 
-static void word_kind(struct wording *wording) {
+static void word_kind(struct notice_words *wording) {
     switch (wording->notice->kind) {
     case NOTICE_FAULT_BEGAN:
     case NOTICE_FAULT_ENDED:
@@ -537,7 +537,7 @@ static void word_kind(struct wording *wording) {
 
 struct trace_line word_notice(const struct scenario *scenario, const struct notice *notice,
                               const struct circuit_story *story, struct arena *arena) {
-    struct wording wording = {
+    struct notice_words wording = {
         scenario, notice, story, arena,
         word_subject(scenario, notice->at, notice->thing, notice->circuit, arena)};
     wording.line.request = word_request(scenario, notice->request, arena);

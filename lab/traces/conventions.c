@@ -9,7 +9,7 @@
 /* For each fact, the best source comes first. */
 static const struct attribute {
     const char *key;
-    enum fact fact;
+    enum span_fact fact;
 } attributes[] = {
     {"span.kind", FACT_KIND},
     {"service.name", FACT_SERVICE},

@@ -5,7 +5,7 @@
 
 #include "lab/traces/spans.h"
 
-enum fact {
+enum span_fact {
     FACT_NAME,
     FACT_KIND,
     FACT_SERVICE,

@@ -10,19 +10,19 @@ enum { MOST_NAMED = 8, MOST_SENTENCES = FLAW_COUNT + 8, LONGEST_CONDITION = 1000
 #define PLAUSIBLE 1.96
 
 /* Some names, of which only the first are spelled out. */
-struct name_list {
+struct doubted_names {
     int count;
     const char *text;
 };
 
-static void add_name(struct name_list *names, const char *name, struct arena *arena) {
+static void add_name(struct doubted_names *names, const char *name, struct arena *arena) {
     if (++names->count <= MOST_NAMED) {
         names->text = names->text ? arena_printf(arena, "%s, %s", names->text, name) : name;
     }
 }
 
-static void say(const char ***next, struct name_list names, const char *before, const char *after,
-                struct arena *arena) {
+static void say(const char ***next, struct doubted_names names, const char *before,
+                const char *after, struct arena *arena) {
     if (names.count > 0) {
         const char *more = names.count > MOST_NAMED
                                ? arena_printf(arena, " and %d more", names.count - MOST_NAMED)
@@ -32,9 +32,9 @@ static void say(const char ***next, struct name_list names, const char *before, 
 }
 
 static void say_of_targets(const char ***next, const struct system *system, struct arena *arena) {
-    struct name_list timeouts = {0};
-    struct name_list retries = {0};
-    struct name_list breakers = {0};
+    struct doubted_names timeouts = {0};
+    struct doubted_names retries = {0};
+    struct doubted_names breakers = {0};
     for (int i = 0; i < system->target_count; i++) {
         const struct target *target = &system->targets[i];
         bool guessed = target->policy.timeout && target->policy.basis < BASIS_SEEN;
@@ -63,13 +63,13 @@ static void say_of_targets(const char ***next, const struct system *system, stru
 const char **doubts_guesses(const struct system *system, struct arena *arena) {
     const char **sentences = ARENA_NEW(arena, const char *, MOST_SENTENCES);
     const char **next = sentences;
-    struct name_list never = {0};
-    struct name_list estimated = {0};
-    struct name_list raised = {0};
+    struct doubted_names never = {0};
+    struct doubted_names estimated = {0};
+    struct doubted_names raised = {0};
     for (int i = 0; i < system->service_count; i++) {
         const struct fitted_service *service = &system->services[i];
         if (service->basis < BASIS_SEEN) {
-            struct name_list *unknown = service->basis == BASIS_ESTIMATED ? &estimated : &never;
+            struct doubted_names *unknown = service->basis == BASIS_ESTIMATED ? &estimated : &never;
             add_name(service->raised ? &raised : unknown, service->name, arena);
         }
     }
@@ -119,7 +119,7 @@ const char **doubts_flaws(const struct system *system, struct arena *arena) {
     const char **sentences = ARENA_NEW(arena, const char *, MOST_SENTENCES);
     const char **next = sentences;
     for (int flaw = 0; flaw < FLAW_COUNT; flaw++) {
-        struct name_list names = {0};
+        struct doubted_names names = {0};
         for (int i = 0; i < pairs_count(&recording->flaws); i++) {
             const struct pair *found = pairs_at(&recording->flaws, i);
             if (found->first == flaw) {

@@ -14,7 +14,7 @@
 
 enum { MOST_CYCLES = 50 }; /* that get a provider of their own */
 
-enum mark { UNSEEN, ON_PATH, FINISHED };
+enum progress_mark { UNSEEN, ON_PATH, FINISHED };
 
 struct grapher {
     struct system *system;

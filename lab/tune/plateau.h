@@ -4,18 +4,18 @@
 
 #include "lab/tune/field.h"
 
-enum edge { EDGE_NONE, EDGE_LOWEST, EDGE_HIGHEST };
+enum range_end { EDGE_NONE, EDGE_LOWEST, EDGE_HIGHEST };
 
 /* Values are indexes into those of the axis. */
 struct leeway {
     int choice;
     int lowest, highest; /* the numbers between these are about as good; -1 if no number is */
     int word_count;
-    const int *words; /* the values that are no numbers and about as good */
-    bool open;        /* the axis has an effect; if not, nothing else is set */
-    bool everywhere;  /* every value is */
-    enum edge edge;   /* `choice` is the last number on that side, so a better may lie beyond */
-    bool cut_short;   /* the budget ended before the range did */
+    const int *words;    /* the values that are no numbers and about as good */
+    bool open;           /* the axis has an effect; if not, nothing else is set */
+    bool everywhere;     /* every value is */
+    enum range_end edge; /* `choice` is the last number on that side, so a better may lie beyond */
+    bool cut_short;      /* the budget ended before the range did */
 };
 
 /* Moves the settings that differ from base's away from the cliffs, to the middles of their ranges.

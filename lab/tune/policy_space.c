@@ -21,7 +21,7 @@ struct space_builder {
     const struct experiment *experiment;
     struct space *space;
     struct axis *axes;
-    const struct target *target;
+    const struct tuned_thing *target;
     const char *holder; /* the path of the thing or step that is being given axes */
     int first;          /* of those axes */
     bool overflowed;

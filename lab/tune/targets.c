@@ -67,7 +67,7 @@ static void note_condition(struct target_list *targets, const struct scenario *b
         targets->calls += figure_of(trial, &scenario->things[i], "calls");
     }
     for (int i = 0; i < targets->count; i++) {
-        struct target *target = &targets->items[i];
+        struct tuned_thing *target = &targets->items[i];
         const struct thing *thing = thing_named(scenario, base->things[target->thing].name);
         double *yardsticks = target->yardsticks;
         target->may_charge_twice |= thing && unkeyed[thing - scenario->things];
@@ -129,7 +129,7 @@ static void add_faulty(struct target_list *targets, const struct experiment *exp
     }
     for (int i = 0; i < base->thing_count; i++) {
         if (faulty[i]) {
-            targets->items[targets->count++] = (struct target){.thing = i};
+            targets->items[targets->count++] = (struct tuned_thing){.thing = i};
         }
     }
 }
@@ -141,8 +141,8 @@ static bool add_named(struct target_list *targets, const struct experiment *expe
     const char *first = arena_printf(arena, "%.*s", (int)strcspn(name, "."), name);
     const struct thing *thing = thing_named(base, first);
     if (thing) {
-        targets->items[targets->count++] =
-            (struct target){.thing = (int)(thing - base->things), .only = dot ? dot + 1 : NULL};
+        targets->items[targets->count++] = (struct tuned_thing){
+            .thing = (int)(thing - base->things), .only = dot ? dot + 1 : NULL};
         return true;
     }
     struct suggestion suggestion = {.word = first};
@@ -157,8 +157,8 @@ static bool add_named(struct target_list *targets, const struct experiment *expe
 struct target_list targets_find(const struct experiment *experiment, struct name_list vary,
                                 struct arena *arena, struct diagnostics *diagnostics) {
     struct target_list targets = {
-        .items =
-            ARENA_NEW(arena, struct target, vary.count + experiment->base.scenario->thing_count)};
+        .items = ARENA_NEW(arena, struct tuned_thing,
+                           vary.count + experiment->base.scenario->thing_count)};
     bool sound = true;
     for (int i = 0; i < vary.count; i++) {
         sound &= add_named(&targets, experiment, vary.names[i], arena, diagnostics);

@@ -5,7 +5,7 @@
 #include "lab/spec/facts.h"
 #include "lab/tune/policies.h"
 
-struct target {
+struct tuned_thing {
     int thing;        /* in base's scenario */
     const char *only; /* the one policy to search, such as "breaker"; or null */
     /* Under some condition it is, or leads to, a call that moves money without a key. */
@@ -15,7 +15,7 @@ struct target {
 
 struct target_list {
     int count;
-    struct target *items;
+    struct tuned_thing *items;
     double calls; /* to everything, in one run: a measure of its cost that no machine changes */
 };
 

@@ -297,7 +297,8 @@ static void count_candidates(const struct field *field, struct tuning *tuning) {
 }
 
 static void list_sightings(const struct field *field, struct tuning *tuning) {
-    struct sighting *sightings = ARENA_NEW(&tuning->arena, struct sighting, field->candidates->len);
+    struct candidate_seen *sightings =
+        ARENA_NEW(&tuning->arena, struct candidate_seen, field->candidates->len);
     for (unsigned i = 0; i < field->candidates->len; i++) {
         const struct candidate *candidate = field->candidates->pdata[i];
         const struct standing *standing = &candidate->standing;
@@ -306,7 +307,7 @@ static void list_sightings(const struct field *field, struct tuning *tuning) {
         if (candidate->done > 0 && !isnan(candidate->objective.value)) {
             value = objective_unit(field->experiment) == UNIT_SHARE ? CLAMP(value, 0, 1)
                                                                     : MAX(value, 0);
-            sightings[tuning->sighting_count++] = (struct sighting){
+            sightings[tuning->sighting_count++] = (struct candidate_seen){
                 candidate->position, estimate_round(value), candidate->done, standing->feasible};
         }
     }

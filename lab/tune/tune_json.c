@@ -117,7 +117,8 @@ static json_t *nearby_json(const struct tuning *tuning) {
 }
 
 /* Null unless the candidate was tried. */
-static const struct sighting *sighting_at(const struct tuning *tuning, struct position position) {
+static const struct candidate_seen *sighting_at(const struct tuning *tuning,
+                                                struct position position) {
     position = space_normal(&tuning->space, position);
     for (int i = 0; i < tuning->sighting_count; i++) {
         if (memcmp(&tuning->sightings[i].position, &position, sizeof position) == 0) {
@@ -136,7 +137,7 @@ static json_t *slice_json(const struct tuning *tuning, int index) {
     for (int place = 0; place <= MAX(dimension->count - 1, dimension->base); place++) {
         int choice = dimension->choice_at[place];
         position.choices[index] = (uint16_t)choice;
-        const struct sighting *seen = sighting_at(tuning, position);
+        const struct candidate_seen *seen = sighting_at(tuning, position);
         if (seen) {
             json_array_append_new(
                 values, json_pack("{s:s, s:o, s:f, s:b, s:b}", "value", axis->values[choice].shown,
@@ -153,12 +154,12 @@ static json_t *slice_json(const struct tuning *tuning, int index) {
 
 /* Of a long search, every few candidates; but all that ran as long as the finalist. */
 static json_t *search_json(const struct tuning *tuning) {
-    const struct sighting *finalist =
+    const struct candidate_seen *finalist =
         tuning->feasible ? sighting_at(tuning, tuning->position) : NULL;
     json_t *trail = json_array();
     int stride = 1 + tuning->sighting_count / MOST_SIGHTINGS;
     for (int i = 0; i < tuning->sighting_count; i++) {
-        const struct sighting *seen = &tuning->sightings[i];
+        const struct candidate_seen *seen = &tuning->sightings[i];
         if (i % stride == 0 || (finalist && seen->replications >= finalist->replications)) {
             json_array_append_new(trail, json_pack("{s:i, s:f, s:i, s:b, s:b}", "number", i + 1,
                                                    "objective", seen->objective, "replications",

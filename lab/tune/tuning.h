@@ -17,7 +17,7 @@ struct near_miss {
 };
 
 /* What the search made of a candidate. */
-struct sighting {
+struct candidate_seen {
     struct position position;
     double objective; /* corrected for the luck of its replications */
     int replications;
@@ -35,7 +35,7 @@ struct tuning {
     int64_t runs, nearby_runs;
     int64_t tried, invalid;
     int sighting_count;
-    const struct sighting *sightings; /* in the order of their first runs */
+    const struct candidate_seen *sightings; /* in the order of their first runs */
     int confirmations;
     int replications_asked; /* by the file; a confirmation takes more if a check is close */
 

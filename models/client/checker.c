@@ -3,7 +3,7 @@
 #include "models/server/flow.h"
 
 /* A check that takes time: it hangs, or it is a request. */
-struct check {
+struct pending_check {
     struct scope scope; /* its timer is the timeout */
     struct context context;
     struct checker *checker; /* null once nobody wants the result */
@@ -24,7 +24,7 @@ static void conclude(struct run *run, struct checker *checker, bool passed) {
 
 /* Every check ends by being cancelled, as one that hangs is by its server going down. */
 static void release(struct run *run, struct scope *scope, enum cancellation why) {
-    struct check *check = SCOPE_AS(struct check, scope);
+    struct pending_check *check = SCOPE_AS(struct pending_check, scope);
     origin_end(&run->recorder, &check->context.origin);
     if (check->checker && why != CANCEL_RUN_END) {
         conclude(run, check->checker, check->passed);
@@ -36,15 +36,15 @@ static void end_check(struct run *run, struct event *event) {
 }
 
 static void take_answer(struct run *run, struct scope *scope, const struct result *answer) {
-    SCOPE_AS(struct check, scope)->passed = !answer->failure;
+    SCOPE_AS(struct pending_check, scope)->passed = !answer->failure;
     event_queue_cancel(&run->queue, &scope->event);
     scope_soon(run, scope, end_check);
 }
 
-static struct check *open_check(struct run *run, struct checker *checker, struct watch *at,
-                                uint64_t key) {
-    static const struct scope_kind kind = {sizeof(struct check), .release = release};
-    struct check *check = scope_open_root(run, &kind);
+static struct pending_check *open_check(struct run *run, struct checker *checker, struct watch *at,
+                                        uint64_t key) {
+    static const struct scope_kind kind = {sizeof(struct pending_check), .release = release};
+    struct pending_check *check = scope_open_root(run, &kind);
     context_init(&check->context, key, false);
     origin_begin_uncounted(&run->recorder, &check->context.origin, at);
     check->scope.context = &check->context;
@@ -61,7 +61,7 @@ static void ask(struct run *run, struct event *event) {
     uint64_t key = random_bits(checker->key, checker->draws++);
     if (settings_of(checker)->calls_flow) {
         struct component *flow = &run->components[settings_of(checker)->flow];
-        struct check *check = open_check(run, checker, flow->watch, key);
+        struct pending_check *check = open_check(run, checker, flow->watch, key);
         struct message message = {flow, key, false};
         flow_request_arrive(run, flow_request_open(run, &check->scope, take_answer, &message),
                             server);

@@ -12,7 +12,7 @@ struct checker {
     struct server *server;
     uint64_t key;
     uint64_t draws;
-    struct check *check; /* under way, or null */
+    struct pending_check *check; /* under way, or null */
     void (*changed)(struct run *run, struct checker *checker);
 };
 

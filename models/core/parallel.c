@@ -24,7 +24,7 @@ struct fork {
     cause_id first_cause;
 };
 
-struct branch {
+struct parallel_branch {
     struct task task;
     branch_path path;
 };
@@ -66,7 +66,7 @@ static const struct task_kind branch_kind;
 
 __attribute__((noinline)) static void start_task(struct run *run, struct fork *fork,
                                                  const struct op *first, uint64_t key) {
-    struct branch *branch = scope_open(run, &branch_kind.scope, &fork->scope, NULL);
+    struct parallel_branch *branch = scope_open(run, &branch_kind.scope, &fork->scope, NULL);
     task_init(&branch->task, first, key);
     branch->path = branch_path_add(fork->path, fork->started);
     task_run(run, &branch->task);
@@ -158,11 +158,11 @@ static void bare_branch_ended(struct run *run, struct scope *scope, const struct
 }
 
 static branch_path path_of_branch(const struct scope *scope) {
-    return SCOPE_AS(const struct branch, scope)->path;
+    return SCOPE_AS(const struct parallel_branch, scope)->path;
 }
 
-static const struct task_kind branch_kind = {{sizeof(struct branch), .path = path_of_branch},
-                                             end_branch};
+static const struct task_kind branch_kind = {
+    {sizeof(struct parallel_branch), .path = path_of_branch}, end_branch};
 
 int parallel_plain_branches(const struct step *step) {
     for (int i = 0; i < step->inner.count; i++) {

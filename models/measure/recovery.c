@@ -56,12 +56,12 @@ struct disturbances disturbances_of(const struct scenario *scenario, struct aren
     return all;
 }
 
-struct sum {
+struct arrival_counts {
     double arrived, missed;
 };
 
-static struct sum sum_of(const struct arrival_bin *bins, int first, int end) {
-    struct sum sum = {0, 0};
+static struct arrival_counts sum_of(const struct arrival_bin *bins, int first, int end) {
+    struct arrival_counts sum = {0, 0};
     for (int i = first; i < end; i++) {
         sum.arrived += bins[i].arrived;
         sum.missed += bins[i].missed;
@@ -90,7 +90,8 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
     sim_time width = all->bin_width;
     sim_time calm = all->first ? time_min(all->first->from, scenario->duration) : 0;
     /* The later half, as a run may begin cold, and those just before may have met the fault. */
-    struct sum before = sum_of(bins, (int)(calm / 2 / width), (int)((calm - calm / 10) / width));
+    struct arrival_counts before =
+        sum_of(bins, (int)(calm / 2 / width), (int)((calm - calm / 10) / width));
     if (before.arrived == 0) {
         return found;
     }
@@ -106,7 +107,7 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
         int first = (int)(from / width);
         int end = next < scenario->duration ? (int)(next / width) : ARRIVAL_BINS;
         int bad = last_bad_bin(bins, first, end, bearable);
-        struct sum after = sum_of(bins, bad + 1, end);
+        struct arrival_counts after = sum_of(bins, bad + 1, end);
         bool is_cut = bad >= 0 && after.arrived * (bearable + TOLERANCE) < 1 &&
                       after.arrived < sum_of(bins, first, end).arrived / 10;
         sim_time until = is_cut    ? time_min(next, scenario->duration)
@@ -116,7 +117,7 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
         found.cut += is_cut;
         found.total += until - from;
         int tail = ARRIVAL_BINS - ARRIVAL_BINS / TAIL_PARTS;
-        struct sum last = sum_of(bins, tail, ARRIVAL_BINS);
+        struct arrival_counts last = sum_of(bins, tail, ARRIVAL_BINS);
         found.stays_down = is_cut && next >= scenario->duration && end - first > 2 * (end - tail) &&
                            last.missed > (usual + DOWN) * last.arrived;
     }

@@ -2,7 +2,7 @@
 
 #include "models/client/call.h"
 
-enum draw { DRAW_THINK, DRAW_NEXT_REQUEST };
+enum user_draw { DRAW_THINK, DRAW_NEXT_REQUEST };
 
 struct user {
     struct scope scope;
