@@ -230,7 +230,7 @@ $(BUILD)/clang-%/halfopen: FORCE
 # that would slow the simulation in every test.
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 SANITIZED := BUILD=$(BUILD)/sanitize CC=clang CXX=clang++ COVERAGE=-fsanitize=fuzzer-no-link \
-	CFLAGS='-O1 -gline-tables-only $(SANITIZERS)'
+	CFLAGS='-O1 -gline-tables-only -DCHECK_HOT_PATHS $(SANITIZERS)'
 $(call objects,$(call sources,lab tests/fuzz)): OBJECT_FLAGS := $(COVERAGE)
 # Their usual exit status, 1, would pass for a missed check. clang 14's leak check misreads the
 # thread-local storage of a newer glibc, and then crashes now and again, unless told not to track it.

@@ -118,7 +118,7 @@ __attribute__((noinline)) static void put(struct event_queue *queue, struct even
 
 static inline void stamp(struct event_queue *queue, struct event *event, sim_time at,
                          enum event_rank rank) {
-    assert(at >= queue->now);
+    ASSERT_HOT(at >= queue->now);
     event->at = at;
     event->order = queue->sequence++ - ((uint64_t)(RANK_ORDINARY - rank) << RANK_SHIFT);
 }
@@ -132,6 +132,13 @@ void event_queue_set_ranked(struct event_queue *queue, struct event *event, sim_
 void event_queue_set(struct event_queue *queue, struct event *event, sim_time at) {
     stamp(queue, event, at, RANK_ORDINARY);
     put_by_time(queue, event, false);
+}
+
+void event_queue_set_for_turn(struct event_queue *queue, struct event *event,
+                              struct event_turn turn) {
+    event->at = turn.at;
+    event->order = turn.order;
+    put(queue, event);
 }
 
 void event_queue_set_imminent(struct event_queue *queue, struct event *event, sim_time at) {
@@ -304,11 +311,10 @@ void event_queue_ready(struct event_queue *queue, struct event *event) {
     queue->after_ready = &event->next;
 }
 
-static inline struct event *take_front(struct event_queue *queue) {
-    struct event *event = queue->front;
+static inline struct event *give_out(struct event_queue *queue, struct event *event, sim_time at) {
+    queue->now = at;
+    queue->now_order = event->order;
     event->place = EVENT_IDLE;
-    queue->now = queue->front_at;
-    replace_front(queue, queue->now);
     return event;
 }
 
@@ -324,7 +330,7 @@ __attribute__((noinline)) static struct event *take_earliest(struct event_queue 
     assert(first);
     queue->now = first->at;
     withdraw(queue, first);
-    return first;
+    return give_out(queue, first, first->at);
 }
 
 struct event *event_queue_next(struct event_queue *queue) {
@@ -340,9 +346,7 @@ struct event *event_queue_next(struct event_queue *queue) {
         queue->imminent = NULL;
         if (imminent->at <
             time_min(time_min(queue->front_at, queue->recurring_at), queue->heap_earliest)) {
-            queue->now = imminent->at;
-            imminent->place = EVENT_IDLE;
-            return imminent;
+            return give_out(queue, imminent, imminent->at);
         }
         put(queue, imminent);
     }
@@ -351,12 +355,13 @@ struct event *event_queue_next(struct event_queue *queue) {
         return take_earliest(queue);
     }
     if (queue->recurring_at < queue->front_at) {
-        queue->now = queue->recurring_at;
+        struct event *event = give_out(queue, queue->recurring, queue->recurring_at);
         queue->recurring_at = TIME_NEVER;
-        queue->recurring->place = EVENT_IDLE;
-        return queue->recurring;
+        return event;
     }
-    return take_front(queue);
+    struct event *event = give_out(queue, queue->front, queue->front_at);
+    replace_front(queue, queue->now);
+    return event;
 }
 
 static void rebuild_wheel(struct event_queue *queue, size_t slot_count, int slot_shift) {

@@ -27,6 +27,7 @@ struct event_lane {
 /* A zeroed struct is ready for event_queue_reset. */
 struct event_queue {
     sim_time now;
+    uint64_t now_order; /* of the timed event that was given out last */
     uint64_t sequence;
     struct event *first_ready, **after_ready;
     struct event *imminent;  /* held back from the wheel, in case it is the next; or null */
@@ -74,6 +75,24 @@ void event_queue_set_recurring(struct event_queue *queue, struct event *event, s
  * cancelled. The queue then also gives out events of its own, which must be fired like any other.
  */
 void event_queue_set_timer(struct event_queue *queue, struct event *event, sim_time delay);
+
+/* An event that nobody may need can do with a turn, and be set for it if somebody does. */
+struct event_turn {
+    sim_time at;
+    uint64_t order;
+};
+
+static inline struct event_turn event_queue_take_turn(struct event_queue *queue, sim_time at) {
+    return (struct event_turn){at, queue->sequence++};
+}
+
+static inline bool event_turn_is_ahead(const struct event_queue *queue, struct event_turn turn) {
+    return turn.at + (turn.order > queue->now_order) > queue->now;
+}
+
+/* The turn must be ahead. */
+void event_queue_set_for_turn(struct event_queue *queue, struct event *event,
+                              struct event_turn turn);
 
 /* However it was set. Does nothing to an idle event. */
 void event_queue_cancel(struct event_queue *queue, struct event *event);

@@ -88,45 +88,51 @@ cause_id exchange_awaits(const struct scope *scope) {
                                       scope->context->origin.at->index, 0);
 }
 
+static inline void begin(struct run *run, struct exchange *exchange, struct component *target,
+                         event_handler *ended) {
+    struct scope *scope = &exchange->scope;
+    exchange->target = target;
+    exchange->seat = NULL;
+    scope->event.fire = ended;
+    scope->context->in_flight++;
+    record_attempt_sent(&run->recorder, scope_origin(run, scope), target->watch, &exchange->record);
+}
+
+static inline void know_answer(struct exchange *exchange, struct answer answer) {
+    exchange->outcome = answer.failure ? OUTCOME_FAILED : OUTCOME_OK;
+    exchange->failure = answer.failure;
+    exchange->record.retry_after = answer.retry_after;
+}
+
 void exchange_send(struct run *run, struct exchange *exchange, const struct message *message,
                    sim_time timeout, event_handler *ended) {
     struct scope *scope = &exchange->scope;
-    exchange->target = message->target;
-    exchange->seat = NULL;
     exchange->timeout = timeout;
     exchange->outcome = OUTCOME_TIMED_OUT;
     exchange->failure = FAILURE_TIMEOUT;
-    exchange->record.retry_after = exchange->served_until = 0;
-    scope->context->in_flight++;
-    record_attempt_sent(&run->recorder, scope_origin(run, scope), message->target->watch,
-                        &exchange->record);
+    begin(run, exchange, message->target, ended);
 
     sim_time wait = timeout;
     if (message->target->thing->kind == THING_FLOW) {
         struct request *request = flow_request_open(run, scope, take_answer, message);
         scope_soon(run, &request->task.scope, deliver_to_flow);
+        exchange->serving = (struct serving){0};
     } else {
         struct server *server = choose_server(run, exchange, message->key);
         struct answer answer = server ? provider_receive(run, server, scope, take_answer, message)
                                       : (struct answer){.failure = no_server.failure};
-        exchange->served_from = answer.served_from;
-        exchange->served_until = answer.served_until;
+        exchange->serving = answer.serving;
         /* An answer that is known in advance needs no timeout beside it. */
         if (answer.after < wait) {
             wait = answer.after;
-            exchange->outcome = answer.failure ? OUTCOME_FAILED : OUTCOME_OK;
-            exchange->failure = answer.failure;
-            exchange->record.retry_after = answer.retry_after;
+            know_answer(exchange, answer);
         } else if (answer.after == TIME_NEVER && (!scope_has_children(scope) || is_hung(scope))) {
             exchange->record.below = cause_as(exchange_awaits(scope), CAUSE_HANG);
         }
     }
-    exchange->record.hangs = wait == TIME_NEVER && (!scope_has_children(scope) || is_hung(scope));
-    scope->event.fire = ended;
     if (wait == TIME_NEVER) {
-        return;
-    }
-    if (exchange->record.to_store && !scope_has_children(scope)) {
+        exchange->record.hangs = !scope_has_children(scope) || is_hung(scope);
+    } else if (exchange->record.to_store && !scope_has_children(scope)) {
         event_queue_set_imminent(&run->queue, &scope->event, run_now(run) + wait);
     } else if (wait == timeout) {
         event_queue_set_timer(&run->queue, &scope->event, wait);
@@ -137,8 +143,10 @@ void exchange_send(struct run *run, struct exchange *exchange, const struct mess
 
 static inline void stop_waiting(struct run *run, const struct exchange *exchange) {
     exchange->scope.context->in_flight--;
-    if (exchange->served_until > run_now(run)) {
-        provider_abandon(run, exchange->target, exchange->served_from, exchange->served_until);
+    if (event_turn_is_ahead(&run->queue, exchange->serving.end)) {
+        provider_abandon(run, exchange->target, &exchange->serving);
+    } else if (exchange->serving.lender) {
+        provider_end_serving(run, &exchange->serving);
     }
 }
 
@@ -169,12 +177,10 @@ void exchange_release(struct run *run, struct scope *scope, enum cancellation wh
             report_to_balancer(run, exchange, FAILURE_TIMEOUT);
         }
     }
+    stop_waiting(run, exchange);
     if (why == CANCEL_RUN_END) {
         record_attempt_unfinished(&run->recorder, &exchange->record);
-        return;
-    }
-    stop_waiting(run, exchange);
-    if (why == CANCEL_TIMEOUT) {
+    } else if (why == CANCEL_TIMEOUT) {
         record_attempt_ended(&run->recorder, origin, exchange->target->watch, &exchange->record,
                              FAILURE_TIMEOUT);
     } else {
@@ -183,11 +189,26 @@ void exchange_release(struct run *run, struct scope *scope, enum cancellation wh
     }
 }
 
-EVENT_HOT void exchange_with_store(struct run *run, struct exchange *exchange,
-                                   struct component *store, uint64_t key, event_handler *ended) {
+EVENT_HOT static void send_to_store(struct run *run, struct exchange *exchange,
+                                    struct component *store, uint64_t key, event_handler *ended) {
+    exchange_send(run, exchange, &(struct message){store, key, KEY_NONE},
+                  store->thing->policy.options.timeout, ended);
+}
+
+void exchange_with_store(struct run *run, struct exchange *exchange, struct component *store,
+                         uint64_t key, event_handler *ended) {
     exchange->record = (struct attempt_record){.number = 1, .to_store = true};
     exchange->route = NULL;
     record_call_began(&run->recorder, &exchange->scope.context->origin, store->watch);
-    exchange_send(run, exchange, &(struct message){store, key, KEY_NONE},
-                  store->thing->policy.options.timeout, ended);
+    const struct cluster *cluster = store->cluster;
+    if (!cluster->is_steady || cluster->servers->is_struck) {
+        send_to_store(run, exchange, store, key, ended);
+        return;
+    }
+    begin(run, exchange, store, ended);
+    know_answer(exchange, (struct answer){0});
+    exchange->record.server = 1;
+    sim_time end = run_now(run) + cluster->servers->conduct.latency.least;
+    exchange->serving = (struct serving){run_now(run), .end.at = end};
+    event_queue_set_imminent(&run->queue, &exchange->scope.event, end);
 }

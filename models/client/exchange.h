@@ -14,7 +14,7 @@ struct exchange {
     sim_time timeout;
     enum outcome outcome; /* OUTCOME_TIMED_OUT until an answer comes */
     unsigned failure;
-    sim_time served_from, served_until; /* as in struct answer */
+    struct serving serving; /* as in struct answer */
 };
 
 /* At the answer or the timeout the scope fires `ended`, which must begin with exchange_end. */

@@ -46,11 +46,18 @@ struct run {
     struct component *components;
     struct component **by_name; /* the order for whatever could break a tie */
     struct list upstreams;
+    /* Of the calendar and the inspector, which must find all that is under way among the scopes. */
+    sim_time next_turn, next_census;
     struct arena arena; /* whatever lasts the whole run */
 };
 
 static inline sim_time run_now(const struct run *run) {
     return run->queue.now;
+}
+
+/* Work that ends before that may do without a scope. */
+static inline bool run_is_looked_at_by(const struct run *run, sim_time time) {
+    return time >= time_min(run->next_turn, run->next_census);
 }
 
 /* While it is, nothing that is given back is handed on. */

@@ -99,7 +99,7 @@ static inline void *scope_open(struct run *run, const struct scope_kind *kind, s
 
 /* Frees a scope that holds nothing any more, and tells nobody. */
 static inline void scope_close(struct scope *scope) {
-    assert(!scope_has_children(scope) && !event_is_pending(&scope->event));
+    ASSERT_HOT(!scope_has_children(scope) && !event_is_pending(&scope->event));
     if (scope->parent) {
         ring_remove(&scope->sibling);
     }

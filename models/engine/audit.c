@@ -15,7 +15,8 @@ static void audit_component(const struct component *component) {
     assert(component->thing->kind != THING_CACHE || component->cache->keys_held == 0);
     for (int i = 0; component->cluster && i < component->cluster->server_count; i++) {
         const struct server *server = &component->cluster->servers[i];
-        assert(server->running == 0 && server->waiting == 0 && server->serving == 0);
+        assert(server->running == server->bookings.count && server->waiting == 0 &&
+               server->serving == 0);
         assert(!server->cores || server->cores->computing.count == 0);
     }
     for (int i = 0; component->thing->kind == THING_LOCK && i < component->thing->lock.keys; i++) {

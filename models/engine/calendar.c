@@ -120,7 +120,8 @@ static void turn(struct run *run, struct event *event) {
     if (meters_need_tidying(meters)) {
         meters_tidy(meters, oldest_work(run));
     }
-    event_queue_set_ranked(&run->queue, event, next_turn(run), RANK_FIRST);
+    run->next_turn = next_turn(run);
+    event_queue_set_ranked(&run->queue, event, run->next_turn, RANK_FIRST);
 }
 
 static void read_backlogs(struct run *run, struct event *event) {

@@ -71,8 +71,10 @@ static void plan_look(struct run *run, struct inspector *inspector) {
     if (end > run->recorder.disturbances.first_rise) {
         record_calm_ended(&run->recorder);
     }
-    event_queue_set_ranked(&run->queue, &inspector->look,
-                           time_min(end, run->scenario->duration - 1), RANK_FIRST);
+    int census = (inspector->bins + CENSUS_GAP - 1) / CENSUS_GAP * CENSUS_GAP;
+    sim_time last = run->scenario->duration - 1;
+    run->next_census = time_min(run->recorder.disturbances.bin_width * census, last);
+    event_queue_set_ranked(&run->queue, &inspector->look, time_min(end, last), RANK_FIRST);
 }
 
 static void look(struct run *run, struct event *event) {

@@ -63,6 +63,9 @@ void record_direct_request_began(struct recorder *recorder, const struct origin 
 void record_direct_request_ended(struct recorder *recorder, struct origin *origin,
                                  enum outcome outcome, unsigned failure);
 
+/* Both at once, for one that is sure to be ok and on time. No observer hears of it. */
+void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency);
+
 void record_refusal(struct recorder *recorder, struct origin *origin, const struct watch *by,
                     struct refusal_record refusal);
 void record_retry_wait(struct recorder *recorder, struct origin *origin, const struct watch *target,
@@ -102,6 +105,10 @@ void record_worker_taken(const struct origin *origin, const struct watch *watch,
 void record_wait_dropped(const struct origin *origin, const struct watch *watch, sim_time wait);
 void record_wait_cut(const struct origin *origin, const struct watch *watch, sim_time wait);
 void record_turned_away(struct origin *origin, struct watch *watch);
+
+/* Taken without a wait, and given back within the present slice. No observer hears of it. */
+void record_worker_lent(const struct watch *watch, bool counted);
+void record_worker_booked(const struct recorder *recorder, struct watch *watch, sim_time length);
 
 /* record_occupancy and record_worker_taken only count, as every request passes them. The observer
  * hears of them through these, which do nothing unless recorder_tells_of_workers. */

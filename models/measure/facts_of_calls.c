@@ -32,6 +32,11 @@ __attribute__((noinline)) static void count_miss(struct recorder *recorder,
     record_miss(recorder, origin, flow->index, (int)outcome, cause, now - latency);
 }
 
+static inline void count_ok(struct meter *meter, sim_time latency) {
+    meter->totals[TOTAL_OK_TIME] += (double)latency;
+    histogram_add(&meter->samples[SAMPLES_OK], latency);
+}
+
 __attribute__((always_inline)) static inline void
 count_request(struct recorder *recorder, struct origin *origin, const struct watch *flow,
               struct meter *meter, enum outcome outcome, sim_time latency) {
@@ -41,8 +46,7 @@ count_request(struct recorder *recorder, struct origin *origin, const struct wat
             meter->totals[TOTAL_ON_TIME]--;
             count_miss(recorder, origin, flow, outcome, latency);
         }
-        meter->totals[TOTAL_OK_TIME] += (double)latency;
-        histogram_add(&meter->samples[SAMPLES_OK], latency);
+        count_ok(meter, latency);
     } else {
         count_miss(recorder, origin, flow, outcome, latency);
         meter->totals[TOTAL_OK + outcome]++;
@@ -183,6 +187,13 @@ void record_direct_request_ended(struct recorder *recorder, struct origin *origi
         user_end_attempt(origin->user, 0);
     }
     count_request(recorder, origin, origin->at, meter, outcome, latency);
+}
+
+void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency) {
+    bool counted = recorder->meters.counting;
+    count_attempt(recorder, flow, counted);
+    flow->load.begun[counted]++;
+    count_ok(flow->present[counted], latency);
 }
 
 void record_refusal(struct recorder *recorder, struct origin *origin, const struct watch *by,

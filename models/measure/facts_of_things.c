@@ -44,6 +44,17 @@ void record_worker_taken(const struct origin *origin, const struct watch *watch,
     }
 }
 
+void record_worker_lent(const struct watch *watch, bool counted) {
+    if (watch->thing) {
+        meter_add_sample(watch->present[counted], 0, false);
+    }
+}
+
+void record_worker_booked(const struct recorder *recorder, struct watch *watch, sim_time length) {
+    record_worker_lent(watch, recorder->meters.counting);
+    watch->busy.area += (uint64_t)length;
+}
+
 void tell_worker_taken(const struct recorder *recorder, const struct origin *origin,
                        const struct watch *watch, int server, sim_time wait) {
     if (recorder_tells_of_workers(recorder, watch)) {

@@ -1,7 +1,5 @@
 #include "models/server/cluster.h"
 
-#include <assert.h>
-
 #include "models/server/cores.h"
 
 struct worker {
@@ -18,6 +16,13 @@ static bool any_breaker_per_worker(const struct scenario *scenario) {
     }
     return false;
 }
+
+/* A lone worker is awaited so often that its bookings would not pay. */
+bool cluster_takes_bookings(const struct cluster *cluster) {
+    return !cluster->is_followed && !cluster->capacity.autoscale && cluster->capacity.workers > 1;
+}
+
+static event_handler end_booking;
 
 void cluster_open(struct run *run, struct component *owner) {
     const struct thing *thing = owner->thing;
@@ -46,6 +51,7 @@ void cluster_open(struct run *run, struct component *owner) {
             .next = &cluster->servers[(i + 1) % cluster->server_count],
             .workers = cluster->capacity.workers,
             .cores = cores_create(&cluster->capacity, owner->watch, &run->arena),
+            .bookings.first_end.fire = end_booking,
             .in_service = i < thing->capacity.servers,
         };
         ring_init(&cluster->servers[i].backlog);
@@ -165,11 +171,69 @@ __attribute__((noinline)) static void watch_backlog(struct run *run, struct even
     }
 }
 
+__attribute__((noinline)) static bool free_booked_workers(struct run *run, struct server *server) {
+    server->running -= bookings_drop_ended(&server->bookings, &run->queue);
+    bool is_full = server->running >= server->workers;
+    if (is_full && server->bookings.count > 0) {
+        bookings_await_first(&server->bookings, &run->queue);
+    }
+    return !is_full;
+}
+
+bool server_has_free_worker(struct run *run, struct server *server) {
+    return server->running < server->workers ||
+           (server->bookings.count > 0 && !event_is_pending(&server->bookings.first_end) &&
+            free_booked_workers(run, server));
+}
+
+static void end_booking(struct run *run, struct event *event) {
+    server_admit_waiting(run, CONTAINER_OF(event, struct server, bookings.first_end));
+}
+
+__attribute__((noinline)) static bool make_room(struct run *run, struct server *server,
+                                                sim_time end) {
+    struct bookings *bookings = &server->bookings;
+    if (!bookings->ends) {
+        bookings->ends = ARENA_NEW(&run->arena, struct event_turn, MOST_BOOKINGS);
+    }
+    event_queue_cancel(&run->queue, &bookings->first_end); /* the new one may end sooner */
+    if (bookings->count == MOST_BOOKINGS && run_now(run) >= bookings->crowded_until) {
+        server->running -= bookings_drop_ended(bookings, &run->queue);
+        bookings->crowded_until = end;
+    }
+    return bookings->count < MOST_BOOKINGS;
+}
+
+bool server_book(struct run *run, struct server *server, sim_time length) {
+    struct bookings *bookings = &server->bookings;
+    sim_time end = run_now(run) + length;
+    if (RARELY(run_is_looked_at_by(run, end) || server->is_struck) ||
+        !server_has_free_worker(run, server)) {
+        return false;
+    }
+    if (server->workers != UNLIMITED) {
+        if (RARELY(!bookings->ends || bookings->count == MOST_BOOKINGS ||
+                   event_is_pending(&bookings->first_end)) &&
+            !make_room(run, server, end)) {
+            return false;
+        }
+        bookings->ends[bookings->count++] = event_queue_take_turn(&run->queue, end);
+        server->running++;
+    }
+    record_worker_booked(&run->recorder, server->cluster->watch, length);
+    return true;
+}
+
+void server_lend(struct run *run, struct server *server, bool counted) {
+    record_worker_lent(server->cluster->watch, counted);
+    change_load(run, server, 1, 0);
+}
+
 void server_admit(struct run *run, struct server *server, struct request *request) {
     const struct capacity *capacity = &server->cluster->capacity;
     struct link *place = &request->task.scope.place;
     request->context.host = &server->host;
-    if (server->running < server->workers) {
+    if (server_has_free_worker(run, server)) {
         give_worker(run, server, request, 0);
         change_load(run, server, 1, 0);
     } else if (server->waiting < capacity->backlog) {
@@ -213,17 +277,7 @@ static inline struct request *take_from_backlog(struct run *run, struct server *
     return NULL;
 }
 
-struct request *server_dismiss(struct run *run, struct request *request) {
-    struct server *server = server_of(&request->context);
-    assert(request->state == REQUEST_RUNNING);
-    request->state = REQUEST_AWAY;
-    if (RARELY(request->abandoned)) {
-        record_abandoned_work(&run->recorder, request->context.origin.at, -1);
-    }
-    if (RARELY(request->context.worker)) {
-        struct worker *worker = CONTAINER_OF(request->context.worker, struct worker, host);
-        list_append(&server->idle_workers, &worker->link);
-    }
+struct request *server_take_back(struct run *run, struct server *server) {
     bool stays = server->running <= server->workers && !run_is_closing(run);
     struct request *next = stays ? take_from_backlog(run, server) : NULL;
     if (next) {
@@ -234,6 +288,20 @@ struct request *server_dismiss(struct run *run, struct request *request) {
     return next;
 }
 
+struct request *server_dismiss(struct run *run, struct request *request) {
+    struct server *server = server_of(&request->context);
+    ASSERT_HOT(request->state == REQUEST_RUNNING);
+    request->state = REQUEST_AWAY;
+    if (RARELY(request->abandoned)) {
+        record_abandoned_work(&run->recorder, request->context.origin.at, -1);
+    }
+    if (RARELY(request->context.worker)) {
+        struct worker *worker = CONTAINER_OF(request->context.worker, struct worker, host);
+        list_append(&server->idle_workers, &worker->link);
+    }
+    return server_take_back(run, server);
+}
+
 void server_resume(struct run *run, struct request *request) {
     if (request) {
         event_queue_ready(&run->queue, &request->task.scope.event);
@@ -242,7 +310,8 @@ void server_resume(struct run *run, struct request *request) {
 
 void server_admit_waiting(struct run *run, struct server *server) {
     struct request *request = NULL;
-    while (server->running < server->workers && (request = take_from_backlog(run, server))) {
+    server->running -= bookings_drop_ended(&server->bookings, &run->queue);
+    while (server_has_free_worker(run, server) && (request = take_from_backlog(run, server))) {
         change_load(run, server, 1, -1);
         server_resume(run, request);
     }

@@ -2,6 +2,7 @@
 #ifndef MODELS_SERVER_CLUSTER_H
 #define MODELS_SERVER_CLUSTER_H
 
+#include "models/server/bookings.h"
 #include "models/server/ranking.h"
 #include "models/server/request.h"
 
@@ -22,13 +23,14 @@ struct server {
     struct cluster *cluster;
     struct server *next; /* in a ring of the cluster's */
     int workers;         /* as faults have it now */
-    int running;
+    int running;         /* its bookings among them, ended or not */
     int waiting;
     int serving;           /* calls that slow each other, and whose service has begun */
     bool in_service;       /* balancers send to no other; see server_set_in_service */
     bool is_struck;        /* by a fault */
     struct link backlog;   /* a ring, the next to be served first */
     struct event patience; /* for `backlog_wait`; never later than the longest wait runs out */
+    struct bookings bookings;
     struct conduct conduct;
     struct list idle_workers;
     int known_workers;
@@ -44,7 +46,10 @@ struct cluster {
     struct server *servers;
     int server_count;
     struct distribution network;
-    bool answers_in_advance; /* see provider.h */
+    bool answers_in_advance; /* for these four, see provider.h */
+    bool is_steady;
+    bool serves_at_once;
+    bool lends_workers;
     bool can_go_down;
     const struct provider *provider; /* its settings, unless it is a pool */
     bool is_distant;                 /* its network takes time */
@@ -78,6 +83,19 @@ void server_set_in_service(struct run *run, struct server *server, bool in_servi
 /* Gives the request a worker or a place in the backlog, as its state then says, or neither. One
  * that waits is later resumed through its event, whose handler the caller sets. */
 void server_admit(struct run *run, struct server *server, struct request *request);
+
+bool server_has_free_worker(struct run *run, struct server *server);
+
+/* For a pool's own. One that scales, or that somebody follows, takes none. */
+bool cluster_takes_bookings(const struct cluster *cluster);
+
+/* Books a worker for a user's request of that length, if one is free and nobody will miss it. */
+bool server_book(struct run *run, struct server *server, sim_time length);
+
+/* A free worker serves a call that has no request. Taking it back returns as server_dismiss does.
+ */
+void server_lend(struct run *run, struct server *server, bool counted);
+struct request *server_take_back(struct run *run, struct server *server);
 
 /* Frees the request's worker. Returns the request that now has it, for the caller to start. */
 struct request *server_dismiss(struct run *run, struct request *request);

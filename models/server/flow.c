@@ -172,17 +172,25 @@ void flow_request_arrive(struct run *run, struct request *request, struct server
 }
 
 void direct_flow_init(const struct run *run, struct direct_flow *self, struct component *flow) {
-    *self = (struct direct_flow){flow->watch, *flow->program};
+    *self = (struct direct_flow){flow->watch, -1, *flow->program};
     if (self->first.kind == OP_WORK) {
         bool is_only_step = self->first.next->kind == OP_END && !self->first.next->step;
         self->first.kind = OP_DRAWN_WORK;
-        self->first.resume =
-            is_only_step && !run->recorder.observer ? direct_flow_end : task_resume;
+        self->first.resume = task_resume;
+        if (is_only_step && !run->recorder.observer) {
+            self->first.resume = direct_flow_end;
+            self->longest_booked =
+                cluster_takes_bookings(flow->runs_on->cluster) ? flow->thing->flow.target : -1;
+        }
     }
 }
 
 void direct_flow_serve(struct run *run, const struct direct_flow *flow, struct server *server,
                        const struct arrival *arrival, int64_t number) {
+    if (arrival->work <= flow->longest_booked && server_book(run, server, arrival->work)) {
+        record_direct_request_booked(&run->recorder, flow->watch, arrival->work);
+        return;
+    }
     struct request *request = scope_open_root(run, &direct.scope);
     request_init(request, &flow->first, arrival->key, arrival->key, KEY_NONE);
     request->task.drawn = arrival->work;

@@ -16,7 +16,8 @@ void flow_request_arrive(struct run *run, struct request *request, struct server
  * the one attempt that it stands for. */
 struct direct_flow {
     struct watch *watch;
-    struct op first; /* if that is work, it is drawn before the request arrives */
+    sim_time longest_booked; /* see bookings.h; -1 if none of its requests can be */
+    struct op first;         /* if that is work, it is drawn before the request arrives */
 };
 
 struct arrival {

@@ -12,6 +12,12 @@ struct service {
     bool is_crowding; /* it counts among its server's `serving` */
 };
 
+/* False if anything but a wait for a worker lets other calls change a call's service. */
+static bool serves_calls_apart(const struct thing *thing) {
+    return thing->provider.latency_per_call == 0 && !thing->provider.has_limit &&
+           !capacity_has_cores(&thing->capacity);
+}
+
 /* False if other calls, the caller's leaving, or a fault that begins or ends on the way there can
  * change what happens. */
 static bool answer_is_known_at_sending(const struct thing *thing, bool distant) {
@@ -19,12 +25,24 @@ static bool answer_is_known_at_sending(const struct thing *thing, bool distant) 
     for (int i = 0; i < thing->fault_count; i++) {
         effects |= thing->faults[i].effects;
     }
-    return thing->capacity.workers == UNLIMITED && thing->provider.latency_per_call == 0 &&
-           !thing->capacity.stop_abandoned && !thing->provider.has_limit &&
-           !capacity_has_cores(&thing->capacity) && !thing->capacity.autoscale &&
+    return thing->capacity.workers == UNLIMITED && serves_calls_apart(thing) &&
+           !thing->capacity.stop_abandoned && !thing->capacity.autoscale &&
            thing->capacity.balance != BALANCE_LEAST_BUSY &&
            !(effects & (FAULT_WORKERS | FAULT_DOWN | FAULT_SLOW)) &&
            !(distant && (effects & (FAULT_LATENCY | FAULT_ERROR_LATENCY)));
+}
+
+static bool calls_have_effects(const struct provider *settings) {
+    return settings->cost > 0 || settings->moves_money;
+}
+
+static bool is_steady(const struct thing *thing, const struct cluster *cluster) {
+    const struct conduct *conduct = &cluster->servers->conduct;
+    return cluster->answers_in_advance && !cluster->is_distant && cluster->server_count == 1 &&
+           !cluster->capacity.ejection && !cluster->capacity.health_check &&
+           !conduct->latency.table && conduct->latency.spread == 0 &&
+           conduct->latency.least < thing->policy.options.timeout && conduct->hang == 0 &&
+           conduct->errors == 0 && !calls_have_effects(&thing->provider);
 }
 
 static void turn_away(struct run *run, struct request *request);
@@ -37,6 +55,10 @@ void provider_open(struct run *run, struct component *provider) {
     cluster->is_distant =
         cluster->network.table || cluster->network.least > 0 || cluster->network.spread > 0;
     cluster->answers_in_advance = answer_is_known_at_sending(provider->thing, cluster->is_distant);
+    cluster->is_steady = is_steady(provider->thing, cluster);
+    cluster->serves_at_once = !cluster->is_distant && serves_calls_apart(provider->thing);
+    cluster->lends_workers = !run->recorder.observer && !(cluster->capacity.stop_abandoned &&
+                                                          calls_have_effects(cluster->provider));
 }
 
 static const struct provider *settings_of(const struct server *server) {
@@ -221,8 +243,8 @@ static inline struct answer answer_in_advance(struct run *run, const struct serv
         take_effect(run, server, origin, message, failure);
     }
     sim_time back = until + time_on_network(server->cluster, message->key, DRAW_BACK);
-    return (struct answer){back - run_now(run), failure, server->conduct.retry_after.length, from,
-                           until};
+    return (struct answer){
+        back - run_now(run), failure, server->conduct.retry_after.length, {from, .end.at = until}};
 }
 
 /* A call that hangs needs a request only if its server may go down, and so answer it after all. */
@@ -261,13 +283,35 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
     if (server->cluster->answers_in_advance) {
         return answer_in_advance(run, server, origin, message, failure);
     }
+    bool at_once = server->cluster->serves_at_once && !failure && server->conduct.latency.table &&
+                   !run->queue.first_ready && server_has_free_worker(run, server);
+    if (at_once && server->cluster->lends_workers && !server->host.slowed) {
+        sim_time length = service_time(&server->conduct, message->key, 0);
+        if (!run_is_looked_at_by(run, run_now(run) + length)) {
+            server_lend(run, server, origin->counted);
+            take_effect(run, server, origin, message, 0);
+            struct event_turn end = event_queue_take_turn(&run->queue, run_now(run) + length);
+            return (struct answer){length, .serving = {run_now(run), end, server}};
+        }
+    }
     struct service *service = request_open(run, &service_kind, caller, answer, message);
     service->server = server;
     service->request.failure = failure;
     service->retry_after = server->conduct.retry_after.length;
     service->is_crowding = false;
-    travel(run, service, DRAW_OUT, arrive_there);
+    if (at_once) {
+        arrive_there(run, &service->request.task.scope.event);
+    } else {
+        travel(run, service, DRAW_OUT, arrive_there);
+    }
     return (struct answer){.after = TIME_NEVER};
+}
+
+void provider_end_serving(struct run *run, const struct serving *serving) {
+    struct request *next = server_take_back(run, serving->lender);
+    if (next) {
+        begin_service(run, &next->task.scope.event);
+    }
 }
 
 /* ---- A service that was answered in advance and then abandoned: only its time is left to count */
@@ -275,7 +319,7 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
 struct idle_service {
     struct scope scope;
     struct watch *watch;
-    sim_time until;
+    struct serving serving;
     bool begun;
 };
 
@@ -283,6 +327,9 @@ static void release_idle(struct run *run, struct scope *scope, enum cancellation
     (void)why;
     const struct idle_service *service = SCOPE_AS(struct idle_service, scope);
     record_abandoned_work(&run->recorder, service->watch, -service->begun);
+    if (service->serving.lender) {
+        provider_end_serving(run, &service->serving);
+    }
 }
 
 static void turn_idle(struct run *run, struct event *event) {
@@ -293,19 +340,31 @@ static void turn_idle(struct run *run, struct event *event) {
     }
     service->begun = true;
     record_abandoned_work(&run->recorder, service->watch, 1);
-    event_queue_set(&run->queue, event, service->until);
+    if (service->serving.lender) {
+        event_queue_set_for_turn(&run->queue, event, service->serving.end);
+    } else {
+        event_queue_set(&run->queue, event, service->serving.end.at);
+    }
 }
 
 __attribute__((noinline)) void provider_abandon(struct run *run, struct component *provider,
-                                                sim_time served_from, sim_time served_until) {
+                                                const struct serving *serving) {
     static const struct scope_kind kind = {sizeof(struct idle_service), .release = release_idle};
-    if (served_until <= run_now(run) || run_now(run) >= run->scenario->duration) {
+    if (serving->lender && (provider->cluster->capacity.stop_abandoned || run_is_closing(run))) {
+        server_resume(run, server_take_back(run, serving->lender));
+        return;
+    }
+    if (run_now(run) >= run->scenario->duration || run_is_closing(run)) {
         return;
     }
     struct idle_service *service = scope_open_root(run, &kind);
     service->watch = provider->watch;
-    service->until = served_until;
+    service->serving = *serving;
     service->begun = false;
     service->scope.event.fire = turn_idle;
-    event_queue_set(&run->queue, &service->scope.event, time_max(served_from, run_now(run)));
+    if (serving->from > run_now(run)) {
+        event_queue_set(&run->queue, &service->scope.event, serving->from);
+    } else {
+        turn_idle(run, &service->scope.event);
+    }
 }

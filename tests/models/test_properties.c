@@ -307,6 +307,65 @@ TEST(a_run_can_be_paused_or_closed_at_any_instant) {
     }
 }
 
+/* An observer turns the shortcuts off. */
+static void require_same_when_observed(struct simulator *simulator, char *text) {
+    struct trial seen = {.text = text, .notices = g_array_new(FALSE, FALSE, sizeof(struct notice))};
+    seen.scenario = yaml_scenario(&seen.arena, "%s", text);
+    struct trial unseen = {.text = text, .scenario = seen.scenario};
+    simulator_run(simulator, seen.scenario, 0, &(struct observer){keep_notice, seen.notices},
+                  &seen.measurements);
+    simulator_run(simulator, seen.scenario, 0, NULL, &unseen.measurements);
+    require_same_figures(&seen, &unseen);
+    arena_release(&unseen.measurements.arena);
+    arena_release(&unseen.arena);
+    release(&seen);
+    g_free(text);
+}
+
+/* Round times make the ends tie with arrivals and faults, and the widest pool has more workers at
+ * work than bookings. */
+TEST(booking_requests_changes_no_figure) {
+    static const char *const pools[] = {"workers: 2, backlog: 1", "servers: 2, workers: 3",
+                                        "workers: 6, backlog: 0", "workers: 5, order: lifo",
+                                        "workers: 90, backlog_wait: 10ms"};
+    static const char *const works[] = {"40ms", "{exponential: 40ms}"};
+    for (int i = 0; i < 20; i++) {
+        require_same_when_observed(
+            *state,
+            g_strdup_printf(
+                "duration: 10s\n"
+                "pools: {web: {%s, faults: [{at: 4s, lasts: 1s, workers: 1}]}}\n"
+                "flows:\n"
+                "  page: {rate: %d/s, arrivals: %s, target: 60ms, steps: [work: %s]}\n"
+                "  form: {rate: 25/s, arrivals: even, steps: [work: 20ms, work: 20ms]}\n",
+                pools[i % 5], i % 5 == 4 ? 2000 : 100, i / 10 ? "even" : "poisson", works[i % 2]));
+    }
+}
+
+/* The second latency is often exactly the hedge's delay or the timeout. */
+TEST(lending_workers_changes_no_figure) {
+    static const char *const providers[] = {
+        "workers: 3, backlog: 1, stop_abandoned: true", "workers: 4, cost: 1, moves_money: true",
+        "servers: 2, workers: 2, balance: least_busy", "stop_abandoned: true",
+        "workers: 4, drop_abandoned: true, errors: 10%"};
+    static const char *const latencies[] = {"{exponential: 40ms}",
+                                            "{p10: 20ms, p50: 20ms, p60: 80ms, p90: 80ms}"};
+    for (int i = 0; i < 20; i++) {
+        require_same_when_observed(
+            *state, g_strdup_printf("duration: 20s\n"
+                                    "providers:\n"
+                                    "  db: {%s, latency: %s, timeout: 80ms, hedge: {after: 20ms},\n"
+                                    "       faults: [{at: 4s, lasts: 1s, down: true}]}\n"
+                                    "flows:\n"
+                                    "  page:\n"
+                                    "    rate: 25/s\n"
+                                    "    arrivals: even\n"
+                                    "    steps: [{parallel: [call: db, call: db], %s}, call: db]\n",
+                                    providers[i % 5], latencies[i % 2],
+                                    i / 10 ? "need: 1, rest: cancel" : "need: 2"));
+    }
+}
+
 static void the_causes_of_a_flow_or_job_add_up_to_its_misses(void **state) {
     double all_misses = 0;
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
@@ -362,6 +421,8 @@ int main(void) {
         cmocka_unit_test(a_breaker_that_cannot_trip_equals_none),
         cmocka_unit_test(an_unrelated_flow_changes_no_figure),
         cmocka_unit_test(a_run_can_be_paused_or_closed_at_any_instant),
+        cmocka_unit_test(booking_requests_changes_no_figure),
+        cmocka_unit_test(lending_workers_changes_no_figure),
         cmocka_unit_test(a_simulator_forgets_its_earlier_runs),
     };
     return cmocka_run_group_tests(tests, create_simulator, destroy_simulator);
