@@ -160,7 +160,7 @@ static bool run(struct invocation *invocation) {
         !call_log_read(invocation->arguments[0], &format, &log, &invocation->diagnostics)) {
         return false;
     }
-    struct replay replays[MAX_BREAKERS];
+    struct replay replays[MAX_BREAKERS] = {0};
     int count = 0;
     for (; count < files.count && !command_failed(invocation); count++) {
         if (!replay_run(&log, &files.breakers[count].config, files.breakers[count].counts,

@@ -26,7 +26,8 @@ void panel_grid(const struct panel *panel, bool labelled);
 /* An upright line at each tick of x. */
 void panel_uprights(const struct panel *panel);
 
-/* The base line, and as many evenly chosen labels as fit between `left` and `right`. */
+/* The base line, and as many evenly chosen labels as fit between `left` and `right`; at least both
+ * ends, where those can fit. */
 void panel_x_axis(const struct panel *panel, double left, double right);
 
 /* A value between two gaps is drawn as a dot. */

@@ -9,8 +9,8 @@
 
 /* Adds an item, given as a value or in braces, to an array that has only ever grown this way. */
 #define APPEND(arena, items, count, ...)                                                           \
-    ((items) =                                                                                     \
-         appended(arena, items, &(count), (__typeof__(*(items))[]){__VA_ARGS__}, sizeof *(items)))
+    ((items) = appended(arena, items, &(count), (__typeof__(*(items))[]){__VA_ARGS__},             \
+                        sizeof(__typeof__(*(items)))))
 
 /* The room doubles whenever the count reaches a power of two. */
 static inline void *appended(struct arena *arena, const void *items, int *count, const void *item,
