@@ -152,7 +152,7 @@ void event_queue_set_imminent(struct event_queue *queue, struct event *event, si
 }
 
 void event_queue_set_recurring(struct event_queue *queue, struct event *event, sim_time at) {
-    if (queue->recurring_at != TIME_NEVER) {
+    if (RARELY(queue->recurring_at != TIME_NEVER)) {
         event_queue_set(queue, event, at);
     } else {
         stamp(queue, event, at, RANK_ORDINARY);
@@ -335,14 +335,14 @@ __attribute__((noinline)) static struct event *take_earliest(struct event_queue 
 
 struct event *event_queue_next(struct event_queue *queue) {
     struct event *ready = queue->first_ready;
-    if (ready) {
+    if (RARELY(ready)) {
         queue->first_ready = ready->next;
         queue->after_ready = ready->next ? queue->after_ready : &queue->first_ready;
         ready->place = EVENT_IDLE;
         return ready;
     }
     struct event *imminent = queue->imminent;
-    if (imminent) {
+    if (RARELY(imminent)) {
         queue->imminent = NULL;
         if (imminent->at <
             time_min(time_min(queue->front_at, queue->recurring_at), queue->heap_earliest)) {

@@ -8,8 +8,9 @@
  * calls, up to the next such function or one that is marked noinline. */
 #define EVENT_HOT __attribute__((flatten, noinline))
 
-/* Keeps what follows out of the way of the usual path. */
+/* These keep the usual path straight. */
 #define RARELY(condition) __builtin_expect((condition) != 0, 0)
+#define USUALLY(condition) __builtin_expect((condition) != 0, 1)
 
 /* An assertion that nearly every event passes. Only the sanitized build pays for it. */
 #ifdef CHECK_HOT_PATHS

@@ -95,7 +95,7 @@ __attribute__((noinline)) static void make_room(struct histogram *histogram) {
 }
 
 void histogram_add(struct histogram *histogram, sim_time sample) {
-    if (sample == 0) {
+    if (RARELY(sample == 0)) {
         histogram->zeros++;
         return;
     }

@@ -104,7 +104,7 @@ struct server *balancer_choose(struct balancer *balancer, uint64_t attempt_key) 
     if (RARELY(!balancer->is_plain)) {
         return choose_seat(balancer, attempt_key)->server;
     }
-    if (balancer->balance == BALANCE_ROUND_ROBIN) {
+    if (USUALLY(balancer->balance == BALANCE_ROUND_ROBIN)) {
         struct server *chosen = balancer->next_in_turn;
         balancer->next_in_turn = chosen->next;
         return chosen;

@@ -21,9 +21,9 @@ struct host {
 struct context {
     struct origin origin;
     uint64_t user_key;   /* of the draws that stay the same for all of a user request */
+    sim_time deadline;   /* a job's timeout, which waits for the attempts in flight */
     struct host *host;   /* null until a request has reached a server */
     struct host *worker; /* only where workers are told apart */
-    sim_time deadline;   /* a job's timeout, which waits for the attempts in flight */
     int in_flight;
     bool overdue;         /* the deadline has been noticed */
     bool is_late;         /* its caller has left, and it passes that on: no call is made any more */

@@ -36,7 +36,7 @@ void task_run(struct run *run, struct task *task) {
 }
 
 void task_start(struct run *run, struct task *task) {
-    if (task->op->kind == OP_DRAWN_WORK) {
+    if (USUALLY(task->op->kind == OP_DRAWN_WORK)) {
         work(run, task, task->op, task->drawn);
     } else {
         task_resume(run, &task->scope.event);

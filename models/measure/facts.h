@@ -63,6 +63,10 @@ void record_direct_request_began(struct recorder *recorder, const struct origin 
 void record_direct_request_ended(struct recorder *recorder, struct origin *origin,
                                  enum outcome outcome, unsigned failure);
 
+/* The same end, for one that is ok and has shared its origin with nothing. No observer hears of it.
+ */
+void record_lone_request_ended(struct recorder *recorder, struct origin *origin);
+
 /* Both at once, for one that is sure to be ok and on time. No observer hears of it. */
 void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency);
 

@@ -37,17 +37,23 @@ static inline void count_ok(struct meter *meter, sim_time latency) {
     histogram_add(&meter->samples[SAMPLES_OK], latency);
 }
 
+static inline void count_ok_request(struct recorder *recorder, const struct origin *origin,
+                                    const struct watch *flow, struct meter *meter,
+                                    sim_time latency) {
+    if (RARELY(latency > flow->thing->flow.target)) {
+        meter->totals[TOTAL_ON_TIME]--;
+        count_miss(recorder, origin, flow, OUTCOME_OK, latency);
+    }
+    count_ok(meter, latency);
+}
+
 __attribute__((always_inline)) static inline void
 count_request(struct recorder *recorder, struct origin *origin, const struct watch *flow,
               struct meter *meter, enum outcome outcome, sim_time latency) {
-    bool in_time = latency <= flow->thing->flow.target;
     if (outcome == OUTCOME_OK) {
-        if (RARELY(!in_time)) {
-            meter->totals[TOTAL_ON_TIME]--;
-            count_miss(recorder, origin, flow, outcome, latency);
-        }
-        count_ok(meter, latency);
+        count_ok_request(recorder, origin, flow, meter, latency);
     } else {
+        bool in_time = latency <= flow->thing->flow.target;
         count_miss(recorder, origin, flow, outcome, latency);
         meter->totals[TOTAL_OK + outcome]++;
         meter->totals[TOTAL_SERVED_ON_TIME] += in_time && outcome == OUTCOME_DEGRADED;
@@ -187,6 +193,12 @@ void record_direct_request_ended(struct recorder *recorder, struct origin *origi
         user_end_attempt(origin->user, 0);
     }
     count_request(recorder, origin, origin->at, meter, outcome, latency);
+}
+
+void record_lone_request_ended(struct recorder *recorder, struct origin *origin) {
+    count_ok_request(recorder, origin, origin->at, origin->slice->meters[origin->at->index],
+                     recorder_now(recorder) - origin->began);
+    recorder_discharge(recorder, origin->counted);
 }
 
 void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency) {

@@ -39,13 +39,13 @@ void record_queueing(struct watch *watch, int change) {
 }
 
 void record_worker_taken(const struct origin *origin, const struct watch *watch, sim_time wait) {
-    if (watch->thing) {
+    if (USUALLY(watch->thing)) {
         meter_add_sample(waits_of(origin, watch), wait, false);
     }
 }
 
 void record_worker_lent(const struct watch *watch, bool counted) {
-    if (watch->thing) {
+    if (USUALLY(watch->thing)) {
         meter_add_sample(watch->present[counted], 0, false);
     }
 }

@@ -6,6 +6,7 @@
 
 #include "models/measurements.h"
 #include "models/suffix.h"
+#include "sim/hints.h"
 
 /* Unlike a tally, it has times in nanoseconds, keeps ok samples out of SAMPLES_ALL, and lacks the
  * totals that follow from others. A flow's TOTAL_ON_TIME and TOTAL_COMPLETED count only the misses,
@@ -80,7 +81,7 @@ static inline struct meter *meters_by_clock(const struct meters *meters, int thi
 
 /* A sample that `is_cut` would have been longer, had the run gone on. */
 static inline void meter_add_sample(struct meter *meter, sim_time sample, bool is_cut) {
-    if (sample != 0) {
+    if (USUALLY(sample != 0)) {
         meter->totals[TOTAL_SAMPLE_TIME] += (double)sample;
     }
     histogram_add(&meter->samples[SAMPLES_ALL], sample);

@@ -236,8 +236,9 @@ void server_admit(struct run *run, struct server *server, struct request *reques
     if (server_has_free_worker(run, server)) {
         give_worker(run, server, request, 0);
         change_load(run, server, 1, 0);
-    } else if (server->waiting < capacity->backlog) {
-        ring_insert_before(capacity->order == ORDER_FIFO ? &server->backlog : server->backlog.next,
+    } else if (USUALLY(server->waiting < capacity->backlog)) {
+        ring_insert_before(USUALLY(capacity->order == ORDER_FIFO) ? &server->backlog
+                                                                  : server->backlog.next,
                            place);
         request->state = REQUEST_WAITING;
         request->queued_at = run_now(run);
@@ -278,7 +279,7 @@ static inline struct request *take_from_backlog(struct run *run, struct server *
 }
 
 struct request *server_take_back(struct run *run, struct server *server) {
-    bool stays = server->running <= server->workers && !run_is_closing(run);
+    bool stays = USUALLY(server->running <= server->workers) && !RARELY(run_is_closing(run));
     struct request *next = stays ? take_from_backlog(run, server) : NULL;
     if (next) {
         change_load(run, server, 0, -1);

@@ -61,8 +61,7 @@ void direct_flow_end(struct run *run, struct event *event) {
     if (next) {
         task_start(run, &next->task);
     }
-    record_direct_request_ended(&run->recorder, &request->context.origin, OUTCOME_OK, 0);
-    origin_end(&run->recorder, &request->context.origin);
+    record_lone_request_ended(&run->recorder, &request->context.origin);
     scope_close(&request->task.scope);
 }
 

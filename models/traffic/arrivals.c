@@ -82,7 +82,7 @@ static inline uint64_t next_request(struct source *source) {
 }
 
 static inline void send(struct run *run, struct source *source, const struct arrival *arrival) {
-    if (source->balancer) {
+    if (USUALLY(source->balancer)) {
         direct_flow_serve(run, &source->direct, balancer_choose(source->balancer, arrival->key),
                           arrival, source->users.requests);
     } else {
