@@ -25,7 +25,7 @@ MOST_RATIO = 13
 Sizes = dict[str, tuple[int, dict[str, int]]]
 RUNS: Sizes = {
     "services": (10, {"rate": 10}), "flows": (20, {"rate": 5}), "steps": (200, {"rate": 10}),
-    "faults": (100, {}), "servers": (1000, {}), "checks": (300, {}), "points": (10, {"rate": 5}),
+    "faults": (100, {}), "servers": (1000, {}), "checks": (100, {}), "points": (10, {"rate": 5}),
     "variants": (4, {"rate": 5}), "conditions": (4, {"rate": 5}),
     "replications": (50, {"rate": 5}), "seconds": (120, {}), "rate": (100, {})}
 SEARCHES: Sizes = {name: (size, {"rate": 5, "seconds": 10}) for name, size in {
