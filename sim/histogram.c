@@ -34,6 +34,13 @@ struct histogram_octave {
     bool used[HISTOGRAM_BUCKETS]; /* spares a look at all the buckets */
 };
 
+/* Apart from the histogram, since a large system has many that stay empty. */
+struct histogram_store {
+    uint64_t allocated;                                  /* a bit for each octave */
+    struct histogram_octave *octaves[HISTOGRAM_OCTAVES]; /* allocated at first use */
+    double waiting[WAITING_SAMPLES];
+};
+
 union sample {
     double time;
     uint64_t bits;
@@ -49,17 +56,17 @@ static sim_time sample_at(int octave, int bucket, uint32_t position) {
     return (sim_time)(union sample){.bits = bits}.time;
 }
 
-__attribute__((noinline)) static struct histogram_octave *add_octave(struct histogram *histogram,
+__attribute__((noinline)) static struct histogram_octave *add_octave(struct histogram_store *store,
                                                                      uint64_t power) {
-    histogram->allocated |= UINT64_C(1) << power;
-    return histogram->octaves[power] = memory_alloc(1, sizeof(struct histogram_octave));
+    store->allocated |= UINT64_C(1) << power;
+    return store->octaves[power] = memory_alloc(1, sizeof(struct histogram_octave));
 }
 
 /* For a positive sample, which the caller must put there. */
-static inline struct histogram_bucket *claim_bucket(struct histogram *histogram, uint64_t bits) {
+static inline struct histogram_bucket *claim_bucket(struct histogram_store *store, uint64_t bits) {
     uint64_t power = (bits >> FRACTION_BITS) - EXPONENT_BIAS;
-    struct histogram_octave *octave = histogram->octaves[power];
-    octave = RARELY(!octave) ? add_octave(histogram, power) : octave;
+    struct histogram_octave *octave = store->octaves[power];
+    octave = RARELY(!octave) ? add_octave(store, power) : octave;
     size_t index = (bits >> BUCKET_SHIFT) % HISTOGRAM_BUCKETS;
     octave->used[index] = true;
     return &octave->buckets[index];
@@ -76,22 +83,19 @@ static inline void fill(struct histogram_bucket *bucket, uint32_t lowest, uint32
     bucket->lowest_inverted = ~lowest > bucket->lowest_inverted ? ~lowest : bucket->lowest_inverted;
 }
 
-static void enter_waiting(struct histogram *histogram) {
-    double *first = histogram->end - WAITING_SAMPLES;
-    for (const double *sample = first; sample < histogram->next; sample++) {
-        uint64_t bits = bits_of(*sample);
-        fill(claim_bucket(histogram, bits), position_of(bits), position_of(bits), 1);
-    }
-    histogram->next = first;
-}
-
+/* Afterwards it has a store, and no sample waits. */
 __attribute__((noinline)) static void make_room(struct histogram *histogram) {
-    if (histogram->end) {
-        enter_waiting(histogram);
-    } else {
-        histogram->next = memory_resize(NULL, WAITING_SAMPLES, sizeof(double));
+    if (!histogram->store) {
+        histogram->store = memory_alloc(1, sizeof *histogram->store);
+        histogram->next = histogram->store->waiting;
         histogram->end = histogram->next + WAITING_SAMPLES;
     }
+    struct histogram_store *store = histogram->store;
+    for (const double *sample = store->waiting; sample < histogram->next; sample++) {
+        uint64_t bits = bits_of(*sample);
+        fill(claim_bucket(store, bits), position_of(bits), position_of(bits), 1);
+    }
+    histogram->next = store->waiting;
 }
 
 void histogram_add(struct histogram *histogram, sim_time sample) {
@@ -106,6 +110,9 @@ void histogram_add(struct histogram *histogram, sim_time sample) {
 }
 
 void histogram_merge(struct histogram *histogram, const struct frozen_histogram *samples) {
+    if (samples->bucket_count > 0) {
+        make_room(histogram);
+    }
     uint64_t rank = 0;
     for (size_t i = 0; i < samples->bucket_count; i++) {
         const struct frozen_bucket *bucket = &samples->buckets[i];
@@ -113,7 +120,7 @@ void histogram_merge(struct histogram *histogram, const struct frozen_histogram 
             histogram->zeros += bucket->rank;
         } else {
             uint64_t lowest = bits_of((double)bucket->lowest);
-            fill(claim_bucket(histogram, lowest), position_of(lowest),
+            fill(claim_bucket(histogram->store, lowest), position_of(lowest),
                  position_of(bits_of((double)bucket->highest)), bucket->rank - rank);
         }
         rank = bucket->rank;
@@ -161,13 +168,17 @@ static struct frozen_bucket *empty_octave(struct histogram_octave *octave, int p
     return next;
 }
 
+static uint64_t octaves_of(const struct histogram *histogram) {
+    return histogram->store ? histogram->store->allocated : 0;
+}
+
 struct frozen_histogram histogram_freeze(struct histogram *histogram, struct arena *arena) {
-    if (histogram->end) {
-        enter_waiting(histogram);
+    if (histogram->store) {
+        make_room(histogram);
     }
     size_t count = histogram->zeros > 0;
-    for (uint64_t left = histogram->allocated; left; left &= left - 1) {
-        count += count_used(histogram->octaves[__builtin_ctzll(left)]);
+    for (uint64_t left = octaves_of(histogram); left; left &= left - 1) {
+        count += count_used(histogram->store->octaves[__builtin_ctzll(left)]);
     }
     if (count == 0) {
         return (struct frozen_histogram){0};
@@ -179,22 +190,19 @@ struct frozen_histogram histogram_freeze(struct histogram *histogram, struct are
         *next++ = (struct frozen_bucket){0, 0, rank};
         histogram->zeros = 0;
     }
-    for (uint64_t left = histogram->allocated; left; left &= left - 1) {
+    for (uint64_t left = octaves_of(histogram); left; left &= left - 1) {
         int power = __builtin_ctzll(left);
-        next = empty_octave(histogram->octaves[power], power, next, &rank);
+        next = empty_octave(histogram->store->octaves[power], power, next, &rank);
     }
     return (struct frozen_histogram){count, first};
 }
 
 void histogram_release(struct histogram *histogram) {
-    for (; histogram->allocated; histogram->allocated &= histogram->allocated - 1) {
-        int power = __builtin_ctzll(histogram->allocated);
-        free(histogram->octaves[power]);
-        histogram->octaves[power] = NULL;
+    for (uint64_t left = octaves_of(histogram); left; left &= left - 1) {
+        free(histogram->store->octaves[__builtin_ctzll(left)]);
     }
-    free(histogram->end ? histogram->end - WAITING_SAMPLES : NULL);
-    histogram->zeros = 0;
-    histogram->next = histogram->end = NULL;
+    free(histogram->store);
+    *histogram = (struct histogram){0};
 }
 
 uint64_t frozen_count(const struct frozen_histogram *samples) {

@@ -18,8 +18,7 @@ struct histogram {
     uint64_t zeros;
     /* Samples wait here, and enter their buckets in one loop, in which the cache misses overlap. */
     double *next, *end;
-    uint64_t allocated;                                  /* a bit for each octave */
-    struct histogram_octave *octaves[HISTOGRAM_OCTAVES]; /* allocated at first use */
+    struct histogram_store *store; /* null until a positive sample comes */
 };
 
 struct frozen_bucket {
