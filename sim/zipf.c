@@ -51,8 +51,9 @@ struct zipf zipf_create(int count, double skew, struct arena *arena) {
     for (int i = 0, first = 1; i < band_count; first += bands[i++].width) {
         int width = width_from(first, count);
         weight += width * inverse_power(first, skew);
-        bands[i] = (struct zipf_band){first, width, weight,
-                                      inverse_power((double)(first + width - 1) / first, skew)};
+        double least_kept =
+            width > 1 ? inverse_power((double)(first + width - 1) / first, skew) : 1;
+        bands[i] = (struct zipf_band){first, width, weight, least_kept};
     }
     return (struct zipf){skew, band_count, bands};
 }

@@ -88,8 +88,9 @@ static void plan_sweep(struct run *run, struct roster *roster) {
 
 static void sweep(struct run *run, struct event *event) {
     struct roster *roster = CONTAINER_OF(event, struct roster, sweep);
+    int out_before = roster->ejector.out;
     ejector_sweep(&roster->ejector, run_now(run));
-    for (int i = 0; i < roster->ejector.count; i++) {
+    for (int i = 0; out_before + roster->ejector.out > 0 && i < roster->ejector.count; i++) {
         follow_ejector(run, &roster->seats[i]);
     }
     plan_sweep(run, roster);
