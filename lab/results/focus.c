@@ -53,6 +53,9 @@ struct scene_chooser {
     struct scene *scene;
     bool heeds_trouble, heeds_undecided;
     struct arena *arena;
+    /* Of the member whose things are being scored: */
+    struct links links;
+    const bool *serves_lead; /* by thing */
 };
 
 static bool is_of(const char *metric, const char *thing) {
@@ -124,7 +127,9 @@ static double subject_score(const struct scene_chooser *chooser, const struct me
         return NAN;
     }
     const struct scenario *scenario = member->setup.scenario;
-    const bool *reached = things_reached(scenario, thing, LINKS_OF_USE, chooser->arena);
+    LOCAL_ARENA(scratch);
+    const bool *reached = links_follow(scenario, chooser->links, (int)(thing - scenario->things),
+                                       LINKS_OF_USE, LINKS_FORWARD, &scratch);
     bool meets_faults = false, meets_named = false, meets_varied = false;
     for (int i = 0; i < scenario->thing_count; i++) {
         meets_faults = meets_faults || (reached[i] && scenario->things[i].fault_count);
@@ -141,9 +146,7 @@ static double subject_score(const struct scene_chooser *chooser, const struct me
 
 static bool serves_lead(const struct scene_chooser *chooser, const struct scenario *scenario,
                         const struct thing *thing) {
-    const struct names *subjects = &chooser->scene->subjects;
-    const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
-    return things_reached(scenario, lead, LINKS_OF_USE, chooser->arena)[thing - scenario->things];
+    return chooser->serves_lead[thing - scenario->things];
 }
 
 static double callee_score(const struct scene_chooser *chooser, const struct member *member,
@@ -172,13 +175,21 @@ static double faulty_score(const struct scene_chooser *chooser, const struct mem
            fmin(named_score(chooser, thing->name), 40) + (thing->policy.breaker ? 1 : 0);
 }
 
+static void turn_to(struct scene_chooser *chooser, const struct scenario *scenario) {
+    const struct names *subjects = &chooser->scene->subjects;
+    const struct thing *lead = subjects->count ? thing_named(scenario, subjects->names[0]) : NULL;
+    chooser->links = links_of(scenario, chooser->arena);
+    chooser->serves_lead = things_reached(scenario, lead, LINKS_OF_USE, chooser->arena);
+}
+
 /* A thing scores the best that it does for any member; NaN rules it out. */
-static struct names choose(const struct scene_chooser *chooser,
+static struct names choose(struct scene_chooser *chooser,
                            double (*score_of)(const struct scene_chooser *, const struct member *,
                                               const struct thing *)) {
     g_autoptr(GArray) ratings = g_array_new(FALSE, FALSE, sizeof(struct rating));
     for (int i = 0; i < chooser->scene->member_count; i++) {
         const struct member *member = &chooser->scene->members[i];
+        turn_to(chooser, member->setup.scenario);
         for (int j = 0; j < member->setup.scenario->thing_count; j++) {
             const struct thing *thing = &member->setup.scenario->things[j];
             struct rating rating = {thing->name, score_of(chooser, member, thing)};
@@ -250,7 +261,7 @@ static const char *choose_benefit(const struct scene_chooser *chooser) {
 
 void scene_choose_things(struct scene *scene, const struct results *results, bool is_final,
                          struct arena *arena) {
-    struct scene_chooser chooser = {results, scene, false, is_final, arena};
+    struct scene_chooser chooser = {results, scene, false, is_final, .arena = arena};
     /* The timelines in a folder from before causes were kept hold only what was chosen then. */
     for (int i = 0; i < scene->member_count; i++) {
         chooser.heeds_trouble |= scene->members[i].cell->causes.count > 0;

@@ -65,11 +65,18 @@ int node_find(const struct node *map, const char *key) {
     return map && map->kind == NODE_MAP ? INDEX_NAMED(map->entries, map->count, key, key) : -1;
 }
 
+static const char *past_separators(const char *text) {
+    while (*text == '-' || *text == '_') {
+        text++;
+    }
+    return text;
+}
+
 bool names_match_loosely(const char *a, const char *b) {
     for (;; a++, b++) {
-        a += strspn(a, "-_");
-        b += strspn(b, "-_");
-        if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b)) {
+        a = past_separators(a);
+        b = past_separators(b);
+        if (!*a || (*a != *b && g_ascii_tolower(*a) != g_ascii_tolower(*b))) {
             return !*a && !*b;
         }
     }
