@@ -7,9 +7,11 @@
 #include <time.h>
 
 #include "lab/spec/node_text.h"
+#include "lab/study/digest.h"
 #include "sim/memory.h"
 
-enum { SCENARIOS_KEPT = 24, RUNS_KEPT = 4 * EXPLORE_MOST_REPLICATIONS };
+/* Of earlier questions. */
+enum { SCENARIOS_KEPT = 24, BYTES_KEPT = 512 << 20 };
 
 /* CPU seconds between two looks at the asker, and before a run's whole time is foreseen. */
 static const double SLICE_SECONDS = 0.002, FORESIGHT_SECONDS = 0.5;
@@ -17,16 +19,18 @@ static const double SLICE_SECONDS = 0.002, FORESIGHT_SECONDS = 0.5;
 struct kept_runs {
     char *settings;
     struct cached_runs runs;
+    int64_t trims; /* of the cache, when it was last found */
 };
 
 struct run_cache {
     int jobs;
     GQueue entries; /* the latest first */
+    int64_t trims;
 };
 
 struct run_cache *run_cache_create(int jobs) {
     struct run_cache *cache = memory_alloc(1, sizeof *cache);
-    *cache = (struct run_cache){jobs, G_QUEUE_INIT};
+    *cache = (struct run_cache){jobs, G_QUEUE_INIT, 0};
     return cache;
 }
 
@@ -47,12 +51,21 @@ static void keep_at_most(struct run_cache *cache, unsigned count) {
 }
 
 void run_cache_trim(struct run_cache *cache) {
+    const struct kept_runs *latest = g_queue_peek_head(&cache->entries);
     unsigned count = 0;
-    int runs = 0;
-    for (GList *link = cache->entries.head; link && runs < RUNS_KEPT; link = link->next, count++) {
-        runs += ((const struct kept_runs *)link->data)->runs.count;
+    size_t bytes = 0;
+    for (GList *link = cache->entries.head; link; link = link->next, count++) {
+        const struct kept_runs *entry = link->data;
+        bytes += entry->runs.count
+                     ? entry->runs.count * measurements_bytes(entry->runs.measurements)
+                     : 0;
+        /* The latest question is likely to be asked again, with more replications. */
+        if (entry->trims != latest->trims && (count >= SCENARIOS_KEPT || bytes > BYTES_KEPT)) {
+            break;
+        }
     }
-    keep_at_most(cache, MIN(count, SCENARIOS_KEPT));
+    keep_at_most(cache, count);
+    cache->trims++;
 }
 
 void run_cache_destroy(struct run_cache *cache) {
@@ -74,6 +87,7 @@ struct cached_runs *run_cache_find(struct run_cache *cache, const struct setup *
     } else {
         entry->settings = g_strdup(settings);
     }
+    entry->trims = cache->trims;
     g_queue_push_head(&cache->entries, entry);
     return &entry->runs;
 }

@@ -28,7 +28,7 @@ int run_cache_jobs(const struct run_cache *cache);
 /* Valid until the next run_cache_trim. Setups with the same settings in force share theirs. */
 struct cached_runs *run_cache_find(struct run_cache *cache, const struct setup *setup);
 
-/* Forgets all but the most recently found. */
+/* Begins a question. Keeps all that the last one found, and of earlier ones as many as fit. */
 void run_cache_trim(struct run_cache *cache);
 
 /* One scenario to run, and where to complain of it. */

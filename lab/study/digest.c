@@ -58,7 +58,7 @@ static void list_ranks(struct digest *digest) {
     }
 }
 
-static size_t bytes_of(const struct measurements *measurements) {
+size_t measurements_bytes(const struct measurements *measurements) {
     int places = measurements->thing_count * measurements->suffix_count;
     size_t bytes = places * sizeof(struct tally *);
     for (int i = 0; i < places; i++) {
@@ -72,7 +72,7 @@ static size_t bytes_of(const struct measurements *measurements) {
 }
 
 struct digest *digest_open(const struct measurements *sample, int count, size_t budget) {
-    if (bytes_of(sample) * count <= budget) {
+    if (measurements_bytes(sample) * count <= budget) {
         return NULL;
     }
     struct digest *digest = memory_alloc(1, sizeof *digest);
@@ -269,7 +269,7 @@ static void pack_whole(struct digest *digest) {
 }
 
 void digest_add(struct digest *digest, struct measurements *measurements) {
-    digest->whole_bytes += bytes_of(measurements);
+    digest->whole_bytes += measurements_bytes(measurements);
     digest->whole[digest->count++] = *measurements;
     *measurements = (struct measurements){0};
     if (digest->whole_bytes > digest->most_whole_bytes) {

@@ -15,6 +15,9 @@ struct recall {
     const void *context;
 };
 
+/* About how much memory one replication takes whole. */
+size_t measurements_bytes(const struct measurements *measurements);
+
 /* Null unless `count` replications like this one would take more than `budget` bytes. */
 struct digest *digest_open(const struct measurements *sample, int count, size_t budget);
 
