@@ -253,6 +253,7 @@ static void add_policy(struct card_writer *writer, const struct thing *thing) {
     add_guard(writer, thing, "breaker", "Breaker");
     add_guard(writer, thing, "store_down", "If its store is down");
     add_guard(writer, thing, "bulkhead", "Bulkhead");
+    add_guard(writer, thing, "rate_limit", "Rate limit");
 }
 
 static void say_stored(struct card_writer *writer, const struct thing *store) {
