@@ -18,7 +18,7 @@ static inline void *appended(struct arena *arena, const void *items, int *count,
     char *room = (char *)items;
     if ((*count & (*count - 1)) == 0) {
         room = arena_alloc(arena, *count ? 2 * (size_t)*count : 1, size);
-        room = *count ? memcpy(room, items, *count * size) : room;
+        room = items ? memcpy(room, items, *count * size) : room;
     }
     memcpy(room + (*count)++ * size, item, size);
     return room;
