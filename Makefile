@@ -257,7 +257,7 @@ $(FUZZERS): %: %.o $(BUILD)/program.a
 # ---- Benchmarks
 
 .PHONY: bench bench-breakers bench-tune
-YARDSTICKS := $(BUILD)/tests/bench/yardsticks/shop $(BUILD)/tests/bench/yardsticks/mm1
+YARDSTICKS := $(addprefix $(BUILD)/tests/bench/yardsticks/,shop mm1 mesh)
 bench: $(BUILD)/halfopen $(YARDSTICKS)
 	@tests/bench/speed $(BUILD) $(PARTS)
 $(YARDSTICKS): %: %.o

@@ -320,11 +320,13 @@ static inline struct event *give_out(struct event_queue *queue, struct event *ev
 
 /* For a tie, or the heap's turn. */
 __attribute__((noinline)) static struct event *take_earliest(struct event_queue *queue) {
-    struct event *const rivals[] = {queue->front_at != TIME_NEVER ? queue->front : NULL,
-                                    queue->recurring_at != TIME_NEVER ? queue->recurring : NULL,
-                                    queue->heap.count ? queue->heap.entries[0].event : NULL};
+    enum { RIVALS = 3 };
+    struct event *const rivals[RIVALS] = {queue->front_at != TIME_NEVER ? queue->front : NULL,
+                                          queue->recurring_at != TIME_NEVER ? queue->recurring
+                                                                            : NULL,
+                                          queue->heap.count ? queue->heap.entries[0].event : NULL};
     struct event *first = NULL;
-    for (size_t i = 0; i < sizeof rivals / sizeof *rivals; i++) {
+    for (int i = 0; i < RIVALS; i++) {
         first = rivals[i] && (!first || event_precedes(rivals[i], first)) ? rivals[i] : first;
     }
     assert(first);

@@ -17,6 +17,7 @@ static inline void leave_parent(struct scope *scope) {
 __attribute__((noinline)) void scope_cancel(struct run *run, struct scope *scope,
                                             enum cancellation why) {
     const struct scope_kind *kind = scope->kind;
+    assert(kind);
     if (kind->goes_on && why != CANCEL_RUN_END && kind->goes_on(run, scope, why)) {
         leave_parent(scope);
         return;

@@ -86,7 +86,7 @@ static inline i64 draw_octave(const Dist *d, u64 x) {
 }
 
 /* ---- event queue, totally ordered by (time, sequence number) ----
- * QUEUE: 2 = binary heap, 4 = 4-ary heap. */
+ * QUEUE: 2 = binary heap, 4 = 4-ary heap. Q_INDEXED adds q_cancel. */
 #ifndef QUEUE
 #define QUEUE 2
 #endif
@@ -105,8 +105,14 @@ static inline void q_init(size_t cap) {
     }
     q_n = q_seq = 0;
 }
+#ifdef Q_INDEXED
+static u32 *q_pos; /* in the heap, by payload */
+#endif
 static inline void q_put(u32 i, Event e) {
     q_ev[i] = e;
+#ifdef Q_INDEXED
+    q_pos[(u32)e.tag] = i;
+#endif
 }
 static inline void q_up(u32 i, Event e) {
     for (u32 p; i && before(e, q_ev[p = (i - 1) / QUEUE]); i = p) {
@@ -134,6 +140,11 @@ static inline void q_remove(u32 i) { /* sink the hole to a leaf, then sift the l
     }
     q_up(i, last);
 }
+#ifdef Q_INDEXED
+static inline void q_cancel(u32 payload) {
+    q_remove(q_pos[payload]);
+}
+#endif
 static inline void q_push(i64 t, u32 payload) {
     q_up(q_n++, (Event){(u64)q_seq++ << 32 | payload, t});
 }
