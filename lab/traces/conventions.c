@@ -82,10 +82,10 @@ void facts_note(struct facts *facts, GHashTable *conventions, const char *key, c
     }
 }
 
-/* The place of a word or of its number in a list; or -1. */
+/* The place of a word or of its number in a list: 0 for none, and -1 for one that is not there. */
 static int code_of(const char *text, const char *prefix, const char *const *words, int count) {
-    if (!text) {
-        return -1;
+    if (!text || !*text) {
+        return 0;
     }
     if (g_ascii_isdigit(*text)) {
         long number = strtol(text, NULL, 10);
@@ -97,18 +97,22 @@ static int code_of(const char *text, const char *prefix, const char *const *word
     return count;
 }
 
-static enum span_kind kind_of(const struct facts *facts) {
-    static const char *const words[] = {"unspecified", "internal", "server",
-                                        "client",      "producer", "consumer"};
-    int kind = code_of(facts->texts[FACT_KIND], "SPAN_KIND_", words, G_N_ELEMENTS(words));
-    return (enum span_kind)MAX(kind, SPAN_UNSAID);
+static const char *const kinds[] = {"unspecified", "internal", "server",
+                                    "client",      "producer", "consumer"};
+static const char *const statuses[] = {"unset", "ok", "error"};
+
+static int kind_of(const struct facts *facts) {
+    return code_of(facts->texts[FACT_KIND], "SPAN_KIND_", kinds, G_N_ELEMENTS(kinds));
+}
+
+static int status_of(const struct facts *facts) {
+    return code_of(facts->texts[FACT_SPAN_STATUS], "STATUS_CODE_", statuses,
+                   G_N_ELEMENTS(statuses));
 }
 
 static bool is_marked_failed(const struct facts *facts) {
-    static const char *const words[] = {"unset", "ok", "error"};
     const char *error = facts->texts[FACT_ERROR];
-    return code_of(facts->texts[FACT_SPAN_STATUS], "STATUS_CODE_", words, 3) == 2 ||
-           (error && g_ascii_strcasecmp(error, "false") != 0);
+    return status_of(facts) == 2 || (error && g_ascii_strcasecmp(error, "false") != 0);
 }
 
 static enum call_outcome outcome_of(const struct facts *facts, bool is_client) {
@@ -211,7 +215,13 @@ static void note_sampling(const struct facts *facts, struct spans *spans) {
 
 void facts_describe_span(const struct facts *facts, struct spans *spans,
                          struct recorded_span *span) {
-    span->kind = (uint8_t)kind_of(facts);
+    int kind = kind_of(facts);
+    span->kind = (uint8_t)MAX(kind, SPAN_UNSAID);
+    span->misspelled = kind < 0 || status_of(facts) < 0;
+    if (span->misspelled && !spans->misspelling) {
+        spans->misspelling =
+            spans_intern(spans, facts->texts[kind < 0 ? FACT_KIND : FACT_SPAN_STATUS]);
+    }
     bool is_client = span->kind == SPAN_CLIENT || span->kind == SPAN_PRODUCER;
     span->outcome = (uint8_t)outcome_of(facts, is_client);
     g_autoptr(GString) text = g_string_sized_new(SPANS_LONGEST_TEXT);

@@ -6,6 +6,8 @@
 
 enum { MOST_NAMED = 8, MOST_SENTENCES = FLAW_COUNT + 8, LONGEST_CONDITION = 10000 /* bytes */ };
 
+enum { SMALL_SAMPLE = 1000 /* traces */ };
+
 /* The standard errors of a 95% interval. */
 #define PLAUSIBLE 1.96
 
@@ -60,6 +62,34 @@ static void say_of_targets(const char ***next, const struct system *system, stru
         arena);
 }
 
+static void say_of_sample(const char ***next, const struct system *system, bool hidden_waits,
+                          struct arena *arena) {
+    const struct recording *recording = system->recording;
+    if (system->too_brief) {
+        *(*next)++ = "The traffic, and the duration. It takes 20 requests and a second to tell a "
+                     "rate, and some thousands to fit a model.";
+    } else if (system->sampled_basis == BASIS_GUESSED) {
+        *(*next)++ = hidden_waits && system->sampled == 1
+                         ? "That every trace was kept. Requests waited behind others that the "
+                           "traces do not show, so they look sampled, and the traffic and workers "
+                           "too few. Give --sampled SHARE, or an access log."
+                         : "That every trace was kept. If not, give --sampled SHARE, or an access "
+                           "log.";
+    }
+    if (system->sampled < 1 && recording->trace_count < SMALL_SAMPLE && !incidents_count(system)) {
+        *(*next)++ = "That there was no incident. So small a sample shows only a long or a severe "
+                     "one.";
+    }
+    if (recording->spans->kept < 1) {
+        *(*next)++ = arena_printf(
+            arena,
+            "That %s of the files' traces stand for them all. Their %s are too many to keep, "
+            "so every count here is of that even sample.",
+            notation_value(UNIT_SHARE, recording->spans->kept, arena),
+            notation_counted((double)recording->spans->read, "span", arena));
+    }
+}
+
 const char **doubts_guesses(const struct system *system, struct arena *arena) {
     const char **sentences = ARENA_NEW(arena, const char *, MOST_SENTENCES);
     const char **next = sentences;
@@ -73,20 +103,14 @@ const char **doubts_guesses(const struct system *system, struct arena *arena) {
             add_name(service->raised ? &raised : unknown, service->name, arena);
         }
     }
-    if (system->too_brief) {
-        *next++ =
-            "The traffic, and the duration. It takes 20 requests and a second to tell a rate, "
-            "and some thousands to fit a model.";
-    }
-    if (estimated.count + raised.count > 0 && system->sampled_basis == BASIS_GUESSED) {
-        *next++ = "That every trace was kept. Requests waited behind others that the traces do not "
-                  "show, so they look sampled, and the traffic and workers too few. Give --sampled "
-                  "SHARE, or an access log.";
-    } else if (system->sampled_basis == BASIS_GUESSED && !system->too_brief) {
-        *next++ = "That every trace was kept. If not, give --sampled SHARE, or an access log.";
-    }
+    say_of_sample(&next, system, estimated.count + raised.count > 0, arena);
     say(&next, never, "The workers of ",
-        ", where no request was seen to wait. Give them with --workers SERVICE=N.", arena);
+        system->sampled < 1
+            ? ", where the sample shows no queue. They are set high, which is too kind to more "
+              "traffic; "
+              "fewest_workers is the other end. Give them with --workers SERVICE=N."
+            : ", where no request was seen to wait. Give them with --workers SERVICE=N.",
+        arena);
     say(&next, estimated, "The workers of ",
         ", which are estimated from the waits. Give them with --workers SERVICE=N.", arena);
     say(&next, raised, "The workers of ",
@@ -100,6 +124,8 @@ const char **doubts_guesses(const struct system *system, struct arena *arena) {
 const char **doubts_flaws(const struct system *system, struct arena *arena) {
     static const char *const words[FLAW_COUNT][2] = {
         [FLAW_NO_TIME] = {"Spans without a start or a duration", "They are left out."},
+        [FLAW_MISSPELLED] = {"Spans whose kind or status is no known word",
+                             "They are read as if they had none."},
         [FLAW_NO_PARENT] = {"Spans whose parent is missing",
                             "Their requests still count, and as traffic where they are many."},
         [FLAW_NO_CALLEE] = {"Answered calls whose callee's span is missing",
@@ -130,7 +156,12 @@ const char **doubts_flaws(const struct system *system, struct arena *arena) {
                          arena);
             }
         }
-        say(&next, names, arena_printf(arena, "%s: ", words[flaw][0]),
+        const char *example =
+            flaw == FLAW_MISSPELLED
+                ? arena_printf(arena, ", such as %s",
+                               spans_text(recording->spans, recording->spans->misspelling))
+                : "";
+        say(&next, names, arena_printf(arena, "%s%s: ", words[flaw][0], example),
             arena_printf(arena, ". %s", words[flaw][1]), arena);
     }
     if (system->unmatched) {

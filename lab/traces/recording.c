@@ -66,6 +66,9 @@ static void find_parents(const struct linker *linker) {
             note_flaw(linker, FLAW_REPEATED, i);
             continue;
         }
+        if (span->misspelled) {
+            note_flaw(linker, FLAW_MISSPELLED, i);
+        }
         bool serves = span->kind == SPAN_SERVER && client != NOWHERE;
         branch->parent = serves ? client : find_span(linker, span->parent);
         if (shares && next->kind == SPAN_SERVER && span->kind == SPAN_CLIENT) {

@@ -43,6 +43,7 @@ struct seen_attempt {
 
 enum flaw {
     FLAW_NO_TIME,
+    FLAW_MISSPELLED,
     FLAW_NO_PARENT,
     FLAW_NO_CALLEE,
     FLAW_REPEATED,

@@ -17,8 +17,8 @@ struct span_reader {
     struct spans *spans;
     GHashTable *conventions;
     struct json_feed *feed;
-    guint first;   /* of this file's spans */
-    guint unowned; /* from here on they wait for their process, which may follow them */
+    int64_t before; /* the spans of earlier files */
+    guint unowned;  /* from here on they wait for their process, which may follow them */
     const char *problem;
 };
 
@@ -62,15 +62,13 @@ static void note_attributes(const struct span_reader *reader, const struct fed_v
 
 static void add_span(struct span_reader *reader, const struct facts *facts,
                      struct recorded_span *span) {
-    if (reader->spans->all->len == SPANS_MAX) {
-        reader->problem = "there are over 10,000,000 spans; export a shorter stretch of time";
-        return;
-    }
     if (span->start <= 0 || span->duration > LONGEST_SPAN) {
         span->duration = -1;
     }
     facts_describe_span(facts, reader->spans, span);
-    g_array_append_vals(reader->spans->all, span, 1);
+    if (!spans_add(reader->spans, span, &reader->unowned)) {
+        reader->problem = "a few trace ids hold most of 2,000,000 spans; leave those traces out";
+    }
 }
 
 /* Protobuf's JSON allows both spellings. */
@@ -207,7 +205,7 @@ static bool take_object(void *context, const struct fed_value *object) {
 static void start_reading(struct span_reader *reader, struct spans *spans) {
     *reader =
         (struct span_reader){spans, conventions_create(), json_feed_create(take_object, reader),
-                             .first = spans->all->len, .unowned = spans->all->len};
+                             .before = spans->read, .unowned = spans->all->len};
 }
 
 static void read_piece(struct span_reader *reader, const char *bytes, size_t length) {
@@ -220,7 +218,7 @@ static bool finish_reading(struct span_reader *reader, const char *file,
                            struct diagnostics *diagnostics) {
     read_piece(reader, "", 0);
     take_jaeger_trace(reader, NULL);
-    if (!reader->problem && reader->spans->all->len == reader->first) {
+    if (!reader->problem && reader->spans->read == reader->before) {
         reader->problem = "it holds no spans; give traces as OTLP, Jaeger or Zipkin v2 JSON";
     }
     if (reader->problem && diagnostics) {

@@ -147,14 +147,14 @@ const char *users_count(struct system *system) {
     measure_duration(system);
     system->sampled = 1;
     if (spans->sampled_count > 0) {
-        system->sampled =
-            round_significant((double)spans->sampled_count / spans->sampled_weight, 3);
+        system->sampled = (double)spans->sampled_count / spans->sampled_weight;
         system->sampled_basis = BASIS_ESTIMATED;
     }
+    system->sampled = round_significant(system->sampled * spans->kept, 3);
     const struct call_log *log = system->too_brief ? NULL : system->hints->access_log;
     const char *problem = log ? compare_with_log(system, log) : NULL;
     if (system->hints->sampled > 0) {
-        system->sampled = system->hints->sampled;
+        system->sampled = system->hints->sampled * spans->kept;
         system->sampled_basis = BASIS_GIVEN;
     }
     return problem;
