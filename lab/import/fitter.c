@@ -253,8 +253,26 @@ const char *fit_refusal(const struct call_log *log, struct arena *arena) {
     return NULL;
 }
 
+static GArray *stretches_around(const struct logged_call *calls, int count, int from, int to) {
+    struct sums *running = running_sums(calls, count);
+    GArray *stretches = g_array_new(false, false, sizeof(struct stretch));
+    const int cuts[] = {0, from, to, count};
+    for (int i = 0; i < 3; i++) {
+        struct stretch stretch = {cuts[i], cuts[i + 1], sums_between(running, cuts[i], cuts[i + 1]),
+                                  .faulty = i == 1};
+        g_array_append_val(stretches, stretch);
+    }
+    free(running);
+    return stretches;
+}
+
 const char *fit_calls(const struct call_log *log, struct logged_call *calls, int count,
                       struct fit *fit, struct arena *arena) {
+    return fit_calls_around(log, calls, count, 0, 0, fit, arena);
+}
+
+const char *fit_calls_around(const struct call_log *log, struct logged_call *calls, int count,
+                             int from, int to, struct fit *fit, struct arena *arena) {
     sim_time span = log->calls[log->count - 1].start - log->calls[0].start;
     /* The last call is given the mean gap too. */
     sim_time duration =
@@ -266,7 +284,8 @@ const char *fit_calls(const struct call_log *log, struct logged_call *calls, int
     }
     timeouts_recognise(calls, count);
     fit->timeout = timeout_fit(calls, count);
-    GArray *stretches = stretches_find(calls, count);
+    GArray *stretches =
+        to > from ? stretches_around(calls, count, from, to) : stretches_find(calls, count);
     const char *problem = fit_stretches(&fitter, stretches, arena);
     g_array_free(stretches, true);
     return problem;

@@ -13,4 +13,8 @@ const char *fit_refusal(const struct call_log *log, struct arena *arena);
 const char *fit_calls(const struct call_log *log, struct logged_call *calls, int count,
                       struct fit *fit, struct arena *arena);
 
+/* The same, where the calls from one place up to another are known to be its only fault. */
+const char *fit_calls_around(const struct call_log *log, struct logged_call *calls, int count,
+                             int from, int to, struct fit *fit, struct arena *arena);
+
 #endif

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "lab/import/durations.h"
-#include "lab/spec/caps.h"
+#include "lab/traces/traffic.h"
+#include "lab/traces/workers.h"
 
 enum { MOST_TRIES = 120, MOST_RAISES = 30, TEST_REPLICATIONS = 20, TRY_REPLICATIONS = 8 };
 
@@ -13,35 +14,50 @@ enum { MOST_TRIES = 120, MOST_RAISES = 30, TEST_REPLICATIONS = 20, TRY_REPLICATI
 #define SEARCH_COST 4e7
 #define TEST_COST 6e6
 
-/* The rise in the misfit at the ends of a 95% interval. */
-#define PLAUSIBLE 4.0
+/* Shares of a setting. */
+#define LONG_STEP 0.1
+#define SHORT_STEP 0.03
+
+/* One recording waits more or less than the next, so no estimate of workers is surer than this. */
+#define LEAST_DOUBT 0.06
+
+/* In standard errors. A fault that had to move further would only hide what else is wrong. */
+#define FURTHEST_SHIFT 3.0
+
+/* The fall in the misfit from which a queue that no trace shows is likelier than not. */
+#define CONVINCING 4.0
+
+/* Shares of a count of workers: how far a rounder one is looked for. */
+#define ROUNDING_REACH 0.15
 
 struct calibrator {
     struct system *system;
     struct simulator *simulator;
     int replications, tries_left;
     double best;
+    bool prefers_round;
     struct fitted_fault *fault; /* the one that an access log may correct, or null */
     GHashTable *tried;          /* from settings, as text, to their misfits */
 };
 
-static int most_workers(const struct fitted_service *service) {
-    return MIN(MAX_WORKERS, MAX_POOL_WORKERS / service->servers);
-}
-
-/* What the waiters found is a witness too, and keeps the search near it. */
+/* The leads are a witness too, and keep the search near it. */
 static double measure_misfit(const struct calibrator *calibrator) {
     const struct system *system = calibrator->system;
     LOCAL_ARENA(arena);
     struct self_test test =
         self_test_run(system, calibrator->simulator, calibrator->replications, &arena);
     double misfit = test.problem ? INFINITY : test.misfit;
-    misfit += calibrator->fault ? calibrator->fault->shift * calibrator->fault->shift : 0;
+    const struct fitted_fault *fault = calibrator->fault;
+    misfit += fault ? fault->shift * fault->shift : 0;
+    /* They were judged under the sample's load, which a corrected fault moves. */
+    double moves = fault ? fabs(fault->shift) / sqrt(fault->calls) : 0;
     for (int i = 0; i < system->service_count; i++) {
         const struct fitted_service *service = &system->services[i];
-        if (service->basis == BASIS_ESTIMATED) {
-            double off = (float)log(service->workers / service->glimpsed) /
-                         fmax(0.1, service->glimpse_error);
+        if (service->basis == BASIS_ESTIMATED && service->waited) {
+            double spread =
+                fmax(LEAST_DOUBT * service->glimpsed, (service->most - service->fewest + 1) / 5.0);
+            double off =
+                (service->workers - service->glimpsed) / (spread + moves * service->glimpsed);
             misfit += off * off;
         }
     }
@@ -67,8 +83,23 @@ static double misfit_of(struct calibrator *calibrator) {
     return misfit ? *misfit : INFINITY;
 }
 
+/* People set round numbers: 20 and 32 more often than 24, and that more often than 19. As a misfit.
+ * Among a few workers, any count is as likely as the next. */
+static double oddness(int workers) {
+    int rest = workers <= FEW_WORKERS ? 1 : workers;
+    while (rest % 2 == 0 || rest % 5 == 0) {
+        rest /= rest % 2 == 0 ? 2 : 5;
+    }
+    return 1.5 * (float)log(MIN(rest, 19));
+}
+
 static bool improves(struct calibrator *calibrator) {
+    const struct system *system = calibrator->system;
     double misfit = misfit_of(calibrator);
+    for (int i = 0; i < system->service_count && calibrator->prefers_round; i++) {
+        misfit +=
+            system->services[i].basis == BASIS_ESTIMATED ? oddness(system->services[i].workers) : 0;
+    }
     bool better = misfit < calibrator->best - 0.01;
     calibrator->best = better ? misfit : calibrator->best;
     return better;
@@ -76,7 +107,7 @@ static bool improves(struct calibrator *calibrator) {
 
 static int moved(const struct fitted_service *service, double step) {
     int by = (int)fmax(1, round(fabs(step) * service->workers));
-    return CLAMP(service->workers + (step < 0 ? -by : by), 1, most_workers(service));
+    return CLAMP(service->workers + (step < 0 ? -by : by), 1, workers_most(service));
 }
 
 /* Moves one service's workers, or all that are estimated for NOWHERE. */
@@ -122,9 +153,10 @@ static bool try_severity(struct calibrator *calibrator, double step) {
     }
     double before = fault->shift;
     fault->shift = round(100 * before + copysign(25 + 300 * fabs(step), step)) / 100;
-    double along = copysign(0.03 + 0.3 * fabs(step), step);
-    if (try_workers(calibrator, NOWHERE, along) || try_workers(calibrator, NOWHERE, along / 2) ||
-        improves(calibrator)) {
+    double along = (fault->shift - before) / sqrt(fault->calls);
+    if (fabs(fault->shift) <= FURTHEST_SHIFT &&
+        (try_workers(calibrator, NOWHERE, along) || try_workers(calibrator, NOWHERE, along / 2) ||
+         improves(calibrator))) {
         return true;
     }
     fault->shift = before;
@@ -146,60 +178,128 @@ static bool try_all(struct calibrator *calibrator, double step) {
     return any;
 }
 
-/* The last count on one side that fits about as well as the best. */
-static int plausible_end(struct calibrator *calibrator, struct fitted_service *service,
-                         double step) {
-    int best = service->workers;
-    int end = best;
-    for (int i = 0; i < 4 && moved(service, step) != end; i++) {
-        service->workers = moved(service, step);
-        if (calibrator->tries_left > 0 && misfit_of(calibrator) > calibrator->best + PLAUSIBLE) {
-            break;
+/* Moves a service to the roundest count on one side, alone or with a fault to match. */
+static bool try_rounder(struct calibrator *calibrator, struct fitted_service *service, int side) {
+    struct fitted_fault *fault = calibrator->fault;
+    int before = service->workers;
+    double shift = fault->shift;
+    for (int by = 1; by <= ROUNDING_REACH * before && before + by <= workers_most(service); by++) {
+        if (oddness(before + side * by) < oddness(service->workers)) {
+            service->workers = before + side * by;
         }
-        end = service->workers;
     }
-    service->workers = best;
-    return end;
+    double along = (double)(service->workers - before) / before * sqrt(fault->calls);
+    for (int halves = 0; halves <= 2 && service->workers != before; halves++) {
+        fault->shift = round(100 * shift + 50 * halves * along) / 100;
+        if (fabs(fault->shift) <= FURTHEST_SHIFT && improves(calibrator)) {
+            return true;
+        }
+    }
+    service->workers = before;
+    fault->shift = shift;
+    return false;
+}
+
+/* Only where the load is known. A count that goes with a sample's load also makes up for that
+ * load's error, and predicts better than the true one. */
+static void round_workers(struct calibrator *calibrator) {
+    struct system *system = calibrator->system;
+    calibrator->prefers_round = true;
+    calibrator->best = INFINITY;
+    improves(calibrator);
+    for (int i = system->service_count - 1; i >= 0; i--) {
+        for (int side = -1; side <= 1 && system->services[i].basis == BASIS_ESTIMATED; side += 2) {
+            try_rounder(calibrator, &system->services[i], side);
+        }
+    }
+    while (try_severity(calibrator, -SHORT_STEP) || try_severity(calibrator, SHORT_STEP)) {
+    }
+    calibrator->prefers_round = false;
 }
 
 static void search(struct calibrator *calibrator) {
-    static const double steps[] = {0.25, 0.1, 0.03};
     struct system *system = calibrator->system;
-    int reserved = calibrator->tries_left / 4;
-    calibrator->tries_left -= reserved;
     calibrator->best = misfit_of(calibrator);
     /* The fault is left alone until the workers are about right, or it would stand in for them. */
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        while (try_all(calibrator, steps[i])) {
+    while (try_all(calibrator, LONG_STEP)) {
+    }
+    while (try_all(calibrator, SHORT_STEP)) {
+    }
+    for (int i = 0; i < 2 && calibrator->fault; i++) {
+        double step = i ? SHORT_STEP : 2 * LONG_STEP;
+        while (try_severity(calibrator, -step) || try_severity(calibrator, step) ||
+               try_all(calibrator, SHORT_STEP)) {
         }
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(steps) && calibrator->fault; i += 2) {
-        while (try_severity(calibrator, -steps[i]) || try_severity(calibrator, steps[i]) ||
-               try_all(calibrator, steps[2])) {
-        }
+    if (calibrator->fault && system->users_logged) {
+        round_workers(calibrator);
     }
-    calibrator->tries_left += reserved;
     for (int i = 0; i < system->service_count; i++) {
         struct fitted_service *service = &system->services[i];
         if (service->basis == BASIS_ESTIMATED) {
-            service->fewest = plausible_end(calibrator, service, -0.07);
-            service->most = plausible_end(calibrator, service, 0.07);
+            /* The leads gave the width of the range, and the model its place. */
+            int margin = (int)round(LEAST_DOUBT * service->workers);
+            service->fewest = CLAMP(service->fewest * service->workers / service->glimpsed, 1,
+                                    service->workers - margin);
+            service->most = MAX(service->most * service->workers / service->glimpsed,
+                                service->workers + margin);
+            service->glimpsed = service->workers;
         }
     }
 }
 
-/* Those of the service that waits longest beyond what it did. False if none does. */
-static bool raise_workers(const struct system *system, const struct self_test *test) {
+/* An access log shows waits that the sample missed, and those before the first span. They are
+ * blamed on the guessed workers that explain them best, if any do. */
+static bool blame_workers(struct calibrator *calibrator) {
+    struct system *system = calibrator->system;
+    struct fitted_service *blamed = NULL;
+    calibrator->best = misfit_of(calibrator) - CONVINCING;
+    int count = 0;
+    for (int i = 0; i < system->service_count; i++) {
+        struct fitted_service *service = &system->services[i];
+        int guess = service->workers;
+        int least =
+            workers_face_users(system, service) ? (int)ceil(service->load) : service->fewest;
+        int most = (int)fmin(service->load + 3 * sqrt(service->load), guess - 1);
+        for (int workers = MAX(least, 1); workers <= most && service->basis == BASIS_GUESSED;
+             workers += MAX(1, (most - least + 2) / 3)) {
+            service->workers = workers;
+            if (improves(calibrator)) {
+                blamed = service;
+                count = workers;
+            }
+        }
+        service->workers = guess;
+    }
+    if (blamed) {
+        blamed->basis = BASIS_ESTIMATED;
+        blamed->workers = blamed->glimpsed = count;
+        blamed->fewest = count - count / 10;
+        blamed->most = count + count / 10;
+    }
+    return blamed != NULL;
+}
+
+/* Of those whose workers were not given, the one that waits longest beyond what it did; or null. A
+ * long queue goes before any at its callers, whose workers it holds. */
+static struct fitted_service *most_crowded(const struct system *system,
+                                           const struct self_test *test, const int *limits) {
     struct fitted_service *worst = NULL;
     double longest = 0;
     for (int i = 0; i < system->service_count; i++) {
         struct fitted_service *service = &system->services[i];
         double excess = test->waits[i] - service->mean_wait - service->mean_hold / 50;
-        if (service->basis != BASIS_GIVEN && excess > longest) {
+        if (service->basis != BASIS_GIVEN && excess > fmin(longest, service->mean_hold / 2) &&
+            (!limits || service->workers < limits[i])) {
             longest = excess;
             worst = service;
         }
     }
+    return worst;
+}
+
+static bool raise_workers(const struct system *system, const struct self_test *test) {
+    struct fitted_service *worst = most_crowded(system, test, NULL);
     if (worst) {
         worst->workers = moved(worst, 0.15);
         worst->basis = BASIS_GUESSED;
@@ -208,10 +308,40 @@ static bool raise_workers(const struct system *system, const struct self_test *t
     return worst != NULL;
 }
 
-/* A log of every request says more about the longest fault than a sample of traces does. */
+/* Each service's fewest were found with plenty elsewhere. Together they must not collapse either.
+ */
+static void raise_fewest(const struct calibrator *calibrator) {
+    struct system *system = calibrator->system;
+    int chosen[SYSTEM_MAX_SERVICES] = {0};
+    for (int i = 0; i < system->service_count; i++) {
+        struct fitted_service *service = &system->services[i];
+        chosen[i] = service->workers;
+        service->workers = service->basis == BASIS_GIVEN || service->raised
+                               ? service->workers
+                               : MIN(service->fewest, service->workers);
+    }
+    for (int i = 0; i < MOST_RAISES; i++) {
+        LOCAL_ARENA(arena);
+        struct self_test test =
+            self_test_run(system, calibrator->simulator, calibrator->replications, &arena);
+        struct fitted_service *worst = test.collapses ? most_crowded(system, &test, chosen) : NULL;
+        if (!worst) {
+            break;
+        }
+        worst->workers = moved(worst, 2 * SHORT_STEP);
+    }
+    for (int i = 0; i < system->service_count; i++) {
+        system->services[i].fewest = MIN(system->services[i].workers, chosen[i]);
+        system->services[i].workers = chosen[i];
+    }
+}
+
+/* A log of every request says more about the longest fault than a sample of traces does, and so do
+ * the waits for workers that were given. */
 static struct fitted_fault *correctable_fault(const struct system *system) {
     struct fitted_fault *longest = NULL;
-    for (int i = 0; i < system->target_count && system->users_logged && system->sampled < 1; i++) {
+    bool witnessed = system->users_logged || system->hints->workers_count > 0;
+    for (int i = 0; i < system->target_count && witnessed && system->sampled < 1; i++) {
         struct fitted_faults faults = system->targets[i].faults;
         for (int j = 0; j < faults.count; j++) {
             longest =
@@ -238,22 +368,22 @@ struct self_test calibration_run(struct system *system) {
         system, simulator_create(), .tried = tried, .fault = correctable_fault(system),
         .replications = (int)CLAMP(TRY_COST / cost, 1, TRY_REPLICATIONS)};
     calibrator.tries_left = (int)fmin(MOST_TRIES, SEARCH_COST / cost / calibrator.replications);
+    traffic_follow_log(system);
     if (calibrator.fault || has_estimates(system)) {
         search(&calibrator);
     }
+    while (system->users_logged && blame_workers(&calibrator)) {
+        search(&calibrator);
+    }
+    traffic_fit(system);
     int replications = (int)CLAMP(TEST_COST / cost, 1, TEST_REPLICATIONS);
     struct self_test test =
         self_test_run(system, calibrator.simulator, replications, system->arena);
     for (int i = 0; i < MOST_RAISES && test.collapses && raise_workers(system, &test); i++) {
         test = self_test_run(system, calibrator.simulator, replications, system->arena);
     }
-    /* A sample does not show how many were at work at once, but the model does. */
-    for (int i = 0; i < system->service_count && system->sampled < 1; i++) {
-        struct fitted_service *service = &system->services[i];
-        if (service->basis == BASIS_GUESSED) {
-            service->fewest =
-                MAX(service->fewest, (test.peaks[i] + service->servers - 1) / service->servers);
-        }
+    if (system->sampled < 1 && !test.collapses) {
+        raise_fewest(&calibrator);
     }
     simulator_destroy(calibrator.simulator);
     return test;

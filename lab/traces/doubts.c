@@ -65,6 +65,10 @@ static void say_of_targets(const char ***next, const struct system *system, stru
 static void say_of_sample(const char ***next, const struct system *system, bool hidden_waits,
                           struct arena *arena) {
     const struct recording *recording = system->recording;
+    if (system->flatters) {
+        *(*next)++ = "That nothing else held requests up. The model does better than the recording "
+                     "did, so it lacks a limit or a fault, and its predictions are too kind.";
+    }
     if (system->too_brief) {
         *(*next)++ = "The traffic, and the duration. It takes 20 requests and a second to tell a "
                      "rate, and some thousands to fit a model.";

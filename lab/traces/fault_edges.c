@@ -92,11 +92,11 @@ static void sharpen(const struct system *system, struct fitted_fault *fault, sim
         return;
     }
     sim_time reach = time_min(fault->lasts / 3, fault->lasts / MAX(fault->calls, 1) * REACH);
-    sim_time end = fault->at + fault->lasts;
-    if (end < latest && best.share < SATURATED) {
-        /* No more than the fault struck, as the others may merely have waited behind those. */
-        double struck =
-            fault->effects & FAULT_LATENCY ? 1 : fault->behaviour.hang + fault->behaviour.errors;
+    sim_time end = time_min(fault->at + fault->lasts, system->duration);
+    if ((end < latest || latest == system->duration) && best.share < SATURATED) {
+        /* No more than the fault may have struck, as the others merely waited behind those. */
+        struct behaviour harsh = fault_shifted(*fault, 1).behaviour;
+        double struck = fault->effects & FAULT_LATENCY ? 1 : harsh.hang + harsh.errors;
         struct witness worst = witness_of(system, best.route, fault, fmin(1, struck));
         end = time_min(latest, edge_near(system, worst, end, reach, 1));
     }

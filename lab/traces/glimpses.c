@@ -3,292 +3,315 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lab/spec/caps.h"
+#include "lab/traces/crowd.h"
 #include "lab/traces/incidents.h"
 #include "lab/traces/law.h"
-#include "lab/traces/visits.h"
-#include "sim/memory.h"
+#include "lab/traces/traffic.h"
+#include "lab/traces/workers.h"
+#include "sim/random.h"
 
-enum { FEWEST_WAITERS = 5, FEWEST_CALM = 10, MANY = 100 };
+enum { MOST_WITNESSES = 5000, ROUNDS = 10, MOST_COUNTS = 400 };
 
-/* The standard errors by which those that waited must differ from the others. */
-#define CONVINCING 3.5
+/* Logarithms of likelihood ratios. From the first, a queue is likelier than none, as few of the
+ * counts that a service might have would show one. Where every request is traced it takes the
+ * second, as a queue would have been found exactly. */
+#define LIKELIER 2.0
+#define PLAIN_TO_SEE 8.0
 
-/* A busy machine delays requests too. A queue's waits come to this share of the time that a worker
- * is held, over all requests; or else they are that long. */
-#define MATERIAL_WAIT 0.02
-#define LONG_WAIT (50 * TIME_MILLISECOND)
+/* Likewise: between the likeliest count and a plausible one, and one below which none is tried. */
+#define PLAUSIBLE 3.0
+#define HOPELESS 10.0
 
-#define NOISE (4 * TIME_MILLISECOND)
+/* No queue is just as imagined, so no wait is certain. */
+#define SUREST 0.97
 
-/* Of one route's requests that did not wait. */
-struct usual_lead {
-    sim_time median, limit; /* a longer lead than the limit is a wait */
-    double mean;
+/* What a route's leads are without their waits. */
+struct bare_leads {
+    double shares[LEAD_BINS], counts[LEAD_BINS];
+    double usual, longest; /* in calm times */
 };
 
+/* How likely a visit's lead is for each bin that it may have had without a wait. */
+struct explanation {
+    int route, bins;
+    float odds[LEAD_BINS];
+};
+
+/* Under one supposition about where the requests wait. */
 struct glimpse {
+    const struct system *system;
+    const struct fitted_service *service;
+    bool outside;
     struct visits visits;
-    struct usual_lead *usual; /* by route */
-    int waiters;
-    double evidence, mean_wait;
-    double found,
-        error; /* the mean of the others that a waiter found at work; its relative error */
+    struct crowd *crowd;
+    struct bare_leads *bare; /* by route */
+    double *holds;           /* by visit */
+    struct wait_odds *odds;  /* likewise */
+    int stride;              /* between the visits that are witnesses */
+    struct explanation *witnesses;
+    double company; /* the visits that meet the same queue, and so say the same */
+
+    double load;
+    int count, best;
+    int workers[MOST_COUNTS]; /* that were tried, the most first */
+    double evidence[MOST_COUNTS];
 };
 
-static bool is_judged(const struct fitted_service *service, const struct seen_visit *visit) {
-    return visit->lead_known && !faults_at(service->faults, visit->arrival, 1);
+/* Work that was slow by itself looks like a wait. */
+static bool is_judged(const struct glimpse *glimpse, const struct seen_visit *visit) {
+    return !faults_at(glimpse->service->faults, visit->arrival, 1);
 }
 
-static struct usual_lead usual_lead_of(const struct system *system,
-                                       const struct fitted_service *service, struct visits visits,
-                                       int route, bool outside) {
+/* A wait is taken to be exponential, which needs only its mean to be right. */
+static void explain(const struct glimpse *glimpse, int place, struct explanation *explanation) {
+    const struct seen_visit *visit = &glimpse->visits.items[place];
+    struct wait_odds odds = glimpse->odds[place];
+    double chance = fmin(odds.chance, SUREST);
+    bool judged = is_judged(glimpse, visit);
+    bool known = judged && visit->lead_known;
+    int own = judged ? lead_bin(visit->lead) : 0;
+    explanation->route = visit->route;
+    explanation->bins = known ? own + 1 : LEAD_BINS;
+    for (int bin = 0; bin < explanation->bins; bin++) {
+        double reached[2] = {bin >= own, 0}; /* the lead's bin, and the next */
+        for (int i = 0; i <= known && chance > 1e-4; i++) {
+            reached[i] = (float)exp(fmin(0, lead_at(bin + 0.5) - lead_at(own + i)) / odds.mean);
+        }
+        explanation->odds[bin] =
+            (float)((1 - chance) * (bin >= own) + chance * (reached[0] - reached[1]));
+    }
+}
+
+static double likelihood_of(const struct glimpse *glimpse, const struct explanation *explanation) {
+    double sum = 0;
+    for (int bin = 0; bin < explanation->bins; bin++) {
+        sum += glimpse->bare[explanation->route].shares[bin] * explanation->odds[bin];
+    }
+    return sum;
+}
+
+/* A count is spread the wider, the fewer there are near it. */
+static void smooth(struct bare_leads *bare) {
+    double all = 0;
+    for (int bin = 0; bin < LEAD_BINS; bin++) {
+        bare->shares[bin] = 0.5 / LEAD_BINS;
+        all += bare->counts[bin] + bare->shares[bin];
+    }
+    for (int bin = 0; bin < LEAD_BINS; bin++) {
+        double near = bare->counts[MAX(bin - 1, 0)] + bare->counts[bin] +
+                      bare->counts[MIN(bin + 1, LEAD_BINS - 1)];
+        double width = 1.5 + 12 / (1 + near);
+        double sum = 0;
+        for (int pass = 0; pass < 2 && bare->counts[bin] > 0; pass++) {
+            for (int i = MAX(0, bin - (int)width); i <= MIN(LEAD_BINS - 1, bin + (int)width); i++) {
+                if (pass == 0) {
+                    sum += width - abs(i - bin);
+                } else {
+                    bare->shares[i] += bare->counts[bin] * (width - abs(i - bin)) / sum;
+                }
+            }
+        }
+    }
+    for (int bin = 0; bin < LEAD_BINS; bin++) {
+        bare->shares[bin] /= all;
+        bare->counts[bin] = 0;
+    }
+}
+
+/* Fits the bare leads to the odds, by expectation and maximisation. Gives the log-likelihood. */
+static double fit_bare_leads(struct glimpse *glimpse) {
+    int count = 0;
+    for (int i = 0; i < glimpse->visits.count; i += glimpse->stride) {
+        explain(glimpse, i, &glimpse->witnesses[count++]);
+    }
+    double sum = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < count; i++) {
+            const struct explanation *witness = &glimpse->witnesses[i];
+            struct bare_leads *bare = &glimpse->bare[witness->route];
+            double likelihood = likelihood_of(glimpse, witness);
+            sum += round + 1 == ROUNDS ? (float)log(likelihood) : 0;
+            for (int bin = 0; bin < witness->bins; bin++) {
+                bare->counts[bin] += bare->shares[bin] * witness->odds[bin] * (1 / likelihood);
+            }
+        }
+        for (int route = 0; route < glimpse->system->target_count; route++) {
+            if (glimpse->bare[route].longest > 0) {
+                smooth(&glimpse->bare[route]);
+            }
+        }
+    }
+    return sum / glimpse->company;
+}
+
+/* A lead beyond the calm ones is mostly a wait, and any other holds the wait to be expected. */
+static void set_holds(struct glimpse *glimpse) {
+    for (int i = 0; i < glimpse->visits.count; i++) {
+        const struct seen_visit *visit = &glimpse->visits.items[i];
+        const struct bare_leads *bare = &glimpse->bare[visit->route];
+        double lead = (double)visit->lead;
+        double expected = glimpse->odds[i].chance * glimpse->odds[i].mean;
+        double wait = lead > bare->longest ? lead - bare->usual
+                                           : lead * expected / (expected + bare->usual + 1);
+        wait = glimpse->outside ? lead : wait * is_judged(glimpse, visit);
+        glimpse->holds[i] = fmax(0, (double)(visit->release - visit->arrival) - wait);
+    }
+}
+
+/* Next to a few workers, the sample's load is never quite right. So such
+ * a count also stands for a capacity a third of the way to the next. */
+static double try_count(struct glimpse *glimpse, int workers) {
+    double best = -INFINITY;
+    for (int thirds = workers <= FEW_WORKERS; thirds >= 0; thirds--) {
+        crowd_queue(glimpse->crowd, glimpse->holds, workers / (workers + thirds / 3.0), workers,
+                    glimpse->odds);
+        best = fmax(best, fit_bare_leads(glimpse));
+        set_holds(glimpse);
+    }
+    return best;
+}
+
+static void survey_route(struct glimpse *glimpse, int route) {
     struct lengths calm = {0};
-    for (int pass = 0; pass < 2 && calm.count < FEWEST_CALM; pass++) {
-        for (int i = 0; i < visits.count; i++) {
-            const struct seen_visit *visit = &visits.items[i];
-            if (visit->route == route && is_judged(service, visit) &&
-                incidents_cover(system, visit->arrival, 2) == pass) {
+    for (int pass = 0; pass < 2 && calm.count == 0; pass++) {
+        for (int i = 0; i < glimpse->visits.count; i++) {
+            const struct seen_visit *visit = &glimpse->visits.items[i];
+            if (visit->route == route &&
+                (pass == 1 || !(incidents_cover(glimpse->system, visit->arrival, 2) ||
+                                traffic_surges(glimpse->system, visit->arrival, visit->release)))) {
                 lengths_add(&calm, visit->lead);
             }
         }
     }
-    /* The way to a server varies little, while own work may vary as much as a wait. The spread is
-     * that of the lower half, which waits reach last. */
-    struct usual_lead usual = {.median = lengths_quantile(&calm, outside ? 0.25 : 0.5)};
-    double spread =
-        (double)(usual.median + NOISE) / (double)(lengths_quantile(&calm, 0.16) + NOISE);
-    usual.limit =
-        outside ? 2 * usual.median + NOISE + time_round(service->mean_hold / 20)
-                : time_round((double)(usual.median + NOISE) * fmin(spread * spread * spread, 8));
-    while (calm.count > 0 && calm.items[calm.count - 1].time > usual.limit) {
-        calm.count--;
-    }
-    usual.mean = lengths_mean(&calm);
+    glimpse->bare[route].usual = lengths_mean(&calm);
+    glimpse->bare[route].longest = (double)lengths_quantile(&calm, 0.995) + 1;
+    smooth(&glimpse->bare[route]);
     lengths_release(&calm);
-    return usual;
 }
 
-static bool has_waited(const struct glimpse *glimpse, const struct seen_visit *visit) {
-    return visit->lead > glimpse->usual[visit->route].limit;
+static int compare_arrivals(const void *left, const void *right) {
+    const struct seen_visit *a = left;
+    const struct seen_visit *b = right;
+    return a->arrival != b->arrival ? ORDER(a->arrival, b->arrival) : ORDER(a->request, b->request);
 }
 
-/* Among the visits from `first` to `past`, the first that came at or after a time. */
-static int first_from(struct visits visits, int first, int past, sim_time time) {
-    while (first < past) {
-        int middle = (first + past) / 2;
-        if (visits.items[middle].arrival < time) {
-            first = middle + 1;
-        } else {
-            past = middle;
-        }
-    }
-    return first;
-}
-
-/* Sets `found` to the others that were at work, not merely there. Many waiters find the same few,
- * so the error goes by how many different ones they found. */
-static void count_at_work(struct glimpse *glimpse) {
-    struct visits visits = glimpse->visits;
-    int *changes = memory_alloc((size_t)visits.count + 1, sizeof *changes);
-    int *waiters_before = memory_alloc((size_t)visits.count + 1, sizeof *waiters_before);
-    for (int i = 0; i < visits.count; i++) {
-        waiters_before[i + 1] = waiters_before[i] + has_waited(glimpse, &visits.items[i]);
-    }
-    double sum = 0;
-    double squares = 0;
-    for (int i = 0, past = 0; i < visits.count; i++) {
-        const struct seen_visit *visit = &visits.items[i];
-        while (past < visits.count && visits.items[past].server <= visit->server) {
-            past++;
-        }
-        sim_time wait =
-            has_waited(glimpse, visit) ? visit->lead - glimpse->usual[visit->route].median : 0;
-        int from = first_from(visits, i + 1, past, visit->arrival + wait + SPAN_PRECISION);
-        int to = first_from(visits, from, past, visit->release - 2 * SPAN_PRECISION);
-        changes[from]++;
-        changes[to]--;
-        double seen_by = waiters_before[to] - waiters_before[from];
-        sum += seen_by;
-        squares += seen_by * seen_by;
-    }
-    for (int i = 0, at_work = 0; i < visits.count; i++) {
-        at_work += changes[i];
-        visits.items[i].found = at_work;
-    }
-    glimpse->error = sum > 0 ? sqrt(squares) / sum : 1;
-    free(waiters_before);
-    free(changes);
-}
-
-/* One figure, of those that did not wait and of those that did. */
-struct waiter_contrast {
-    double counts[2], sums[2];
-    double squares;
-};
-
-static void contrast_add(struct waiter_contrast *contrast, bool waited, double value) {
-    contrast->counts[waited]++;
-    contrast->sums[waited] += value;
-    contrast->squares += value * value;
-}
-
-/* The standard errors by which it is higher for those that waited. */
-static double contrast_score(struct waiter_contrast contrast) {
-    double all = contrast.counts[0] + contrast.counts[1];
-    double mean = (contrast.sums[0] + contrast.sums[1]) / all;
-    double variance = fmax(1e-9, contrast.squares / all - mean * mean);
-    return (contrast.sums[1] / contrast.counts[1] - contrast.sums[0] / contrast.counts[0]) /
-           sqrt(variance * (1 / contrast.counts[0] + 1 / contrast.counts[1]));
-}
-
-/* Those that wait in a queue find more others at work, and come during a fault more often. */
-static void compare_waiters(const struct system *system, const struct fitted_service *service,
-                            struct glimpse *glimpse) {
-    struct waiter_contrast found = {0};
-    struct waiter_contrast faulty = {0};
-    struct waiter_contrast excess = {0};
-    for (int i = 0; i < glimpse->visits.count; i++) {
-        const struct seen_visit *visit = &glimpse->visits.items[i];
-        if (is_judged(service, visit)) {
-            bool waited = has_waited(glimpse, visit);
-            contrast_add(&found, waited, visit->found);
-            contrast_add(&faulty, waited, incidents_cover(system, visit->arrival, 1));
-            contrast_add(&excess, waited, (double)visit->lead - glimpse->usual[visit->route].mean);
-        }
-    }
-    if (found.counts[0] < FEWEST_CALM || found.counts[1] < FEWEST_WAITERS) {
-        return;
-    }
-    glimpse->waiters = (int)found.counts[1];
-    glimpse->found = found.sums[1] / found.counts[1];
-    glimpse->mean_wait =
-        (excess.sums[1] + fmax(0, excess.sums[0])) / (found.counts[0] + found.counts[1]);
-    /* With W workers all busy, one comes free only after about a Wth of the time that it is held.
-     */
-    double wait = excess.sums[1] / excess.counts[1];
-    if (wait * fmax(1, glimpse->found / system->sampled) < 0.4 * service->mean_hold) {
-        return;
-    }
-    if (wait >= LONG_WAIT) {
-        glimpse->evidence = fmax(contrast_score(found), contrast_score(faulty));
-    } else if (glimpse->mean_wait >= MATERIAL_WAIT * service->mean_hold) {
-        glimpse->evidence = contrast_score(found);
-    }
-}
-
-static struct glimpse glimpse_of(const struct system *system, const struct fitted_service *service,
-                                 bool outside) {
-    struct glimpse glimpse = {
-        visits_of(system, service, outside),
-        .usual = memory_alloc((size_t)system->target_count, sizeof *glimpse.usual)};
+static struct glimpse *glimpse_of(const struct system *system, const struct fitted_service *service,
+                                  bool outside, struct arena *arena) {
+    struct glimpse *glimpse = ARENA_NEW(arena, struct glimpse, 1);
+    struct visits visits = visits_of(system, service, outside);
+    qsort(visits.items, (size_t)visits.count, sizeof *visits.items, compare_arrivals);
+    *glimpse = (struct glimpse){
+        system,
+        service,
+        outside,
+        visits,
+        crowd_of(system, service, visits, arena),
+        ARENA_NEW(arena, struct bare_leads, system->target_count),
+        ARENA_NEW(arena, double, visits.count),
+        ARENA_NEW(arena, struct wait_odds, visits.count),
+        visits.count / MOST_WITNESSES + 1,
+        .witnesses = ARENA_NEW(arena, struct explanation, MIN(visits.count, MOST_WITNESSES)),
+    };
     for (int route = 0; route < system->target_count; route++) {
         if (system->targets[route].service == service - system->services) {
-            glimpse.usual[route] = usual_lead_of(system, service, glimpse.visits, route, outside);
+            survey_route(glimpse, route);
         }
     }
-    count_at_work(&glimpse);
-    compare_waiters(system, service, &glimpse);
+    double found = 1;
+    double squares = 1;
+    for (int i = 0; i < visits.count; i++) {
+        found += visits.items[i].found;
+        squares += (double)visits.items[i].found * visits.items[i].found;
+    }
+    glimpse->company = 1 + (squares / found - 1) / glimpse->stride;
     return glimpse;
 }
 
-static void take_glimpse(const struct system *system, struct fitted_service *service,
-                         const struct glimpse *glimpse, bool outside) {
-    service->basis = BASIS_ESTIMATED;
-    service->waits_outside = outside;
-    service->waited = glimpse->waiters;
-    service->mean_wait = glimpse->mean_wait;
-    service->glimpsed = fmax(1, glimpse->found / system->sampled);
-    service->glimpse_error = glimpse->error;
-    service->workers = (int)fmin(round(service->glimpsed), service->workers);
-    service->fewest = 1;
+/* From so many workers that next to nobody waits, down to where the leads rule them out. */
+static void try_counts(struct glimpse *glimpse) {
+    set_holds(glimpse);
+    glimpse->load = crowd_load(glimpse->crowd, glimpse->holds);
+    double without_waits = fit_bare_leads(glimpse);
+    int workers =
+        (int)fmin(glimpse->load + 3.5 * sqrt(glimpse->load) + 2, workers_most(glimpse->service));
+    for (; workers > 0 && glimpse->count < MOST_COUNTS; workers -= MAX(1, workers / 30)) {
+        double evidence = try_count(glimpse, workers) - without_waits;
+        glimpse->workers[glimpse->count] = workers;
+        glimpse->evidence[glimpse->count] = evidence;
+        glimpse->best =
+            evidence > glimpse->evidence[glimpse->best] ? glimpse->count : glimpse->best;
+        glimpse->count++;
+        if (evidence < glimpse->evidence[glimpse->best] - HOPELESS) {
+            return;
+        }
+    }
+}
+
+/* Each is drawn from those that its lead allows, so that what is left has the bare leads' law. */
+static void draw_waits(struct glimpse *glimpse, struct fitted_service *service) {
     for (int i = 0; i < glimpse->visits.count; i++) {
         const struct seen_visit *visit = &glimpse->visits.items[i];
-        bool waited = has_waited(glimpse, visit);
-        if (outside) {
-            visit->request->wait =
-                waited ? visit->lead - time_round(glimpse->usual[visit->route].mean) : 0;
-        } else {
-            visit->request->wait_unknown = waited || incidents_cover(system, visit->arrival, 1);
+        struct explanation explanation;
+        explain(glimpse, i, &explanation);
+        double left =
+            likelihood_of(glimpse, &explanation) * random_unit(random_bits(1, (uint64_t)i));
+        int bin = 0;
+        for (; bin + 1 < explanation.bins; bin++) {
+            left -= glimpse->bare[visit->route].shares[bin] * explanation.odds[bin];
+            if (left <= 0) {
+                break;
+            }
+        }
+        if (bin < lead_bin(visit->lead) && is_judged(glimpse, visit)) {
+            visit->request->wait = visit->lead - time_round(lead_at(bin + 0.5));
+            service->waited++;
+            service->mean_wait += (double)visit->request->wait / glimpse->visits.count;
         }
     }
 }
 
-static double variance_of(const struct lengths *lengths) {
-    double mean = lengths_mean(lengths);
-    double squares = 0;
-    for (int i = 0; i < lengths->count; i++) {
-        double off = (double)lengths->items[i].time - mean;
-        squares += off * off;
-    }
-    return squares / lengths->count;
-}
-
-/* A wait before the front's span is in no trace, but makes the access log's requests longer. The
- * proxy's own time lengthens the fastest as much, and is taken off. Gives 0 if there is none. */
-static double wait_before_front(const struct system *system, int route) {
-    const struct target *target = &system->targets[route];
-    struct lengths logged = {0};
-    struct lengths traced = {0};
-    for (int i = 0; i < system->user_count; i++) {
-        if (system->users[i].route == route) {
-            lengths_add(&logged, system->users[i].length);
-        }
-    }
-    for (int i = 0; i < target->seen.count; i++) {
-        const struct seen_request *request = system_request(system, target->seen.items[i]);
-        if (request->from_user) {
-            lengths_add(&traced, request_length(request));
-        }
-    }
-    sim_time proxy = time_max(0, lengths_quantile(&logged, 0.1) - lengths_quantile(&traced, 0.1));
-    double wait = lengths_mean(&logged) - lengths_mean(&traced) - (double)proxy;
-    /* The sample may have missed the slow ones, so the spread is the log's. */
-    bool clear =
-        logged.count >= MANY && traced.count >= MANY &&
-        wait >= MATERIAL_WAIT * system->services[target->service].mean_hold + NOISE &&
-        wait >= CONVINCING * sqrt((1 - system->sampled) * variance_of(&logged) / traced.count);
-    lengths_release(&logged);
-    lengths_release(&traced);
-    return clear ? wait : 0;
-}
-
-/* The workers were all busy for a while, so they are about the most that were often at work. */
-static void take_front_wait(const struct system *system, struct fitted_service *service,
-                            struct visits visits, double wait) {
-    struct lengths found = {0};
-    for (int i = 0; i < visits.count; i++) {
-        lengths_add(&found, visits.items[i].found);
-    }
-    double often = (double)lengths_quantile(&found, system->sampled == 1 ? 0.99 : 0.9);
-    lengths_release(&found);
+static void take_best(struct glimpse *glimpse, struct fitted_service *service) {
     service->basis = BASIS_ESTIMATED;
-    service->waits_outside = true;
-    service->waited = FEWEST_WAITERS;
-    service->mean_wait = wait;
-    service->glimpsed = often / system->sampled + 1;
-    service->glimpse_error = (1 - system->sampled) / 2;
-    service->workers = (int)fmin(round(service->glimpsed), service->workers);
+    service->waits_outside = glimpse->outside;
+    service->workers = service->glimpsed = glimpse->workers[glimpse->best];
+    for (int i = 0; i < 2; i++) {
+        try_count(glimpse, service->workers);
+    }
+    draw_waits(glimpse, service);
 }
 
 void glimpses_estimate(const struct system *system, struct fitted_service *service) {
-    struct glimpse glimpses[] = {glimpse_of(system, service, false),
-                                 glimpse_of(system, service, true)};
-    bool outside =
-        glimpses[1].evidence >= CONVINCING &&
-        (glimpses[0].evidence < CONVINCING || glimpses[1].mean_wait > glimpses[0].mean_wait);
-    if (glimpses[outside].evidence >= CONVINCING) {
-        take_glimpse(system, service, &glimpses[outside], outside);
-    }
-    for (int i = 0; i < system->target_count && service->basis == BASIS_GUESSED; i++) {
-        bool is_front =
-            system->targets[i].logged && system->targets[i].service == service - system->services;
-        double wait = is_front ? wait_before_front(system, i) : 0;
-        if (wait > 0) {
-            take_front_wait(system, service, glimpses[0].visits, wait);
+    LOCAL_ARENA(arena);
+    struct glimpse *glimpses[] = {glimpse_of(system, service, false, &arena),
+                                  glimpse_of(system, service, true, &arena)};
+    /* A wait before the span shows only in the caller's. */
+    int count = 1 + !workers_face_users(system, service);
+    struct glimpse *best = glimpses[0];
+    for (int i = 0; i < count; i++) {
+        try_counts(glimpses[i]);
+        if (glimpses[i]->evidence[glimpses[i]->best] > best->evidence[best->best]) {
+            best = glimpses[i];
         }
     }
-    for (int i = 0; i < 2; i++) {
-        visits_release(&glimpses[i].visits);
-        free(glimpses[i].usual);
+    double evidence = best->evidence[best->best];
+    int fewest = best->workers[best->best];
+    service->most = fewest;
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < glimpses[i]->count; j++) {
+            if (glimpses[i]->evidence[j] >= fmax(0, evidence) - PLAUSIBLE) {
+                fewest = MIN(fewest, glimpses[i]->workers[j]);
+                service->most = MAX(service->most, glimpses[i]->workers[j]);
+            }
+        }
     }
+    service->load = best->load;
+    if (evidence >= (system->sampled < 1 ? LIKELIER : PLAIN_TO_SEE)) {
+        service->fewest = fewest;
+        take_best(best, service);
+    } else if (system->sampled < 1) {
+        workers_guess(service, fewest);
+    }
+    visits_release(&glimpses[0]->visits);
+    visits_release(&glimpses[1]->visits);
 }

@@ -7,6 +7,7 @@
 #include "lab/import/fitter.h"
 #include "lab/import/stretches.h"
 #include "lab/spec/caps.h"
+#include "lab/traces/faint_faults.h"
 #include "lab/traces/law.h"
 #include "lab/traces/traffic.h"
 #include "sim/memory.h"
@@ -68,7 +69,9 @@ static void take_as_one(struct target *provider, const struct call_log *log) {
     lengths_release(&answers);
 }
 
-static bool fit_provider(const struct system *system, struct target *provider) {
+/* With `trouble`, it is a second look for one faint fault. */
+static bool fit_provider(const struct system *system, struct target *provider,
+                         const struct spell *trouble) {
     struct call_log log = {.calls = memory_alloc((size_t)provider->seen.count, sizeof *log.calls)};
     sim_time slowest = 0;
     for (int i = 0; i < provider->seen.count; i++) {
@@ -85,9 +88,13 @@ static bool fit_provider(const struct system *system, struct target *provider) {
     struct fit fit;
     struct logged_call *copy = arena_copy(&arena, log.calls, (size_t)log.count, sizeof *copy);
     bool fitted = true;
-    if (system->too_brief || fit_refusal(&log, &arena)) {
+    struct spell spell = trouble ? faint_fault_find(&log, *trouble) : (struct spell){0};
+    if (trouble && spell.to <= spell.from) {
+        /* The first look stands. */
+    } else if (system->too_brief || fit_refusal(&log, &arena)) {
         take_as_one(provider, &log);
-    } else if (fit_calls(&log, copy, log.count, &fit, &arena)) {
+    } else if (fit_calls_around(&log, copy, log.count, (int)spell.from, (int)spell.to, &fit,
+                                &arena)) {
         fitted = false;
     } else {
         take_fit(system, provider, &fit, log.calls[0].start, slowest);
@@ -98,8 +105,17 @@ static bool fit_provider(const struct system *system, struct target *provider) {
 
 bool incidents_fit_providers(struct system *system) {
     for (int i = 0; i < system->target_count; i++) {
-        if (system->targets[i].service == NOWHERE && !fit_provider(system, &system->targets[i])) {
+        if (system->targets[i].service == NOWHERE &&
+            !fit_provider(system, &system->targets[i], NULL)) {
             return false;
+        }
+    }
+    if (incidents_count(system) == 0 && !system->too_brief) {
+        struct spell trouble = faint_trouble_logged(system);
+        for (int i = 0; i < system->target_count; i++) {
+            if (system->targets[i].service == NOWHERE && system->targets[i].seen.count > 0) {
+                fit_provider(system, &system->targets[i], &trouble);
+            }
         }
     }
     return true;

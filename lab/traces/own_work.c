@@ -40,7 +40,7 @@ static double mean_of(struct mean mean) {
 
 static int gaps_of(const struct outline *outline, int number, struct gap *gaps) {
     const struct seen_passage *passage = &outline->passages[number];
-    struct gap gap = {.known = !passage->start_unknown && !passage->first_turn};
+    struct gap gap = {.known = !passage->first_turn};
     sim_time from = passage->start;
     int count = 0;
     for (; gap.to < outline->slot_count; gap.to++) {

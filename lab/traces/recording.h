@@ -22,11 +22,10 @@ struct seen_request {
     uint8_t outcome;                  /* enum call_outcome */
     bool orphan;                      /* its parent is missing */
     bool from_user;
-    bool cut;          /* its span ended when its caller left, and its work went on */
-    bool wait_unknown; /* it may have waited for a worker, for any time */
-    bool nested;       /* it lies within a call that closes a cycle */
-    int route;         /* a target */
-    sim_time wait;     /* for a worker */
+    bool cut;      /* its span ended when its caller left, and its work went on */
+    bool nested;   /* it lies within a call that closes a cycle */
+    int route;     /* a target */
+    sim_time wait; /* for a worker */
 };
 
 struct seen_attempt {

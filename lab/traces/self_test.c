@@ -50,7 +50,6 @@ struct endpoint_watch {
 
 struct pool_watch {
     double requests, wait; /* of this replication */
-    int peak;              /* likewise, of the busy workers */
     struct scatter waits, log_waits;
 };
 
@@ -113,9 +112,6 @@ static void notify(void *context, const struct notice *notice) {
     if (notice->kind == NOTICE_WORKER_TAKEN && notice->counted) {
         tester->pools[tester->numbers[notice->thing]].requests++;
         tester->pools[tester->numbers[notice->thing]].wait += (double)notice->length;
-    } else if (notice->kind == NOTICE_POOL_CHANGED) {
-        struct pool_watch *pool = &tester->pools[tester->numbers[notice->thing]];
-        pool->peak = MAX(pool->peak, notice->busy);
     } else if (notice->kind == NOTICE_REQUEST_ENDED && notice->counted &&
                notice->request.flow == notice->thing) {
         note_request(tester, tester->numbers[notice->thing], notice->at - notice->length,
@@ -192,9 +188,7 @@ static void conclude_run(struct tester *tester, enum side side) {
         double wait = pool->wait / fmax(1, pool->requests);
         scatter_add(&pool->waits, wait);
         scatter_add(&pool->log_waits, log_wait(&tester->system->services[i], wait));
-        int *lowest = &tester->test.peaks[i];
-        *lowest = pool->waits.count == 1 ? pool->peak : MIN(*lowest, pool->peak);
-        pool->requests = pool->wait = pool->peak = 0;
+        pool->requests = pool->wait = 0;
     }
 }
 
@@ -223,6 +217,9 @@ static void judge(struct period_test *period, const struct period_watch *watch) 
                          shares[SHARE_SERVED].most < was->served) ||
                         (is->p50 > COLLAPSED_LATENCY * was->p50 + 0.1 &&
                          shares[SHARE_WITHIN_P50].most < 0.5 - chance);
+    period->flatters = period->differs && (is->served > was->served + MATERIAL_SERVED ||
+                                           MATERIAL_LATENCY * is->p50 < was->p50 ||
+                                           MATERIAL_LATENCY * is->p95 < was->p95);
     period->differs |= period->collapses;
 }
 
@@ -232,9 +229,19 @@ static double misfit_of(double off, double variance) {
     return off * off / variance + (float)log(variance);
 }
 
-/* Endpoints wait in the same queues, so their latencies count as fewer witnesses than they are. */
+static double latency_off(const struct period_watch *watch) {
+    return scatter_mean(watch->log_means) - (float)log(watch->recorded_mean);
+}
+
+/* Endpoints wait in the same queues, so their latencies count as fewer witnesses than they are. An
+ * incident's is judged by how it differs from the `healthy` one, which cancels errors in the work.
+ */
 static double period_misfit(const struct self_test *test, const struct period_test *period,
-                            const struct period_watch *watch) {
+                            const struct period_watch *watch, const struct period_watch *healthy) {
+    bool compared = healthy && healthy->log_means.count > 0 && healthy->recorded_error > 0;
+    double floor =
+        compared ? LEAST_ERROR * LEAST_ERROR / 8 + healthy->recorded_error * healthy->recorded_error
+                 : LEAST_ERROR * LEAST_ERROR;
     const struct experience *was = &period->sides[SIDE_RECORDED];
     struct scatter served = watch->shares[SHARE_SERVED];
     double share = (scatter_mean(served) + was->served) / 2;
@@ -243,8 +250,9 @@ static double period_misfit(const struct self_test *test, const struct period_te
     double variance = share * (1 - share) / was->requests +
                       CLAMP(scatter_variance(served) - of_a_run, 0, share * (1 - share) / 100);
     return misfit_of(scatter_mean(served) - was->served, variance + LEAST_SERVED * LEAST_SERVED) +
-           misfit_of(scatter_mean(watch->log_means) - (float)log(watch->recorded_mean),
-                     scatter_variance(watch->log_means) + LEAST_ERROR * LEAST_ERROR +
+           misfit_of(latency_off(watch) -
+                         (compared ? CLAMP(latency_off(healthy), -LEAST_ERROR, LEAST_ERROR) : 0),
+                     scatter_variance(watch->log_means) + floor +
                          watch->recorded_error * watch->recorded_error) /
                sqrt(test->endpoint_count);
 }
@@ -260,16 +268,20 @@ static void judge_all(struct tester *tester) {
             judge(period, watch);
             test->differs |= period->differs;
             test->collapses |= period->collapses;
-            test->misfit += period_misfit(test, period, watch);
+            test->flatters |= period->flatters;
+            test->misfit += period_misfit(test, period, watch,
+                                          i % PERIOD_COUNT == PERIOD_INCIDENT ? watch - 1 : NULL);
         }
     }
     for (int i = 0; i < system->service_count; i++) {
         const struct fitted_service *service = &system->services[i];
         struct scatter logs = tester->pools[i].log_waits;
         test->waits[i] = scatter_mean(tester->pools[i].waits);
-        test->misfit += misfit_of(scatter_mean(logs) - log_wait(service, service->mean_wait),
-                                  scatter_variance(logs) + 4 * LEAST_ERROR * LEAST_ERROR +
-                                      1.0 / (service->waited + 1));
+        if (service->waited) {
+            test->misfit += misfit_of(scatter_mean(logs) - log_wait(service, service->mean_wait),
+                                      scatter_variance(logs) + 4 * LEAST_ERROR * LEAST_ERROR +
+                                          1.0 / service->waited);
+        }
     }
 }
 
@@ -355,8 +367,7 @@ struct self_test self_test_run(const struct system *system, struct simulator *si
         .test = {.replications = replications,
                  .duration = time_max(
                      TIME_SECOND, time_whole_second(time_round(share * (double)system->duration))),
-                 .waits = ARENA_NEW(arena, double, system->service_count),
-                 .peaks = ARENA_NEW(arena, int, system->service_count)},
+                 .waits = ARENA_NEW(arena, double, system->service_count)},
         .pools = ARENA_NEW(arena, struct pool_watch, system->service_count),
         .arena = arena,
     };

@@ -22,6 +22,7 @@ struct period_test {
     struct experience sides[SIDE_COUNT];
     bool differs;   /* by more than chance, and by enough to matter */
     bool collapses; /* the model does far worse, in every replication */
+    bool flatters;  /* it differs by doing better */
 };
 
 struct endpoint_test {
@@ -38,9 +39,8 @@ struct self_test {
     int endpoint_count;
     struct endpoint_test *endpoints; /* the busiest first */
     double *waits;                   /* the model's mean for each service, in nanoseconds */
-    int *peaks;    /* the most workers that each had busy, in the calmest replication */
     double misfit; /* how unlikely it makes the recording's waits and endpoints, as a deviance */
-    bool differs, collapses;
+    bool differs, collapses, flatters;
 };
 
 /* The requests and calls of one replication. */

@@ -210,7 +210,6 @@ static struct seen_passage passage_of(const struct stager *stager, struct call_r
         .stage_count = count,
         .stages = stages,
         .died = failed || (fatal && (request->cut || request->outcome != CALL_OK)),
-        .start_unknown = request->wait_unknown,
         .end_unknown = request->cut,
     };
 }

@@ -34,10 +34,9 @@ struct seen_passage {
     sim_time start, end;
     int stage_count;
     const struct call_stage *stages;
-    bool died;          /* at its last stage */
-    bool start_unknown; /* it may have begun with a wait */
-    bool first_turn;    /* the work before it is not the loop's */
-    bool end_unknown;   /* it went on after `end` */
+    bool died;        /* at its last stage */
+    bool first_turn;  /* the work before it is not the loop's */
+    bool end_unknown; /* it went on after `end` */
 };
 
 /* How the calls on two edges lie to each other, in the requests that have both. */

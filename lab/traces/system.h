@@ -37,7 +37,7 @@ struct fitted_fault {
     unsigned effects; /* enum fault_effect bits */
     struct behaviour behaviour;
     double slow;
-    double shift; /* the standard errors by which an access log shows it to have been worse */
+    double shift; /* the standard errors by which the self-test shows it to have been worse */
 };
 
 struct fitted_faults {
@@ -125,8 +125,8 @@ struct fitted_service {
     int waited;         /* requests */
     bool waits_outside; /* before the server's span begins */
     double mean_wait, mean_hold; /* nanoseconds */
-    double glimpsed,
-        glimpse_error; /* the workers that waiting requests found busy, and its error */
+    int glimpsed;                /* the workers that the leads alone make likeliest */
+    double load;                 /* a server's busy workers, in the busiest stretch of time */
     struct fitted_faults faults;
 };
 
@@ -145,6 +145,7 @@ struct system {
     bool too_brief; /* to tell the traffic */
     double sampled;
     enum basis sampled_basis;
+    bool flatters; /* the self-test found the model better off than the recording */
 
     /* Callers come before what they call. */
     int service_count, target_count, edge_count;

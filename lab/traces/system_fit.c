@@ -69,11 +69,13 @@ static void fit_services(struct system *system) {
         workers_count(system, &system->services[i]);
         incidents_fit_service(system, &system->services[i]);
     }
+    traffic_follow_log(system);
     for (int i = 0; i < system->service_count && !system->too_brief; i++) {
         if (system->services[i].basis != BASIS_SEEN) {
             glimpses_estimate(system, &system->services[i]);
         }
     }
+    traffic_fit(system);
     for (int i = 0; i < system->hints->workers_count; i++) {
         struct fitted_service *service = service_named(system, system->hints->workers[i].name);
         service->workers = (int)system->hints->workers[i].value;
@@ -142,6 +144,7 @@ const char *system_fit(struct recording *recording, const struct hints *hints,
     }
     if (!system->too_brief) {
         *test = calibration_run(system);
+        system->flatters = test->flatters;
     }
     if (!test->collapses) {
         return NULL;

@@ -80,7 +80,7 @@ static void add_faults(const struct system_writer *writer, struct fitted_faults 
         const struct fitted_fault *fault = &shifted;
         add_entry(writer, 6, "- name", doubts_fault_name(i, arena),
                   arena_printf(arena, "from %s%s", notation_counted(fault->calls, "call", arena),
-                               fault->shift != 0 ? " and the access log" : ""));
+                               fault->shift != 0 ? ", and how the requests fared" : ""));
         add_entry(writer, 8, "at", format_time(fault->at, arena), NULL);
         add_entry(writer, 8, "lasts", format_time(fault->lasts, arena), NULL);
         if (fault->effects & FAULT_LATENCY) {
@@ -98,7 +98,8 @@ static void add_faults(const struct system_writer *writer, struct fitted_faults 
     }
 }
 
-static const char *workers_comment(const struct fitted_service *service, struct arena *arena) {
+static const char *workers_comment(const struct system *system,
+                                   const struct fitted_service *service, struct arena *arena) {
     if (service->raised) {
         return "a guess: with fewer, the model collapsed where the recording did not";
     }
@@ -109,12 +110,18 @@ static const char *workers_comment(const struct fitted_service *service, struct 
         return arena_printf(arena, "%s waited for one",
                             notation_counted(service->waited, "request", arena));
     case BASIS_ESTIMATED:
-        return arena_printf(arena, "a guess from the waits: %d to %d", service->fewest,
-                            service->most);
+        if (service->fewest == service->most) {
+            return "a guess: with so many, requests wait as they did";
+        }
+        return arena_printf(arena, "a guess: with %d to %d, requests wait as they did",
+                            service->fewest, service->most);
     case BASIS_GUESSED:
         break;
     }
-    return arena_printf(arena, "a guess: no request was seen to wait, with up to %d at once",
+    return arena_printf(arena,
+                        system->sampled < 1
+                            ? "a guess: the sample shows no queue, but allows as few as %d"
+                            : "a guess: no request was seen to wait, with up to %d at once",
                         service->fewest);
 }
 
@@ -124,7 +131,7 @@ static void add_pool(const struct system_writer *writer, const struct fitted_ser
         add_entry(writer, 4, "servers", arena_printf(writer->arena, "%d", service->servers), NULL);
     }
     add_entry(writer, 4, "workers", arena_printf(writer->arena, "%d", service->workers),
-              workers_comment(service, writer->arena));
+              workers_comment(writer->system, service, writer->arena));
     add_faults(writer, service->faults);
 }
 

@@ -7,7 +7,7 @@
 #include "lab/import/durations.h"
 #include "sim/memory.h"
 
-enum { MOST_BINS = 400, MOST_PERIODS = 12 };
+enum { MOST_BINS = 400, MOST_PERIODS = 12, FEWEST_IN_A_STRETCH = 10 };
 
 /* A rate must change by this factor to be worth a line. */
 #define WORTH_A_PERIOD 1.2
@@ -144,4 +144,75 @@ bool traffic_surges(const struct system *system, sim_time from, sim_time to) {
         }
     }
     return false;
+}
+
+static void add_cut(const struct system *system, struct lengths *cuts, sim_time time) {
+    if (time > 0 && time < system->duration) {
+        lengths_add(cuts, time);
+    }
+}
+
+struct lengths traffic_cuts(const struct system *system, struct arena *arena) {
+    struct lengths all = {0};
+    lengths_add(&all, 0);
+    lengths_add(&all, system->duration);
+    for (int i = 0; i < system->target_count; i++) {
+        const struct target *target = &system->targets[i];
+        struct fitted_faults faults =
+            target->service == NOWHERE ? target->faults : system->services[target->service].faults;
+        for (int j = 0; j < faults.count; j++) {
+            add_cut(system, &all, faults.items[j].at);
+            add_cut(system, &all, faults.items[j].at + faults.items[j].lasts);
+        }
+        for (int j = 0; j < target->rate_count; j++) {
+            add_cut(system, &all, target->rates[j].from);
+        }
+    }
+    lengths_sort(&all);
+    /* A brief stretch would have too few traces to stand for it. */
+    int most = CLAMP(system->recording->trace_count / FEWEST_IN_A_STRETCH, 10, MOST_BINS);
+    struct lengths cuts = {1, .items = ARENA_NEW(arena, struct length, all.count)};
+    for (int i = 1; i < all.count; i++) {
+        if (all.items[i].time - cuts.items[cuts.count - 1].time > system->duration / most) {
+            cuts.items[cuts.count++] = all.items[i];
+        }
+    }
+    cuts.items[cuts.count - 1].time = system->duration;
+    lengths_release(&all);
+    return cuts;
+}
+
+int traffic_stretch_at(const struct lengths *cuts, sim_time time) {
+    int stretch = 0;
+    for (int last = cuts->count - 2; stretch < last;) {
+        int middle = (stretch + last + 1) / 2;
+        if (cuts->items[middle].time <= time) {
+            stretch = middle;
+        } else {
+            last = middle - 1;
+        }
+    }
+    return stretch;
+}
+
+void traffic_follow_log(struct system *system) {
+    struct lengths cuts = traffic_cuts(system, system->arena);
+    for (int i = 0; i < system->target_count; i++) {
+        struct target *route = &system->targets[i];
+        if (route->logged) {
+            route->rate_count = cuts.count - 1;
+            route->rates = ARENA_NEW(system->arena, struct rate_change, route->rate_count);
+            for (int j = 0; j < route->rate_count; j++) {
+                route->rates[j].from = cuts.items[j].time;
+            }
+        }
+    }
+    for (int i = 0; i < system->user_count; i++) {
+        const struct target *route = &system->targets[system->users[i].route];
+        int stretch = traffic_stretch_at(&cuts, system->users[i].start);
+        if (route->logged) {
+            route->rates[stretch].rate +=
+                1 / time_seconds(cuts.items[stretch + 1].time - cuts.items[stretch].time);
+        }
+    }
 }

@@ -1,5 +1,6 @@
 #include "lab/traces/visits.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "lab/traces/law.h"
@@ -28,6 +29,15 @@ void time_heap_pop(struct time_heap *heap) {
         heap->times[place] = heap->times[child];
     }
     heap->times[place] = last;
+}
+
+int lead_bin(sim_time lead) {
+    int bin = (int)((float)log(1 + (double)time_max(0, lead) / LEAD_NOISE) / LEAD_BIN_WIDTH);
+    return MIN(bin, LEAD_BINS - 1);
+}
+
+double lead_at(double bin) {
+    return LEAD_NOISE * ((float)exp(bin * LEAD_BIN_WIDTH) - 1.0);
 }
 
 /* Of the calls that it waits for; null if there is none. */

@@ -5,6 +5,12 @@
 
 #include "lab/traces/system.h"
 
+enum { LEAD_BINS = 160 };
+
+/* Leads that differ by less are alike. */
+#define LEAD_NOISE (3 * TIME_MILLISECOND)
+#define LEAD_BIN_WIDTH 0.1
+
 struct seen_visit {
     sim_time arrival, release;
     /* From its arrival to its span's start if it waits outside that; else to its first call, or to
@@ -25,6 +31,10 @@ struct visits {
 struct visits visits_of(const struct system *system, const struct fitted_service *service,
                         bool outside);
 void visits_release(struct visits *visits);
+
+/* Leads are binned by their logarithms. lead_at() gives where a bin begins, in nanoseconds. */
+int lead_bin(sim_time lead);
+double lead_at(double bin);
 
 /* The most servers that were in use at one time. */
 int visits_servers(struct visits visits);

@@ -8,11 +8,7 @@
 #include "lab/traces/visits.h"
 #include "sim/memory.h"
 
-enum { BINS = 160, FEWEST_CALM = 20, MOST_CANDIDATES = 40 };
-
-/* Leads are binned by the logarithm of their length plus this, below which is only noise. */
-#define NOISE (3 * TIME_MILLISECOND)
-#define BIN_WIDTH 0.1
+enum { FEWEST_CALM = 20, MOST_CANDIDATES = 40 };
 
 /* Logarithms of likelihood ratios: the most that one request may count, and what all must bring. */
 #define ONE_VOICE 5.0
@@ -23,7 +19,7 @@ enum { BINS = 160, FEWEST_CALM = 20, MOST_CANDIDATES = 40 };
 
 /* How likely each lead is for a route's requests that do not wait. */
 struct lead_odds {
-    float logs[BINS];
+    float logs[LEAD_BINS];
     sim_time usual;
 };
 
@@ -39,24 +35,19 @@ struct verdict_on_count {
     double wait, excess; /* sums: as implied, and as far as the leads are beyond all usual ones */
 };
 
-static int bin_of(sim_time lead) {
-    int bin = (int)((float)log(1 + (double)time_max(0, lead) / NOISE) / BIN_WIDTH);
-    return MIN(bin, BINS - 1);
-}
-
 /* A smoothed histogram, with a floor for what a sample has not met. */
 static struct lead_odds odds_of(struct lengths *calm) {
-    int counts[BINS] = {0};
+    int counts[LEAD_BINS] = {0};
     for (int i = 0; i < calm->count; i++) {
-        counts[bin_of(calm->items[i].time)]++;
+        counts[lead_bin(calm->items[i].time)]++;
     }
     struct lead_odds odds = {.usual = lengths_quantile(calm, 0.5)};
-    for (int bin = 0; bin < BINS; bin++) {
-        double share = 0.02 / BINS;
-        for (int near = MAX(0, bin - 3); near <= MIN(BINS - 1, bin + 3); near++) {
+    for (int bin = 0; bin < LEAD_BINS; bin++) {
+        double share = 0.02 / LEAD_BINS;
+        for (int near = MAX(0, bin - 3); near <= MIN(LEAD_BINS - 1, bin + 3); near++) {
             share += counts[near] * (4 - abs(near - bin)) / 16.0 / MAX(calm->count, 1);
         }
-        odds.logs[bin] = (float)(log(share) - BIN_WIDTH * bin);
+        odds.logs[bin] = (float)(log(share) - LEAD_BIN_WIDTH * bin);
     }
     return odds;
 }
@@ -93,14 +84,14 @@ static struct judge judge_of(const struct system *system, const struct fitted_se
 static void weigh(const struct judge *judge, const struct seen_visit *visit, sim_time wait,
                   struct verdict_on_count *verdict) {
     const struct lead_odds *odds = &judge->odds[visit->route];
-    if (visit->lead > 4 * odds->usual + 10 * NOISE) {
+    if (visit->lead > 4 * odds->usual + 10 * LEAD_NOISE) {
         verdict->excess += (double)(visit->lead - odds->usual);
     }
     if (wait <= SPAN_PRECISION) {
         return;
     }
-    bool jumped = visit->lead < wait - NOISE - wait / 50;
-    double gain = odds->logs[bin_of(visit->lead - wait)] - odds->logs[bin_of(visit->lead)];
+    bool jumped = visit->lead < wait - LEAD_NOISE - wait / 50;
+    double gain = odds->logs[lead_bin(visit->lead - wait)] - odds->logs[lead_bin(visit->lead)];
     verdict->evidence += jumped ? -ONE_VOICE : CLAMP(gain, -ONE_VOICE, ONE_VOICE);
     verdict->waited++;
     verdict->jumped += jumped;
@@ -165,19 +156,33 @@ static struct verdict_on_count best_count(const struct judge *judge) {
     return best;
 }
 
-static void guess(const struct system *system, struct fitted_service *service,
-                  struct visits visits) {
-    int peak = peak_of(visits);
+int workers_most(const struct fitted_service *service) {
+    return MIN(MAX_WORKERS, MAX_POOL_WORKERS / service->servers);
+}
+
+void workers_guess(struct fitted_service *service, int fewest) {
+    double plenty = 2.0 * fewest + 8;
+    service->fewest = fewest;
+    service->workers = (int)fmin(roundest_between(plenty, 1.5 * plenty), workers_most(service));
+}
+
+bool workers_face_users(const struct system *system, const struct fitted_service *service) {
+    int users = 0;
+    for (int i = 0; i < system->target_count; i++) {
+        const struct target *route = &system->targets[i];
+        users += route->service == service - system->services ? route->users : 0;
+    }
+    return 2 * users > service->requests.count;
+}
+
+static void guess(struct fitted_service *service, struct visits visits) {
     double hold = 0;
     for (int i = 0; i < visits.count; i++) {
         hold += (double)(visits.items[i].release - visits.items[i].arrival);
     }
     service->mean_hold = hold / visits.count;
     service->servers = MIN(visits_servers(visits), MAX_SERVERS);
-    service->fewest = peak;
-    double plenty = fmin(2 * peak / system->sampled + 8, 0.5 * MAX_WORKERS);
-    service->workers = (int)roundest_between(plenty, 1.5 * plenty);
-    service->workers = MIN(service->workers, MAX_POOL_WORKERS / service->servers);
+    workers_guess(service, peak_of(visits));
 }
 
 void workers_count(const struct system *system, struct fitted_service *service) {
@@ -189,7 +194,7 @@ void workers_count(const struct system *system, struct fitted_service *service) 
             verdicts[outside] = best_count(&judges[outside]);
         }
     }
-    guess(system, service, judges[0].visits);
+    guess(service, judges[0].visits);
     bool outside = verdicts[1].evidence > verdicts[0].evidence;
     const struct verdict_on_count *best = &verdicts[outside];
     if (best->evidence >= CONVINCING) {

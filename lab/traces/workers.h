@@ -6,8 +6,20 @@
 
 #include "lab/traces/system.h"
 
+/* Among so few, one more or less is a large step. */
+enum { FEW_WORKERS = 8 };
+
 /* Sets the servers, and a guess at the workers. If one count explains the waits, it sets that
  * instead, with the basis BASIS_SEEN and each request's wait. */
 void workers_count(const struct system *system, struct fitted_service *service);
+
+/* Sets a generous guess, where only the fewest are known. */
+void workers_guess(struct fitted_service *service, int fewest);
+
+/* That an experiment allows each of its servers. */
+int workers_most(const struct fitted_service *service);
+
+/* Whether most of its requests have no traced caller. */
+bool workers_face_users(const struct system *system, const struct fitted_service *service);
 
 #endif

@@ -127,13 +127,45 @@ static void a_sample_and_an_access_log_predict_a_change(void **state) {
     struct shell_result result = fit(shell, "traces.json access.log --timeout front=10s");
     assert_matches(result.out, "traces, (9|10)[.0-9]*% of all");
     assert_near(setting(result.out, "front_post_rides", "rate"), 10, 0.5);
-    assert_near(setting(result.out, "rides", "workers"), 20, 3);
+    assert_near(setting(result.out, "rides", "workers"), 20, 0);
+    assert_near(setting(result.out, "front", "workers"), 32, 0);
     assert_near(setting(result.out, "users", "workers"), 3, 0);
     const char *served = "front_post_rides.served@any_fault";
     assert_near(metric(shell, "", served), 0.875, 0.04);
     assert_near(
         metric(shell, "--set maps_example.timeout=700ms --set maps_example.retry=none", served),
         0.641, 0.04);
+}
+
+/* The ledger is no busier in the fault, and its own work varies more than its waits do. */
+static void a_sample_shows_a_steady_queue_and_bounds_the_rest(void **state) {
+    struct shell *shell = *state;
+    record(shell, RECORD "bank.yml --sampled 0.25 --form zipkin --set duration_s=240");
+    const char *model = fit(shell, "traces.json --sampled 25% --timeout edge=5s").out;
+    assert_near(setting(model, "ledger", "workers"), 3, 0);
+    assert_near(setting(model, "pay", "workers"), 9, 1);
+    assert_near(setting(model, "ledger_get_balances_id", "p50"), 21, 4);
+    assert_in_range(setting(model, "fewest_workers", "edge.workers"), 16, 24);
+}
+
+/* Too few of its calls hang for a search that allows any number of faults. */
+static void a_small_sample_shows_a_faint_fault(void **state) {
+    struct shell *shell = *state;
+    record(shell, RECORD "rides.yml --sampled 0.02 --access-log access.log");
+    const char *model = fit(shell, "traces.json access.log --timeout front=10s").out;
+    assert_near(setting(model, "maps_example", "lasts"), 120, 6);
+    assert_near(metric(shell, "", "front_post_rides.served@any_fault"), 0.875, 0.04);
+}
+
+static void a_model_that_is_kinder_than_the_log_says_so(void **state) {
+    struct shell *shell = *state;
+    record(shell,
+           SHORT_RIDES "--set providers.maps.fault.hang=0 --sampled 0.1 --access-log ok.log");
+    shell_run(shell, "sed '1~5s/ 200 / 502 /' ok.log > access.log");
+    const char *words = "its predictions are too kind";
+    assert_contains(bare(shell, fit(shell, "traces.json access.log").err), words);
+    assert_contains(shell_read(shell, "fitted.yaml"), "# - That nothing else held requests up.");
+    assert_lacks(bare(shell, fit(shell, "traces.json ok.log").err), words);
 }
 
 static void an_access_log_shows_a_queue_before_the_first_span(void **state) {
@@ -222,6 +254,10 @@ static void broken_traces_are_counted_and_named(void **state) {
     }
     assert_contains(bare(shell, result.out), "- work: 19ms - call: front_get_a_again - work: 29ms");
     assert_near(metric(shell, "", "front_get_a.p50"), 0.09, 0.001);
+
+    record(shell, "sed s/SPAN_KIND_CLIENT/SPAN_KIND_CLEINT/ " CASES "grpc-tempo.json");
+    assert_matches(bare(shell, fit(shell, "traces.json").err),
+                   "no known word, such as SPAN_KIND_CLEINT: [1-4] in cart");
 }
 
 static void rare_routes_are_folded_and_names_stay_text(void **state) {
@@ -266,6 +302,9 @@ int main(void) {
         shell_test(the_three_formats_give_one_model),
         shell_test(branches_choices_fallbacks_and_a_skewed_clock_are_found),
         shell_test(a_sample_and_an_access_log_predict_a_change),
+        shell_test(a_sample_shows_a_steady_queue_and_bounds_the_rest),
+        shell_test(a_small_sample_shows_a_faint_fault),
+        shell_test(a_model_that_is_kinder_than_the_log_says_so),
         shell_test(an_access_log_shows_a_queue_before_the_first_span),
         shell_test(a_model_that_collapses_is_not_printed),
         shell_test(users_who_left_are_not_served),
