@@ -12,10 +12,10 @@ struct service {
     bool is_crowding; /* it counts among its server's `serving` */
 };
 
-/* False if anything but a wait for a worker lets other calls change a call's service. */
+/* False if anything but a wait for a worker lets other calls change where or how one is served. */
 static bool serves_calls_apart(const struct thing *thing) {
     return thing->provider.latency_per_call == 0 && !thing->provider.has_limit &&
-           !capacity_has_cores(&thing->capacity);
+           !capacity_has_cores(&thing->capacity) && thing->capacity.balance != BALANCE_LEAST_BUSY;
 }
 
 /* False if other calls, the caller's leaving, or a fault that begins or ends on the way there can
@@ -27,7 +27,6 @@ static bool answer_is_known_at_sending(const struct thing *thing, bool distant) 
     }
     return thing->capacity.workers == UNLIMITED && serves_calls_apart(thing) &&
            !thing->capacity.stop_abandoned && !thing->capacity.autoscale &&
-           thing->capacity.balance != BALANCE_LEAST_BUSY &&
            !(effects & (FAULT_WORKERS | FAULT_DOWN | FAULT_SLOW)) &&
            !(distant && (effects & (FAULT_LATENCY | FAULT_ERROR_LATENCY)));
 }

@@ -346,7 +346,7 @@ TEST(booking_requests_changes_no_figure) {
 TEST(lending_workers_changes_no_figure) {
     static const char *const providers[] = {
         "workers: 3, backlog: 1, stop_abandoned: true", "workers: 4, cost: 1, moves_money: true",
-        "servers: 2, workers: 2, balance: least_busy", "stop_abandoned: true",
+        "servers: 2, workers: 2, balance: two_choices", "stop_abandoned: true",
         "workers: 4, drop_abandoned: true, errors: 10%"};
     static const char *const latencies[] = {"{exponential: 40ms}",
                                             "{p10: 20ms, p50: 20ms, p60: 80ms, p90: 80ms}"};
