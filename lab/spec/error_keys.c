@@ -46,13 +46,17 @@ static void gather(struct error_kinds *kinds, const struct node *node, const cha
     }
 }
 
-const struct error_kinds *error_kinds_gather(const struct node *file, const struct node *point,
-                                             struct arena *arena) {
-    struct error_kinds *kinds = arena_copy(arena, &built_in, 1, sizeof built_in);
-    if (file) {
-        gather(kinds, file, "");
+const struct error_kinds *error_kinds_gather(const struct reader *reader, const struct node *tree) {
+    struct arena *arena = reader->arena;
+    struct error_kinds *kinds =
+        arena_copy(arena, reader->file_kinds ? reader->file_kinds : &built_in, 1, sizeof *kinds);
+    for (int i = 0; i < tree->count; i++) {
+        const struct entry *entry = &tree->entries[i];
+        /* Else each point of a long sweep would go through the whole sweep. */
+        if (entry->key && entry->value != node_get(reader->file_tree, entry->key)) {
+            gather(kinds, entry->value, entry->key);
+        }
     }
-    gather(kinds, point, "");
     for (int i = 0; i < kinds->count; i++) {
         kinds->names[i] = arena_string(arena, kinds->names[i]);
     }

@@ -5,10 +5,9 @@
 #include "lab/spec/keys.h"
 #include "models/scenario.h"
 
-/* Those built in, and those that anything in either tree can produce. Variants and conditions
- * count, so that every point knows the same kinds. `file` may be null. */
-const struct error_kinds *error_kinds_gather(const struct node *file, const struct node *point,
-                                             struct arena *arena);
+/* Those built in, those of the reader's file, and those that anything in the tree can produce.
+ * Variants and conditions count, so that every point knows the same kinds. */
+const struct error_kinds *error_kinds_gather(const struct reader *reader, const struct node *tree);
 
 extern const struct key_type type_failures;   /* unsigned: bit i for each of `choices`, and kinds */
 extern const struct key_type type_error_kind; /* unsigned: its bit */

@@ -162,6 +162,7 @@ struct experiment {
 
     /* The rest is private. */
     const struct node *file_tree; /* without the overrides */
+    const struct error_kinds *file_kinds;
     struct policy_imports *policies;
     struct written_at top;
     bool every_point_checked;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lab/spec/error_keys.h"
 #include "lab/spec/file_bytes.h"
 #include "lab/spec/include.h"
 #include "lab/spec/node_text.h"
@@ -116,6 +117,7 @@ static void read_experiment(struct reader *reader, struct experiment *experiment
         !place_expect(&top, NODE_MAP, "an experiment, with keys such as duration and flows")) {
         return;
     }
+    experiment->file_kinds = reader->file_kinds = error_kinds_gather(reader, top.node);
     experiment->file_tree = reader->file_tree = top.node;
     experiment->top = top.origin;
     top.node = adopt_overrides(reader, top.node, &source->overrides);
@@ -130,7 +132,8 @@ static void read_experiment(struct reader *reader, struct experiment *experiment
     }
 }
 
-static struct experiment *parse(struct experiment_source source, policy_reader *read_policy,
+static struct experiment *parse(struct experiment_source source,
+                                const struct policy_reader *read_policy,
                                 struct diagnostics *diagnostics) {
     struct experiment *experiment = memory_alloc(1, sizeof *experiment);
     struct arena *arena = &experiment->arena;
@@ -163,7 +166,7 @@ struct experiment *experiment_parse(struct experiment_source source,
 }
 
 struct experiment *experiment_read_file(const char *file, struct override_list overrides,
-                                        policy_reader *read_policy,
+                                        const struct policy_reader *read_policy,
                                         struct diagnostics *diagnostics) {
     LOCAL_ARENA(scratch);
     struct reader reader = {&scratch, diagnostics, .file = file};

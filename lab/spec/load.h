@@ -9,7 +9,7 @@
  * every point under every condition; of a sweep that is large or has `tune`, only each value of
  * each axis, and on a long axis only its ends under the other conditions. */
 struct experiment *experiment_read_file(const char *file, struct override_list overrides,
-                                        policy_reader *read_policy,
+                                        const struct policy_reader *read_policy,
                                         struct diagnostics *diagnostics);
 struct experiment *experiment_parse(struct experiment_source source,
                                     struct diagnostics *diagnostics);

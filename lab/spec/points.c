@@ -186,6 +186,7 @@ struct setup experiment_setup(const struct experiment *experiment, const struct 
                             diagnostics,
                             experiment->source.file,
                             .file_tree = experiment->file_tree,
+                            .file_kinds = experiment->file_kinds,
                             .policies = experiment->policies,
                             .included = experiment->base.included};
     reader.context = describe(point, strcmp(world->name, "default") ? world->name : NULL, arena);

@@ -126,14 +126,15 @@ static const struct policy_import *find_policy(const struct place *place) {
     if (!keys_read(place, &policy_file_keys, &request)) {
         return NULL;
     }
-    if (!reader->policies || !reader->policies->read) {
+    const struct policy_reader *files = reader->policies ? reader->policies->read : NULL;
+    if (!files) {
         place_fail(place, "its files were not read with the experiment; name it whole in the "
                           "experiment, in a variant, or on one path of the sweep");
         return NULL;
     }
     g_autofree char *folder = g_path_get_dirname(reader->file);
     request.folder = folder;
-    const struct node *record = reader->policies->read(place, &request);
+    const struct node *record = files->read(files->context, place, &request);
     /* A failure is remembered once the user has been told of it. */
     policy = record || place_is_heard(place) ? keep(reader, owner, place->node, record) : NULL;
     return record ? policy : NULL;

@@ -20,8 +20,11 @@ struct policy_request {
  *   step      the finest time that the stack can hold
  *   jobs      true, if it is for a pool of job workers
  *   outside   a key among the settings that the files have no place for */
-typedef const struct node *policy_reader(const struct place *place,
-                                         const struct policy_request *request);
+struct policy_reader {
+    const struct node *(*read)(void *context, const struct place *place,
+                               const struct policy_request *request);
+    void *context;
+};
 
 struct policy_import {
     const char *owner; /* the thing that it stands on */
@@ -32,7 +35,7 @@ struct policy_import {
 };
 
 struct policy_imports {
-    policy_reader *read; /* null once the experiment is loaded */
+    const struct policy_reader *read; /* null once the experiment is loaded */
     struct arena *arena;
     const struct policy_import *first;
 };

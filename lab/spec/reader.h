@@ -17,7 +17,8 @@ struct reader {
     int copied;                            /* entries, by path_set */
     struct draft *draft;                   /* the scenario being built; null for anything else */
     const struct node *file_tree;          /* before any override; or null */
-    const struct error_kinds *error_kinds; /* of that scenario */
+    const struct error_kinds *file_kinds;  /* all in that tree; null if it is */
+    const struct error_kinds *error_kinds; /* of the scenario being built */
     const struct idle_setting *idle;
     struct policy_imports *policies;       /* or null */
     const struct included_files *included; /* or null */

@@ -385,7 +385,7 @@ static struct setup read_filled(const struct place *top) {
                                          !node_is_nothing(node_get(top->node, "tune"))};
     int errors = reader->errors;
     reader->draft = &draft;
-    reader->error_kinds = error_kinds_gather(reader->file_tree, top->node, reader->arena);
+    reader->error_kinds = error_kinds_gather(reader, top->node);
     const struct node *in_force =
         declare_things(top) ? keys_read(top, &experiment_keys, scenario) : NULL;
     scenario->thing_count = draft.thing_count;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lab/spec/arrays.h"
+#include "lab/spec/node_text.h"
 #include "lab/spec/suggest.h"
 #include "lab/stacks/config.h"
 
@@ -41,15 +43,55 @@ static bool keys_fit(const struct place *place, const struct stack *stack) {
     return fit;
 }
 
-static const struct node *read_policy(const struct place *place,
+struct open_config {
+    const char *key; /* its source, as text */
+    struct config config;
+};
+
+/* Many things may take their policies from the same files, which are read once. */
+struct open_configs {
+    int count;
+    struct open_config *items;
+    struct arena *arena; /* also for the readings, since they add to a config's tree */
+};
+
+/* What config_open needs of it. The config may point into that, and outlives the request. */
+static struct policy_request source_of(const struct policy_request *request, struct arena *arena) {
+    const char **files = ARENA_NEW(arena, const char *, g_strv_length((char **)request->files) + 1);
+    for (int i = 0; request->files[i]; i++) {
+        files[i] = arena_string(arena, request->files[i]);
+    }
+    return (struct policy_request){
+        arena_string(arena, request->folder), files, .stack = request->stack,
+        .profile = request->profile ? arena_string(arena, request->profile) : NULL,
+        .env = request->env ? node_copy(request->env, arena) : NULL};
+}
+
+static struct config find_config(struct open_configs *configs, const struct place *place,
+                                 const struct policy_request *request) {
+    struct policy_request source = source_of(request, configs->arena);
+    g_autofree char *files = g_strjoinv("\n", (char **)source.files);
+    const char *key =
+        arena_printf(configs->arena, "%s\n%s\n%s\n%s\n%s", source.folder, files,
+                     source.stack ? source.stack : "", source.profile ? source.profile : "",
+                     source.env ? node_to_line(source.env, configs->arena) : "");
+    const struct open_config *known = FIND_NAMED(configs->items, configs->count, key, key);
+    struct config config = known ? known->config : config_open(place, &source, configs->arena);
+    if (!known && config.stack) {
+        APPEND(configs->arena, configs->items, configs->count, {key, config});
+    }
+    return config;
+}
+
+static const struct node *read_policy(void *context, const struct place *place,
                                       const struct policy_request *request) {
-    LOCAL_ARENA(scratch);
+    struct open_configs *configs = context;
     const struct node *record = NULL;
-    struct config config = config_open(place, request, &scratch);
+    struct config config = find_config(configs, place, request);
     if (config.stack && keys_fit(place, config.stack)) {
         struct stack_reading reading;
-        bool found = config_read(&config, request, &reading, &scratch);
-        record = config_record(place, &reading, &scratch);
+        bool found = config_read(&config, request, &reading, configs->arena);
+        record = config_record(place, &reading, configs->arena);
         if (record && !found) {
             fail_name(place, &config, request);
         }
@@ -60,5 +102,8 @@ static const struct node *read_policy(const struct place *place,
 
 struct experiment *experiment_load(const char *file, struct override_list overrides,
                                    struct diagnostics *diagnostics) {
-    return experiment_read_file(file, overrides, read_policy, diagnostics);
+    LOCAL_ARENA(arena);
+    struct open_configs configs = {.arena = &arena};
+    return experiment_read_file(file, overrides, &(struct policy_reader){read_policy, &configs},
+                                diagnostics);
 }

@@ -48,6 +48,16 @@ static void keys_beside_a_policy_win_and_the_rest_name_their_lines(void **state)
                     "timeout: 3s  # conf/application-eu.properties:2\n");
 }
 
+static void things_that_share_files_keep_their_own_profiles(void **state) {
+    struct shell *shell = with(
+        state, SYSTEM SPRING
+        "  eu: {latency: 1ms, policy: {file: conf/application.yml, name: payment, profile: eu}}\n"
+        "  us: {latency: 2ms, policy: {file: conf/application.yml, name: payment}}\n");
+    const char *eu = strstr(printed(shell, ""), "\n  eu:"), *us = strstr(eu, "\n  us:");
+    assert_true(g_str_has_prefix(strstr(eu, " timeout: "), " timeout: 3s  # conf/application-eu"));
+    assert_true(g_str_has_prefix(strstr(us, " timeout: "), " timeout: 2s  # conf/application.yml"));
+}
+
 static void what_cannot_be_simulated_is_an_error_until_it_is_ignored(void **state) {
     struct shell *shell = with(state, SYSTEM "    policy: {file: conf/envoy.yml, name: quotes}\n");
     struct shell_result result = shell_run(shell, "halfopen validate work/a.yaml");
@@ -347,6 +357,7 @@ static void tune_says_why_the_stack_can_hold_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         shell_test(keys_beside_a_policy_win_and_the_rest_name_their_lines),
+        shell_test(things_that_share_files_keep_their_own_profiles),
         shell_test(what_cannot_be_simulated_is_an_error_until_it_is_ignored),
         shell_test(a_note_is_a_warning_until_its_key_is_written),
         shell_test(defaults_draw_a_warning_only_where_they_do_harm),
