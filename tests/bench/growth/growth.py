@@ -3,13 +3,13 @@
 usage: growth.py PROGRAM [PATTERN [SCALE]]
 It measures the rows whose names match the regular expression PATTERN, at SCALE times their sizes.
 """
-import functools
 import os
 import re
 import resource
 import subprocess
 import sys
 import tempfile
+from functools import cache, partial
 from pathlib import Path
 from typing import Callable, Iterator, NamedTuple
 
@@ -25,13 +25,12 @@ MOST_RATIO = 13
 Sizes = dict[str, tuple[int, dict[str, int]]]
 RUNS: Sizes = {
     "services": (10, {"rate": 10}), "flows": (20, {"rate": 5}), "steps": (200, {"rate": 10}),
-    "faults": (100, {}), "servers": (1000, {}), "checks": (100, {}), "points": (10, {"rate": 5}),
-    "variants": (4, {"rate": 5}), "conditions": (4, {"rate": 5}),
-    "replications": (50, {"rate": 5}), "seconds": (120, {}), "rate": (100, {})}
+    "jobs": (20, {"rate": 10}), "faults": (100, {}), "servers": (1000, {}), "checks": (100, {}),
+    "points": (10, {"rate": 5}), "variants": (4, {"rate": 5}), "conditions": (4, {"rate": 5}),
+    "replications": (50, {"rate": 5}), "seconds": (60, {}), "rate": (50, {})}
 SEARCHES: Sizes = {name: (size, {"rate": 5, "seconds": 10}) for name, size in {
     "services": 2, "flows": 2, "steps": 10, "faults": 1, "servers": 50, "checks": 20,
     "conditions": 1, "replications": 4, "seconds": 10, "rate": 5}.items()}
-CONTROLS = ("opening", "slider", "variant", "condition", "pin", "trace", "charts", "report")
 
 
 class Row(NamedTuple):
@@ -91,41 +90,46 @@ def tune_every_provider(size: int) -> float:
     return on_file(f"tune --no-plots --budget {100 * size}", SEARCHES, "services", size)
 
 
-@functools.cache
-def explore(dimension: str, size: int) -> dict[str, float]:
-    """The CPU seconds of each control, until its figures are final."""
+def show(query: Query, explorer: Explorer) -> None:
+    explorer.finish(query, explorer.ask("frame", query))
+
+
+def fetch(name: str, query: Query, explorer: Explorer) -> None:
+    status, body = explorer.get(explorer.path(name, query))
+    assert status == 200 and not body.startswith(b'{"error"'), body
+
+
+# In the order in which one visit uses them, each until its figures are final.
+CONTROLS: dict[str, Callable[[Explorer], None]] = {
+    "opening": partial(show, []),
+    "slider": partial(show, [("set", "db0.timeout=150ms")]),
+    "variant": partial(show, [("variant", "v0")]),
+    "condition": partial(show, [("condition", "c0")]),
+    "pin": partial(show, [("pin", "base"), ("set", "db0.timeout=150ms")]),
+    "trace": partial(fetch, "trace", [("subject", "page0"), ("from", "30"), ("to", "35")]),
+    "timeline": partial(fetch, "timeline.png", []),
+    "system": partial(fetch, "system.svg", []),
+    "report": partial(fetch, "report.html", [])}
+
+
+@cache
+def visit(last: str, dimension: str, size: int) -> dict[str, float]:
+    """The CPU seconds of each control up to the last."""
     file = experiment(RUNS, dimension, size, variants=1, conditions=1)
     explorer = Explorer(PROGRAM, file, "--no-open")
-
-    def show(query: Query) -> None:
-        explorer.finish(query, explorer.ask("frame", query))
-
-    def fetch(names: str, query: Query) -> None:
-        for name in names.split():
-            status, body = explorer.get(explorer.path(name, query))
-            assert status == 200 and not body.startswith(b'{"error"'), body
-
-    actions: list[Callable[[], None]] = [
-        lambda: show([]),
-        lambda: show([("set", "db0.timeout=150ms")]),
-        lambda: show([("variant", "v0")]),
-        lambda: show([("condition", "c0"), ("set", "db0.timeout=160ms")]),
-        lambda: show([("pin", "base"), ("set", "db0.timeout=170ms")]),
-        lambda: fetch("trace", [("subject", "page0"), ("from", "30"), ("to", "35")]),
-        lambda: fetch("timeline.png system.svg", []),
-        lambda: fetch("report.html", [])]
     costs: dict[str, float] = {}
     try:
-        for control, action in zip(CONTROLS, actions):
-            action()
-            costs[control] = explorer.cpu_seconds() - sum(costs.values())
+        for control, use in CONTROLS.items():
+            if last not in costs:
+                use(explorer)
+                costs[control] = explorer.cpu_seconds() - sum(costs.values())
     finally:
         explorer.stop()
     return costs
 
 
-def on_control(control: str, dimension: str, size: int) -> float:
-    return explore(dimension, size)[control]
+def on_control(control: str, last: str, dimension: str, size: int) -> float:
+    return visit(last, dimension, size)[control]
 
 
 def on_log(command: str, dimension: str, size: int) -> float:
@@ -137,22 +141,22 @@ def on_traces(dimension: str, size: int) -> float:
     return halfopen("fit", saved("spans.json", inputs.traces(**{dimension: size})))
 
 
-def on_configuration(file: str, size: int) -> float:
+def on_configuration(command: str, file: str, size: int) -> float:
     names = [f"name{i}" for i in range(size)]
-    return halfopen("policies", saved(file, inputs.CONFIGURATIONS[file](names)))
+    saved(file, inputs.CONFIGURATIONS[file](names))
+    return halfopen(command, file if command == "policies"
+                    else saved("e.yaml", inputs.with_policies(file, names)))
 
 
 def rows() -> Iterator[Row]:
     def along(name: str, sizes: Sizes, dimensions: str,
               cost: Callable[[str, int], float]) -> Iterator[Row]:
         for dimension in dimensions.split() or sizes:
-            yield Row(f"{name}, {dimension}", sizes[dimension][0],
-                      functools.partial(cost, dimension))
+            yield Row(f"{name}, {dimension}", sizes[dimension][0], partial(cost, dimension))
 
-    partial = functools.partial
     for command, sizes, dimensions in (
             ("run --no-plots", RUNS, ""), ("validate", RUNS, ""), ("check", RUNS, ""),
-            ("trace --requests", RUNS, "services flows faults servers seconds rate"),
+            ("trace --requests --to 5s", RUNS, "services flows faults servers seconds rate"),
             ("sensitivity --no-plots", SEARCHES, ""), ("margin --no-plots", SEARCHES, ""),
             ("tune --no-plots --vary db0 --budget 200", SEARCHES, "")):
         yield from along(command.split()[0], sizes, dimensions, partial(on_file, command, sizes))
@@ -164,17 +168,20 @@ def rows() -> Iterator[Row]:
                                 ("merge", "services points replications")):
         yield from along(command, RUNS, dimensions, partial(on_results, command))
     for control in CONTROLS:
-        yield from along(f"explore's {control}", RUNS, "services flows checks seconds",
-                         partial(on_control, control))
-    yield from along("explore's slider", RUNS, "steps faults servers conditions replications",
-                     partial(on_control, "slider"))
+        yield from along(f"explore's {control}", RUNS, "services flows seconds",
+                         partial(on_control, control, "report"))
+    yield from along("explore's opening", RUNS,
+                     "steps faults servers checks conditions replications",
+                     partial(on_control, "opening", "opening"))
     yield Row("fit, lines", 50000, partial(on_log, "fit", "lines"))
     yield Row("fit, endpoints", 10, partial(on_log, "fit", "endpoints"))
     yield Row("replay, lines", 50000, partial(on_log, "replay --breaker breaker.yaml", "lines"))
     yield Row("fit, traces", 1000, partial(on_traces, "requests"))
-    yield Row("fit, traced services", 3, partial(on_traces, "services"))
+    yield Row("fit, traced services", 10, partial(on_traces, "services"))
     for file in inputs.CONFIGURATIONS:
-        yield Row(f"policies, names in {file}", 100, partial(on_configuration, file))
+        yield Row(f"policies, names in {file}", 50, partial(on_configuration, "policies", file))
+    yield Row("validate, policies from one file", 20,
+              partial(on_configuration, "validate", "istio.yaml"))
     for dimension, size in (("services", 10), ("replications", 20), ("seconds", 60)):
         yield Row(f"memory of run, {dimension}", size, partial(peak_megabytes, dimension), "MB")
 

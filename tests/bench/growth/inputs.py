@@ -6,11 +6,11 @@ from typing import Any, Callable
 
 def experiment(services: int = 3, flows: int = 2, steps: int = 1, faults: int = 1, servers: int = 4,
                checks: int = 2, variants: int = 0, conditions: int = 0, points: int = 0,
-               rate: int = 50, seconds: int = 60, replications: int = 4) -> str:
+               jobs: int = 1, rate: int = 50, seconds: int = 60, replications: int = 4) -> str:
     """Each users' flow has `rate`, and calls its share of the services, so the work grows with the
-    number of either. So does the capacity, which keeps the system healthy."""
+    number of either. The workers grow with the flows, so that the system stays healthy."""
     pools: dict[str, Any] = {"web": {"servers": servers, "workers": 32 * flows, "cores": 4}}
-    providers, caches, all_flows = {}, {}, {}
+    providers, caches, all_flows, all_jobs = {}, {}, {}, {}
     for i in range(services):
         pools[f"pool{i}"] = {"servers": servers, "workers": 16 * flows, "cores": 4,
                              "balance": "two_choices", "eject": {"consecutive": 5, "for": "5s"}}
@@ -24,14 +24,19 @@ def experiment(services: int = 3, flows: int = 2, steps: int = 1, faults: int = 
         all_flows[f"svc{i}"] = {
             "pool": f"pool{i}", "timeout": "1s", "retry": {"attempts": 2},
             "steps": [{"cpu": "1ms"}, {"cache": f"cache{i}", "miss": [{"call": f"db{i}"}]}]}
+    for i in range(jobs):
+        pools[f"workers{i}"] = {"workers": 8, "queues": [f"queue{i}"]}
+        all_jobs[f"job{i}"] = {"queue": f"queue{i}", "tries": 3, "steps": [{"call": "db0"}]}
     for i in range(flows):
+        enqueues = [{"enqueue": f"job{j}", "chance": "20%"} for j in range(i, jobs, flows)]
         calls = [{"call": f"svc{j % services}"} for j in range(i, max(services, i + 2), flows)]
         all_flows[f"page{i}"] = {
             "pool": "web", "rate": f"{rate}/s", "target": "300ms",
-            "steps": [{"work": {"exponential": f"{5 / steps}ms"}}] * steps + [{"parallel": calls}]}
+            "steps": [*[{"work": {"exponential": f"{5 / steps}ms"}}] * steps, {"parallel": calls},
+                      *enqueues]}
     file: dict[str, Any] = {
         "duration": f"{seconds}s", "replications": replications, "pools": pools,
-        "providers": providers, "caches": caches, "flows": all_flows,
+        "providers": providers, "caches": caches, "flows": all_flows, "jobs": all_jobs,
         "checks": [f"page{i % flows}.on_time > {50 + i / checks:.4f}%" for i in range(checks)],
         "variants": {f"v{i}": {"db0.timeout": f"{100 + i}ms"} for i in range(variants)},
         "conditions": {f"c{i}": {"traffic": 1 + i / 1000} for i in range(conditions)},
@@ -71,6 +76,15 @@ def traces(requests: int = 500, services: int = 4) -> str:
             at = end + 700
         span(1, 0, "SERVER", "gateway", now, at)
     return json.dumps(spans)
+
+
+def with_policies(file: str, names: list[str]) -> str:
+    """An experiment whose providers all take their policies from one file."""
+    return json.dumps({
+        "duration": "10s", "replications": 2,
+        "providers": {name: {"latency": "5ms", "policy": {"file": file, "name": name}}
+                      for name in names},
+        "flows": {"page": {"rate": "5/s", "steps": [{"call": name} for name in names]}}})
 
 
 def istio(names: list[str]) -> str:
