@@ -44,12 +44,16 @@ static void check_bounds(struct review *review, int thing, const struct site *si
          pair++) {
         const char *path =
             site ? site_setting(review, site, pair->key) : review_path(review, thing, pair->key);
+        struct quantity value = review_value(review, path);
+        if (isnan(value.number)) {
+            continue;
+        }
         /* A step's own rival holds back only its own calls, so the thing's setting may still act.
          */
         const char *rival = site && g_str_has_prefix(path, site->path)
                                 ? site_setting(review, site, pair->rival)
                                 : review_path(review, thing, pair->rival);
-        struct quantity value = review_value(review, path), bound = review_value(review, rival);
+        struct quantity bound = review_value(review, rival);
         if (value.kind == bound.kind && value.number > bound.number &&
             review_written(review, path) &&
             (!pair->applies || pair->applies(&review->things[thing])) &&
