@@ -1,5 +1,7 @@
 #include "lab/diagnose/rehearsal.h"
 
+#include <string.h>
+
 /* Work is measured in notices, of which a request and its attempts make about ten. */
 enum {
     FOR_A_RATE = 5000,
@@ -43,7 +45,7 @@ static struct stage stage_of(struct review *review, int thing, unsigned kinds) {
     const bool *leading = review_reach(review, thing, kinds, LINKS_BACKWARD);
     struct stage stage = {.scenario = *review->scenario, .watched = NO_THING};
     stage.scenario.things = stage.things =
-        arena_copy(&review->arena, review->things, review->thing_count, sizeof(struct thing));
+        memcpy(review->staged, review->things, review->thing_count * sizeof(struct thing));
     for (int i = 0; i < review->thing_count; i++) {
         stage.things[i].fault_count = 0;
         if (stage.things[i].kind == THING_FLOW && !leading[i]) {

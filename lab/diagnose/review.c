@@ -8,6 +8,7 @@ void review_open(struct review *review) {
     review->scenario = review->setup->scenario;
     review->things = review->scenario->things;
     review->thing_count = review->scenario->thing_count;
+    review->staged = ARENA_NEW(&review->arena, struct thing, review->thing_count);
     review_list_sites(review);
     review->links = links_of(review->scenario, &review->arena);
     review->notes = review->figures ? review->figures->notes : (struct note_list){0};

@@ -41,6 +41,7 @@ struct review {
     struct site_list *owned; /* by thing, from NO_THING */
     struct links links;
     struct note_list notes; /* of all runs */
+    struct thing *staged;   /* room for the things of one rehearsal at a time */
     int64_t rehearsed;      /* notices so far */
     GArray *found;          /* of struct warning */
     struct arena arena;     /* for all else */
