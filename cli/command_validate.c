@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/summary_tables.h"
-#include "lab/diagnose/warnings.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/figures/notation.h"
 #include "lab/spec/caps.h"
 #include "lab/spec/settings_text.h"

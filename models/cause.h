@@ -70,6 +70,9 @@ enum { MISS_UNRUN = OUTCOME_COUNT, MISS_ENDINGS };
 /* What a call does about a failed attempt, or a job about a failed run. */
 enum decision { DECIDED_RETRY, DECIDED_DEADLINE, DECIDED_TOTAL_TIMEOUT, DECIDED_KILL };
 
+/* What NOTE_CALM_CALLS counts. For a job, the first is those dispatched. */
+enum calm_count { CALM_CALLS, CALM_ATTEMPTS, CALM_EJECTIONS };
+
 /* The bits of a NOTE_HOLDING's detail. */
 enum { HOLDS_NO_WORKER = 1, HOLDS_AT_END = 2 };
 
@@ -78,7 +81,7 @@ enum note_kind {
     NOTE_MISS,         /* flow or job; ending; 1 + the fault of the cause's thing, if one met it */
     NOTE_CALM_MISS,    /* the same again, for those of the calm */
     NOTE_CALM_TIMEOUT, /* what was called; 0; the owner and step of the call, as in a cause */
-    NOTE_CALM_CALLS,   /* what was called, or a job; 0 for calls or jobs, 1 attempts, 2 ejections */
+    NOTE_CALM_CALLS,   /* what was called, or a job; enum calm_count */
     NOTE_DECISION,     /* what was called, or a job; enum decision; the attempt that failed */
     NOTE_LATE_RETRY,   /* what was called; 0; the flow whose caller had left */
     NOTE_HOLDING,      /* what others wait for; those bits; the flow or job that holds

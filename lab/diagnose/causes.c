@@ -1,11 +1,180 @@
-#include "lab/diagnose/causes.h"
-
+/* Puts a cause into words, and finds the setting that decided it. */
 #include <inttypes.h>
 
-#include "lab/diagnose/explain.h"
+#include "lab/diagnose/checks.h"
+#include "lab/diagnose/diagnose.h"
 
-static const char *kept(const char *text, struct arena *arena) {
-    return text ? arena_string(arena, text) : NULL;
+enum {
+    OVERLOADED = CAUSE_ERROR + 1,
+    THROTTLED,
+    DOWN,
+    /* The run does not tell these apart from others; `refine` does. */
+    AWAITS_PROBES = -1,
+    OVER_LIMIT = -2,
+    ALL_OUT = -3,
+    ANY = -1,
+};
+
+#define BY(refusal) (CAUSE_REFUSED + REFUSED_BY_##refusal)
+
+/* The first that fits counts. The last is for every error. */
+static const struct wording {
+    int kind, thing_kind;
+    const char *before, *after; /* the thing's name */
+    const char *keys;           /* the first that the thing has, or else the pool that runs it */
+    unsigned effects;           /* a fault that has one of these has decided it instead */
+    enum harm harm;
+} wordings[] = {
+    {CAUSE_WORK, ANY, "working in ", "", "", .effects = FAULT_SLOW},
+    {CAUSE_ANSWER, ANY, "waiting for ", "'s answer", "latency",
+     .effects = FAULT_LATENCY | FAULT_SLOW},
+    {CAUSE_HANG, ANY, "waiting for a hung call to ", "", "hang",
+     .effects = ~(FAULT_ERRORS | FAULT_LATENCY)},
+    {CAUSE_WORKER, THING_JOB, "waiting for a worker to pick up ", "", .keys = "workers"},
+    {CAUSE_WORKER, ANY, "waiting for a worker of ", "", "workers", .effects = FAULT_WORKERS},
+    {CAUSE_QUEUE, THING_LOCK, "waiting for the lock ", "", .keys = "wait"},
+    {CAUSE_QUEUE, THING_LIMIT, "waiting for the limit ", "", .keys = "max rate"},
+    {CAUSE_QUEUE, THING_CACHE, "waiting for another to fill ", "", .keys = "coalesce"},
+    {CAUSE_QUEUE, ANY, "waiting for a slot of ", "'s bulkhead", .keys = "bulkhead"},
+    {AWAITS_PROBES, ANY, "waiting for the probes of ", "'s circuit", .keys = "breaker"},
+    {CAUSE_CORES, ANY, "computing on the crowded cores of ", "", .keys = "cores"},
+    {CAUSE_BACKOFF, ANY, "waiting to retry ", "", .keys = "retry"},
+    {CAUSE_RESERVED, ANY, "waiting for the killed ", " to be handed out again",
+     .keys = "retry_after"},
+    {CAUSE_TIMEOUT, ANY, "timed out at ", "", .keys = "timeout"},
+    {CAUSE_DEADLINE, ANY, "out of time for all attempts at ", "", .keys = "total_timeout"},
+    {CAUSE_END, ANY, "ended by a step of ", "", .keys = ""},
+    {CAUSE_KILLED, ANY, "killed at the timeout of ", "", "timeout", .harm = HARM_KILLED},
+    {CAUSE_RERUN, ANY, "handed out again while ", " still ran", .keys = "retry_after"},
+    {CAUSE_LEFT_LOCK, ANY, "kept out of the lock ", ", which its holder had left locked", "expires",
+     .harm = HARM_LEFT_LOCK},
+    {BY(OPEN_CIRCUIT), ANY, "refused by ", "'s circuit", .keys = "breaker"},
+    {BY(HALF_OPEN_CIRCUIT), ANY, "refused by ", "'s half-open circuit", .keys = "breaker"},
+    {BY(STORE_DOWN), ANY, "refused by ", "'s breaker, whose store was down", .keys = "store_down"},
+    {BY(BULKHEAD), ANY, "refused by ", "'s bulkhead", "bulkhead", .harm = HARM_SHED},
+    {BY(BACKLOG), ANY, "turned away by ", "'s full backlog", "backlog", .harm = HARM_SHED},
+    {BY(BACKLOG_WAIT), ANY, "turned away after waiting in ", "'s backlog", "backlog_wait",
+     .harm = HARM_SHED},
+    {BY(LIMIT), THING_LIMIT, "refused by the limit ", "", "max rate", .harm = HARM_SHED},
+    {BY(LIMIT), ANY, "refused by ", "'s rate limit", "rate_limit", .harm = HARM_SHED},
+    {BY(LOCK), ANY, "refused by the lock ", "", "wait", .harm = HARM_SHED},
+    {OVER_LIMIT, ANY, "throttled by ", "", "limit", .harm = HARM_SHED},
+    {ALL_OUT, ANY, "failed as no server of ", " was available", "eject health_check",
+     .harm = HARM_ALL_OUT},
+    {DOWN, ANY, "failed as no server of ", " was available", "", .effects = ~0U},
+    {CAUSE_ERROR, ANY, "failed by an error from ", "", "errors", .effects = FAULT_ERRORS},
+};
+
+const char *fault_path(struct review *review, int thing, int fault) {
+    const char *name = review->things[thing].faults[fault].name;
+    return review_path(review, thing,
+                       name ? SAY(review, "faults.%s", name) : SAY(review, "faults.%d", fault));
+}
+
+/* `capacity` is of the thing's servers, and `fault` one that they met, or null. */
+static int refine(int kind, const struct thing *thing, const struct capacity *capacity,
+                  const struct fault *fault) {
+    if (kind == CAUSE_QUEUE && thing->policy.breaker && thing->policy.bulkhead.wait == 0) {
+        return AWAITS_PROBES;
+    }
+    if (kind == OVERLOADED && thing->kind == THING_PROVIDER) {
+        return capacity->backlog != UNLIMITED ? BY(BACKLOG)
+               : capacity->has_backlog_wait   ? BY(BACKLOG_WAIT)
+                                              : kind;
+    }
+    if (kind == THROTTLED && thing->kind == THING_PROVIDER && thing->provider.has_limit) {
+        return OVER_LIMIT;
+    }
+    bool can_take_out = capacity->ejection || capacity->health_check;
+    return kind == DOWN && !(fault && fault_fails_all(fault)) && can_take_out ? ALL_OUT : kind;
+}
+
+static const char *setting_of(struct review *review, const struct wording *wording, int thing,
+                              const struct site *site) {
+    bool is_call = site && site->step->kind == STEP_CALL;
+    if (site && (wording->kind == CAUSE_WORK || wording->kind == CAUSE_END)) {
+        return site->path;
+    }
+    if (is_call && (wording->kind == CAUSE_TIMEOUT || wording->kind == CAUSE_BACKOFF)) {
+        return (wording->kind == CAUSE_TIMEOUT ? site_timeout_path : site_retry_path)(review, site);
+    }
+    struct circuit_settings circuit = wording->kind == BY(OPEN_CIRCUIT)
+                                          ? circuit_settings_of(review, thing)
+                                          : (struct circuit_settings){0};
+    if (circuit.needed) {
+        return circuit.share ? circuit.share : circuit.needed;
+    }
+    const char *path = review_first_key(review, say_name(review, thing), wording->keys);
+    const struct thing *pool = pool_of(review->scenario, &review->things[thing]);
+    path = !path && pool ? review_first_key(review, pool->name, wording->keys) : path;
+    return path ? path : say_name(review, thing);
+}
+
+struct explanation cause_explain(struct review *review, struct note_key key) {
+    int index = cause_thing(key.cause) < review->thing_count ? cause_thing(key.cause) : key.subject;
+    const struct thing *thing = &review->things[index];
+    int host = thing->kind == THING_FLOW && thing->flow.pool != NO_THING ? thing->flow.pool : index;
+    bool met_fault = key.kind == NOTE_MISS && key.number > 0 &&
+                     key.number <= (uint32_t)review->things[host].fault_count;
+    const struct fault *fault = met_fault ? &review->things[host].faults[key.number - 1] : NULL;
+    int kind = refine(cause_kind(key.cause), thing, &review->things[host].capacity, fault);
+
+    const struct wording *wording = wordings;
+    while (wording->kind != CAUSE_ERROR &&
+           (wording->kind != kind ||
+            (wording->thing_kind != ANY && wording->thing_kind != (int)thing->kind))) {
+        wording++;
+    }
+    const struct error_kinds *errors = wording->kind == CAUSE_ERROR ? thing->error_kinds : NULL;
+    const char *after = errors && kind > CAUSE_ERROR && kind - CAUSE_ERROR <= errors->count
+                            ? SAY(review, " (%s)", errors->names[kind - CAUSE_ERROR - 1])
+                            : wording->after;
+    const struct site *site = site_of_cause(review, key.cause);
+    /* A job that is merely put back fails only because it may not be for ever. */
+    bool ran_out = key.kind <= NOTE_CALM_MISS && key.detail == MISS_UNRUN &&
+                   review->things[key.subject].kind == THING_JOB && kind != CAUSE_RERUN &&
+                   kind != CAUSE_LEFT_LOCK;
+    return (struct explanation){SAY(review, "%s%s%s", wording->before, thing->name, after),
+                                site && site->owner != NO_THING ? site->path : NULL,
+                                ran_out ? job_limit_path(review, key.subject)
+                                : fault && (fault->effects & wording->effects)
+                                    ? fault_path(review, host, (int)key.number - 1)
+                                    : setting_of(review, wording, index, site),
+                                wording->harm};
+}
+
+static int commonest_first(const void *first, const void *second) {
+    const struct miss *a = first, *b = second;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1) : (int)(a->note - b->note);
+}
+
+struct miss_list misses_explain(struct review *review, enum note_kind kind, int thing) {
+    struct miss *misses = ARENA_NEW(&review->arena, struct miss, 1);
+    int count = 0;
+    FOR_EACH_NOTE(review->notes, kind, thing) {
+        struct explanation why = cause_explain(review, note->key);
+        char *text = SAY(review, "%d\n%s\n%s\n%s", note->key.detail, why.what, why.setting,
+                         why.step ? why.step : "");
+        struct miss *same = FIND_NAMED(misses, count, text, text);
+        if (same) {
+            same->count += (double)note->count;
+        } else {
+            APPEND(&review->arena, misses, count, {why, note, (double)note->count, text});
+        }
+    }
+    qsort(misses, count, sizeof *misses, commonest_first);
+    return (struct miss_list){count, misses};
+}
+
+const char *say_hung_holders(struct review *review, cause_id cause) {
+    const struct thing *thing = &review->things[MIN(cause_thing(cause), review->thing_count - 1)];
+    thing = thing->kind == THING_JOB ? pool_of(review->scenario, thing) : thing;
+    const struct note *holding =
+        notes_sum(review->notes, NOTE_HOLDING, (int)(thing - review->things), HOLDS_AT_END)
+            .commonest;
+    return holding && cause_kind(holding->key.cause) == CAUSE_HANG
+               ? SAY(review, ", whose workers are %s", cause_explain(review, holding->key).what)
+               : "";
 }
 
 static struct cause cause_from(struct review *review, const struct miss *miss) {
@@ -19,45 +188,41 @@ static struct cause cause_from(struct review *review, const struct miss *miss) {
     /* A wait is a cause of failure only because somebody gave up on it. */
     bool gave_up = cause_kind(key.cause) < CAUSE_TIMEOUT &&
                    (!*words[key.detail] || key.detail == OUTCOME_DEGRADED);
-    return (struct cause){.ending = endings[key.detail],
-                          .what = arena_printf(arena, "%s%s%s", words[key.detail],
-                                               gave_up ? "timed out " : "", miss->why.what),
-                          .step = kept(miss->why.step, arena),
-                          .setting = kept(miss->why.setting, arena),
-                          .replication = miss->note->replication + 1,
-                          .request =
-                              example.flow == NO_THING
-                                  ? NULL
-                                  : arena_printf(arena, "%s#%" PRId64,
-                                                 say_name(review, example.flow), example.number)};
-}
-
-static void add_causes(struct review *review, int thing, guint most, GArray *all) {
-    g_autoptr(GArray) misses = misses_explain(review, NOTE_MISS, thing);
-    double left = notes_sum(review->notes, NOTE_MISS, thing, -1).count;
-    for (guint i = 0; i < MIN(misses->len, most); i++) {
-        const struct miss *miss = &g_array_index(misses, struct miss, i);
-        bool is_rest = i == most - 1 && misses->len > most;
-        double count = is_rest ? left : miss->count;
-        left -= count;
-        struct cause cause =
-            is_rest ? (struct cause){.what = "other causes"} : cause_from(review, miss);
-        cause.of = kept(say_name(review, thing), review->results);
-        cause.count = estimate_round(count / review->scenario->replications);
-        cause.share = estimate_round(MIN(count / review_arrivals(review, thing), 1));
-        g_array_append_val(all, cause);
-    }
+    return (struct cause){
+        .ending = endings[key.detail],
+        .what = arena_printf(arena, "%s%s%s", words[key.detail], gave_up ? "timed out " : "",
+                             miss->why.what),
+        .step = miss->why.step ? arena_string(arena, miss->why.step) : NULL,
+        .setting = arena_string(arena, miss->why.setting),
+        .replication = miss->note->replication + 1,
+        .request = example.flow == NO_THING
+                       ? NULL
+                       : arena_printf(arena, "%s#%" PRId64, say_name(review, example.flow),
+                                      example.number),
+    };
 }
 
 struct cause_list causes_explain(const struct setup *setup, const struct figures *figures, int most,
                                  struct arena *arena) {
     struct review review = {.setup = setup, .figures = figures, .results = arena};
-    g_autoptr(GArray) all = g_array_sized_new(false, false, sizeof(struct cause), 1);
+    struct cause_list all = {0};
     review_open(&review);
-    for (int i = 0; i < setup->scenario->thing_count; i++) {
-        add_causes(&review, i, most, all);
+    for (int thing = 0; thing < review.thing_count; thing++) {
+        struct miss_list misses = misses_explain(&review, NOTE_MISS, thing);
+        double left = notes_sum(review.notes, NOTE_MISS, thing, -1).count;
+        for (int i = 0; i < MIN(misses.count, most); i++) {
+            bool is_rest = i == most - 1 && misses.count > most;
+            double count = is_rest ? left : misses.items[i].count;
+            left -= count;
+            struct cause cause = is_rest ? (struct cause){.what = "other causes"}
+                                         : cause_from(&review, &misses.items[i]);
+            cause.of = arena_string(arena, review.things[thing].name);
+            cause.count = estimate_round(count / setup->scenario->replications);
+            cause.share = estimate_round(MIN(count / review_arrivals(&review, thing), 1));
+            APPEND(&review.arena, all.items, all.count, cause);
+        }
     }
+    all.items = arena_copy(arena, all.items, all.count, sizeof *all.items);
     review_close(&review);
-    return (struct cause_list){(int)all->len,
-                               arena_copy(arena, all->data, all->len, sizeof(struct cause))};
+    return all;
 }

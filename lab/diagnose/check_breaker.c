@@ -23,7 +23,6 @@ struct breaker_trial {
     double timeout; /* the shortest of its callers' */
     struct sighting healthy, failing;
     const struct failure_mode *outage;
-    struct drilled drilled;
 };
 
 static const char *say_circuits(struct review *review, const struct sighting *seen) {
@@ -34,19 +33,17 @@ static const char *say_circuits(struct review *review, const struct sighting *se
 /* The circuit stayed closed through the rehearsal. False if that was too short to tell why. */
 static bool explain_closed(struct review *review, const struct breaker_trial *trial) {
     const struct sighting *failing = &trial->failing;
-    const char *path = trial->paths.needed, *name = say_name(review, trial->thing), *fix = NULL;
+    const char *path = trial->paths.needed, *fix = NULL;
     double watched = trial->window > 0 ? trial->window : failing->seconds;
     double counted = watched * failing->rate;
     bool are_plenty = counted >= 1.5 * trial->needed + 3;
     bool are_killed = failing->kills > 0 && failing->kills >= failing->failures;
     if (are_killed || (failing->failures == 0 && trial->timeout >= time_seconds(TIME_NEVER))) {
         review_warn(review, "cannot-trip", review_path(review, trial->thing, "timeout"),
-                    "a failing call to %s %s, so the breaker counts 0 of the %s that it needs; %s",
-                    name,
-                    are_killed ? "outlasts its job's timeout, and a killed job reports nothing"
-                               : "hangs for ever without a timeout",
-                    say_count(review, trial->needed, "result"),
-                    are_killed ? "give the call a timeout well below the job's" : "set a timeout");
+                    "a failing call %s, so the breaker counts 0 of the %s that it needs; give the "
+                    "call a short timeout",
+                    are_killed ? "is killed with its job, and reports nothing" : "hangs for ever",
+                    say_count(review, trial->needed, "result"));
         return true;
     }
     if (counted == 0 || failing->seconds < 2 * trial->window + failing->failure_length ||
@@ -82,9 +79,9 @@ static bool explain_closed(struct review *review, const struct breaker_trial *tr
 
 /* The rehearsal began without the successes that a rate has to outweigh, which may be hours'. */
 static void check_delay(struct review *review, const struct breaker_trial *trial,
-                        struct drill drill) {
+                        struct drill drill, double delay) {
     const struct circuit_settings *paths = &trial->paths;
-    double delay = trial->drilled.delay, counting = trial->needed / drill.failing_rate;
+    double counting = trial->needed / drill.failing_rate;
     bool waits_for_successes = paths->share && delay > 1.1 * counting + 1;
     const char *fact =
         SAY(review, "%s sees %s, and opens only about %s into a total outage",
@@ -96,9 +93,8 @@ static void check_delay(struct review *review, const struct breaker_trial *trial
                     say_seconds(review, drill.health), say_key(paths->window));
     } else if (waits_for_successes && review_value(review, paths->share).number >= NEARLY_ALL) {
         review_warn(review, "waits-for-last-success", paths->share,
-                    "%s, once the successes have left the window, and not after %s in a row; lower "
-                    "%s, to a half for instance",
-                    fact, say_count(review, trial->needed, "failure"), say_key(paths->share));
+                    "%s, once the successes have left the window; lower %s, to a half for instance",
+                    fact, say_key(paths->share));
     } else if (trial->outage->share >= NEARLY_ALL && trial->outage->lasts >= 60 &&
                delay > 1.5 * drill.outage) {
         const char *path = waits_for_successes ? paths->window : paths->needed;
@@ -108,66 +104,59 @@ static void check_delay(struct review *review, const struct breaker_trial *trial
 }
 
 static void check_lost_probes(struct review *review, const struct breaker_trial *trial) {
-    const struct thing *thing = &review->things[trial->thing];
     bool hangs = trial->outage->fault.behaviour.hang > 0;
     sim_time length = hangs ? TIME_NEVER : time_of_seconds(trial->failing.failure_length);
     /* A file that declares no failure does not say that there are no hangs. */
-    bool may_hang = hangs || (trial->outage->share == 0 && thing->kind == THING_PROVIDER);
+    hangs |= trial->outage->share == 0 && review->things[trial->thing].kind == THING_PROVIDER;
     FOR_EACH_SITE(review->sites) {
-        if (!site_calls(site, trial->thing) || site->step->chance == 0) {
-            continue;
-        }
-        const struct thing *owner = site->owner == NO_THING ? thing : &review->things[site->owner];
-        bool is_killed = owner->kind == THING_JOB &&
-                         time_min(length, site_timeout(review, site)) >= owner->job.timeout;
-        if (is_killed || (may_hang && site_timeout(review, site) == TIME_NEVER)) {
+        sim_time timeout = site_calls(site, trial->thing) && site->step->chance > 0
+                               ? site_timeout(review, site)
+                               : 0;
+        const struct thing *owner = &review->things[MAX(site->owner, 0)];
+        bool is_killed =
+            owner->kind == THING_JOB && time_min(length, timeout) >= owner->job.timeout;
+        if (is_killed || (hangs && timeout == TIME_NEVER)) {
             review_warn(review, "probe-never-ends", site_timeout_path(review, site),
                         "a probe that hangs %s, and the circuit waits for it: it then stays "
-                        "half-open and refuses calls for ever; set a %stimeout",
-                        is_killed ? "is killed with its job" : "has no timeout",
-                        is_killed ? "shorter " : "");
+                        "half-open and refuses calls for ever; set a short timeout",
+                        is_killed ? "is killed with its job" : "has no timeout");
         }
     }
 }
 
 static void check_probe_cost(struct review *review, const struct breaker_trial *trial,
-                             struct drill drill) {
-    const char *path = trial->paths.cooldown;
-    struct drilled round = trial->drilled;
+                             struct drill drill, struct drilled round) {
     int pool = trial->failing.pool;
+    bool are_per_worker =
+        trial->failing.circuits > 0 && pool != NO_THING &&
+        (trial->breaker->scope == SCOPE_WORKER ||
+         (trial->failing.circuits > 1 && review->things[pool].capacity.workers == 1));
     /* A probe does not meet what is rare in health. */
     bool is_met =
         trial->outage->lasts > 0 || trial->outage->share == 0 || trial->outage->share >= 0.05;
     /* An open circuit frees the workers, so calls arrive as they do in health. */
     double share = round.all_probes / (round.all_probes + round.cooldown + 1 / trial->healthy.rate);
-    if (is_met && trial->failing.circuits > 0 && pool != NO_THING &&
-        (trial->breaker->scope == SCOPE_WORKER ||
-         (trial->failing.circuits > 1 && review->things[pool].capacity.workers == 1)) &&
+    bool is_costly =
+        is_met && are_per_worker &&
         (share >= COSTLY_SHARE ||
-         round.all_probes >= COSTLY_SHARE_WHEN_BUSY * (round.all_probes + round.cooldown))) {
-        review_warn(review, "costly-probes", path,
-                    "every worker of %s has its own circuit, and probes for %s after each %s of "
-                    "cool-down, so an outage takes %s of their time; make %s %.0f times as long, "
-                    "shorten the timeout, or share one circuit",
-                    say_name(review, pool), say_seconds(review, round.all_probes),
-                    say_seconds(review, round.cooldown), say_share(review, share), say_key(path),
-                    ceilf((float)(20 * round.all_probes / round.cooldown)));
-    }
+         round.all_probes >= COSTLY_SHARE_WHEN_BUSY * (round.all_probes + round.cooldown));
     /* Whoever writes a timeout expects calls to reach it, though the file's faults may be quick. */
-    if (trial->timeout >= time_seconds(TIME_NEVER) ||
-        (!(is_met && trial->failing.timeouts > 0) &&
-         !review_written(review, review_path(review, trial->thing, "timeout")))) {
-        return;
+    if (!is_costly && trial->timeout < time_seconds(TIME_NEVER) &&
+        ((is_met && trial->failing.timeouts > 0) ||
+         review_written(review, review_path(review, trial->thing, "timeout")))) {
+        drill = (struct drill){0, 1, drill.outage, drill.failing_rate, trial->timeout};
+        round = circuit_drill(review, trial->thing, drill);
+        share = round.all_probes / (round.all_probes + round.cooldown);
+        is_costly = round.cooldown < 0.999 * round.probe;
     }
-    drill.health = 0;
-    drill.failure_length = trial->timeout;
-    round = circuit_drill(review, trial->thing, drill);
-    if (round.cooldown < 0.999 * round.probe) {
-        review_warn(review, "costly-probes", path,
-                    "the cool-down of %s is shorter than the timeout of %s, so once calls hang, a "
-                    "probe is out for most of the time; raise %s well above the timeout",
-                    say_seconds(review, round.cooldown), say_seconds(review, round.probe),
-                    say_key(path));
+    if (is_costly) {
+        review_warn(review, "costly-probes", trial->paths.cooldown,
+                    "%s probes for %s after each %s of cool-down, which is %s of an outage; make "
+                    "%s %.0f times as long, or shorten the timeout",
+                    are_per_worker ? "the circuit of each worker" : "the circuit",
+                    say_seconds(review, round.all_probes), say_seconds(review, round.cooldown),
+                    say_share(review, share), say_key(trial->paths.cooldown),
+                    ceilf((float)(20 * round.all_probes / round.cooldown)));
     }
 }
 
@@ -188,47 +177,29 @@ static struct sighting rehearse(struct review *review, const struct breaker_tria
 
 /* Failures that come together open a circuit that their mean rate would not, so a drill's failures
  * are always frequent enough. Only a rate minds the health before them. */
-static struct drill drill_of(struct review *review, const struct breaker_trial *trial) {
+static void check_by_drill(struct review *review, const struct breaker_trial *trial,
+                           bool must_open) {
     const struct failure_mode *outage = trial->outage;
     double health = time_seconds(outage->lasts > 0 ? outage->from : review->scenario->duration);
     double rate = trial->healthy.rate;
-    double failing_rate = fmax(trial->failing.rate, trial->failing.opened ? rate : 0);
+    double failing_rate = trial->failing.opened || trial->failing.rate == 0
+                              ? fmax(trial->failing.rate, rate)
+                              : trial->failing.rate;
     double remembered = trial->window > 0 ? 2 * trial->window
                                           : review_value(review, trial->paths.window).number / rate;
-    return (struct drill){
+    struct drill drill = {
         trial->paths.share ? fmin(health, remembered > 0 ? remembered : INFINITY) : 0, rate,
         outage->lasts > 0 ? outage->lasts : time_seconds(outage->to),
         trial->window > 0 ? fmax(failing_rate, 1.5 * trial->needed / trial->window) : failing_rate,
         trial->failing.failure_length};
-}
-
-/* `opener` is the latest outage that opened the circuit, or null. Returns the next. */
-static const struct failure_mode *check_outage(struct review *review, struct breaker_trial *trial,
-                                               bool has_faults, const struct failure_mode *opener) {
-    const struct failure_mode *outage = trial->outage;
-    /* Where there are faults, ordinary failures are not what a breaker is for. Nor need it open
-     * again for a fault that begins during one that has opened it. */
-    bool must_open = outage->lasts == 0
-                         ? !has_faults
-                         : !opener || opener->share < outage->share ||
-                               outage->from < opener->from ||
-                               time_seconds(outage->from - opener->from) > opener->lasts;
-    trial->failing = rehearse(review, trial);
-    if (trial->failing.sent == 0 ||
-        (must_open ? !trial->failing.opened && explain_closed(review, trial) : !opener)) {
-        return opener;
-    }
-    struct drill drill = drill_of(review, trial);
-    drill.failing_rate = drill.failing_rate > 0 ? drill.failing_rate : drill.healthy_rate;
-    trial->drilled = circuit_drill(review, trial->thing, drill);
+    struct drilled drilled = circuit_drill(review, trial->thing, drill);
     if (must_open) {
-        check_delay(review, trial, drill);
+        check_delay(review, trial, drill, drilled.delay);
     }
-    if (trial->drilled.waits_for_probe) {
+    if (drilled.waits_for_probe) {
         check_lost_probes(review, trial);
     }
-    check_probe_cost(review, trial, drill);
-    return must_open ? outage : opener;
+    check_probe_cost(review, trial, drill, drilled);
 }
 
 static void check_false_opens(struct review *review, const struct breaker_trial *trial) {
@@ -264,17 +235,31 @@ void check_breaker(struct review *review, int thing) {
         return;
     }
     trial.window = time_seconds(halfopen_window_time(&trial.breaker->config));
-    trial.timeout = time_seconds(patience_with(review, thing, false));
+    trial.timeout = time_seconds(patience_with(review, thing, 0));
     trial.needed = review_value(review, trial.paths.needed).number;
     trial.needed *= g_str_has_suffix(trial.paths.needed, "Rps") ? trial.window : 1;
     double held = trial.window == 0 ? review_value(review, trial.paths.window).number : 0;
     trial.needed = fmax(trial.paths.share && held > 0 ? fmin(trial.needed, held) : trial.needed, 1);
-    trial.healthy = rehearse_health(review, thing);
+    bool only_counts = !trial.paths.share && trial.breaker->scope == SCOPE_SHARED;
+    trial.healthy = rehearse_health(review, thing, only_counts && !review->is_thorough);
     check_false_opens(review, &trial);
     struct failure_modes outages = outages_of(review, thing);
-    const struct failure_mode *opener = NULL;
-    for (trial.outage = outages.items; trial.outage < outages.items + outages.count;
-         trial.outage++) {
-        opener = check_outage(review, &trial, outages.items[0].lasts > 0, opener);
+    const struct failure_mode *opener = NULL; /* the latest that opened the circuit */
+    for (int i = 0; i < outages.count; i++) {
+        const struct failure_mode *outage = trial.outage = &outages.items[i];
+        /* Where there are faults, ordinary failures are not what a breaker is for. Nor need it open
+         * again for a fault that begins during one that has opened it. */
+        bool must_open = outage->lasts == 0
+                             ? outages.items[0].lasts == 0
+                             : !opener || opener->share < outage->share ||
+                                   outage->from < opener->from ||
+                                   time_seconds(outage->from - opener->from) > opener->lasts;
+        trial.failing = rehearse(review, &trial);
+        if (trial.failing.sent > 0 &&
+            (must_open ? trial.failing.opened || !explain_closed(review, &trial)
+                       : opener != NULL)) {
+            check_by_drill(review, &trial, must_open);
+            opener = must_open ? outage : opener;
+        }
     }
 }

@@ -2,201 +2,220 @@
  * merely not needed draws no warning. */
 #include "lab/diagnose/checks.h"
 
-static bool counts_tries(const struct thing *job) {
-    return job->kind == THING_JOB && !isinf(job_tries(&job->job));
-}
-
-static bool counts_calls(const struct thing *thing) {
-    return thing->policy.breaker && halfopen_window_time(&thing->policy.breaker->config) == 0;
-}
-
 /* Of two bounds on one quantity, only the lower acts. */
 static const struct rivalry {
-    const char *code, *key, *rival;
-    const char *effect;                      /* of the rival */
-    bool (*applies)(const struct thing *to); /* or null, if it always does */
+    const char *code;
+    const char *keys;   /* each of these, parted by spaces */
+    const char *rivals; /* the first of these that is in force */
+    bool loses_ties;
+    const char *asked_by; /* or null. With this key written, a default disappoints too. */
 } rivalries[] = {
-    {"never-acts", "timeout", "total_timeout", "ends the call first", NULL},
-    {"never-acts", "hedge.after", "total_timeout", "ends a slow call before it is hedged", NULL},
-    {"never-acts", "hedge.after", "timeout", "ends a slow attempt before it is hedged", NULL},
-    {"never-acts", "breaker.slow", "timeout", "ends a call before it counts as slow", NULL},
-    {"never-acts", "max_exceptions", "tries", "has failed the job by then", counts_tries},
-    {"never-acts", "backoff", "retry_until", "has run out before the job is tried again", NULL},
-    {"never-acts", "release", "retry_until", "has run out before the job is tried again", NULL},
-    {"cannot-trip", "breaker.failures", "breaker.window", "holds no more calls", NULL},
-    {"capped-setting", "breaker.min_calls", "breaker.window", "caps it", NULL},
-    {"capped-setting", "breaker.minimumNumberOfCalls", "breaker.slidingWindowSize", "caps it",
-     counts_calls},
+    {"never-acts", "timeout retry.deadline bulkhead.wait rate_limit.wait",
+     .rivals = "total_timeout"},
+    {"never-acts", "timeout", .rivals = "breaker.timeout"},
+    {"never-acts", "hedge.after", "total_timeout", .loses_ties = true},
+    {"never-acts", "hedge.after breaker.slow", "timeout", .loses_ties = true},
+    {"never-acts", "breaker.half_open_resource_timeout", .rivals = "timeout"},
+    {"never-acts", "breaker.slowCallDurationThreshold", "timeout", true,
+     "breaker.slowCallRateThreshold"},
+    {"never-acts", "retry.budget.floor", "retry.budget.tokens", .loses_ties = true},
+    {"never-acts", "eject.min_servers", "autoscale.max servers", .asked_by = "eject"},
+    {"never-acts", "max_exceptions backoff release", .rivals = "retry_until tries"},
+    {"cannot-trip", "breaker.failures", .rivals = "breaker.window"},
+    {"capped-setting", "breaker.min_calls breaker.minimumNumberOfCalls",
+     .rivals = "breaker.window breaker.slidingWindowSize"},
     {"capped-setting", "breaker.permittedNumberOfCallsInHalfOpenState",
-     "breaker.minimumNumberOfCalls", "ends half-open after that many results", NULL},
-    {"capped-setting", "breaker.cooldown", "breaker.max_cooldown", "caps the first one too", NULL},
-    {"capped-setting", "breaker.BreakDuration", "breaker.max_cooldown", "caps the first one too",
-     NULL},
-    {"capped-setting", "breaker.halfOpenAfter", "breaker.max_cooldown", "caps the first one too",
-     NULL},
-    {"capped-setting", "breaker.waitDurationInOpenState",
-     "breaker.exponentialMaxWaitDurationInOpenState", "caps the first one too", NULL},
+     .rivals = "breaker.minimumNumberOfCalls"},
+    {"capped-setting",
+     "breaker.cooldown breaker.BreakDuration breaker.halfOpenAfter breaker.waitDurationInOpenState",
+     .rivals = "breaker.max_cooldown breaker.exponentialMaxWaitDurationInOpenState"},
+    {"capped-setting", "retry.backoff", .rivals = "retry.max_backoff"},
 };
 
-/* `site` is a call to the thing, or null. */
-static void check_bounds(struct review *review, int thing, const struct site *site) {
-    for (const struct rivalry *pair = rivalries; pair < rivalries + G_N_ELEMENTS(rivalries);
-         pair++) {
-        const char *path =
-            site ? site_setting(review, site, pair->key) : review_path(review, thing, pair->key);
-        struct quantity value = review_value(review, path);
-        if (isnan(value.number)) {
-            continue;
-        }
-        /* A step's own rival holds back only its own calls, so the thing's setting may still act.
-         */
-        const char *rival = site && g_str_has_prefix(path, site->path)
-                                ? site_setting(review, site, pair->rival)
-                                : review_path(review, thing, pair->rival);
-        struct quantity bound = review_value(review, rival);
-        if (value.kind == bound.kind && value.number > bound.number &&
-            review_written(review, path) &&
-            (!pair->applies || pair->applies(&review->things[thing])) &&
-            !review_has_warned(review, "ignored-by-middleware", path)) {
-            review_warn(review, pair->code, path,
-                        "the %s is never reached, since the %s %s; lower it, or raise %s",
-                        say_setting(review, path), say_setting(review, rival), pair->effect,
-                        say_key(rival));
-        }
+static void check_bound(struct review *review, int thing, const char *holder, const char *path,
+                        const struct rivalry *pair) {
+    const char *rival = review_first_key(review, holder, pair->rivals);
+    rival = rival ? rival : review_first_key(review, say_name(review, thing), pair->rivals);
+    struct quantity value = review_value(review, path), bound = review_value(review, rival);
+    /* resilience4j gives a window of seconds as a bare count. */
+    if (value.kind == bound.kind && bound.number > 0 &&
+        (pair->loses_ties ? value.number >= bound.number : value.number > bound.number) &&
+        !(g_str_has_suffix(rival, "Size") &&
+          halfopen_window_time(&review->things[thing].policy.breaker->config) > 0) &&
+        !review_has_warned(review, "ignored-by-middleware", path) &&
+        (review_written(review, path) ||
+         (pair->asked_by &&
+          review_written(review, SAY(review, "%s.%s", holder, pair->asked_by))))) {
+        review_warn(review, pair->code, path,
+                    "a value of %s can never take effect while %s is %s; lower it, or raise that",
+                    say_quantity(review, value.kind, value.number), rival,
+                    say_quantity(review, bound.kind, bound.number));
     }
 }
 
-/* A pasted configuration may ask for more than a breaker. */
-static void check_reuse(struct review *review, const char *path) {
-    const struct node *written = review_written(review, path);
-    if (!node_is_nothing(written) && !node_is(written, "false")) {
-        review_warn(review, "not-simulated", path,
-                    "opossum's reuse of results is not simulated, so every call reaches the "
-                    "provider; give the step a `chance`, the share of calls that really go");
-    }
-}
-
-static void check_phase(struct review *review, const struct phase *phase) {
-    const struct scenario *scenario = review->scenario;
-    if (phase->to <= scenario->warmup || phase->from >= scenario->duration) {
-        review_warn(review, "empty-phase", SAY(review, "phases.%s", phase->name),
-                    "%s to %s lies outside the counted time, %s to %s, so its counts are all 0 "
-                    "whatever happens; move it, or change warmup or duration",
-                    say_time(review, phase->from), say_time(review, phase->to),
-                    say_time(review, scenario->warmup), say_time(review, scenario->duration));
-    }
-}
-
-static void check_slowing(struct review *review, int index) {
-    const struct thing *pool = &review->things[index];
-    bool has_work = false;
-    FOR_EACH_SITE(review->sites) {
-        has_work |= (site->step->kind == STEP_WORK || site->step->kind == STEP_CPU) &&
-                    pool_runs(review->scenario, index, site->owner);
-    }
-    for (int i = 0; !has_work && i < pool->fault_count; i++) {
-        if (pool->faults[i].effects & FAULT_SLOW) {
-            review_warn(review, "never-acts", SAY(review, "%s.slow", fault_path(review, index, i)),
-                        "slow stretches `work` steps, and nothing that runs on %s has one; add the "
-                        "work, or slow down what it calls",
-                        pool->name);
+/* `holder` is the thing's name, or the path of a call to it, which may override its keys. */
+static void check_bounds(struct review *review, int thing, const char *holder) {
+    const struct node *settings = path_get(review->setup->in_force, holder, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rivalries); i++) {
+        FOR_EACH_KEY(review, rivalries[i].keys) {
+            if (!node_is_nothing(path_get(settings, key, NULL))) {
+                check_bound(review, thing, holder, SAY(review, "%s.%s", holder, key),
+                            &rivalries[i]);
+            }
         }
     }
 }
 
-/* Without parallel calls, a worker makes one call at a time. */
-static void check_bulkhead(struct review *review, int index) {
-    int slots = review->things[index].policy.bulkhead.max;
-    double most = 0;
+void warn_if(struct review *review, bool holds, const char *code, const char *holder,
+             const char *keys, const char *why) {
+    FOR_EACH_KEY(review, holds ? keys : "") {
+        const char *path = SAY(review, "%s.%s", holder, key);
+        const struct node *value = review_written(review, path);
+        struct quantity number = review_value(review, path);
+        bool is_off = node_is(value, "false") || node_is(value, "unlimited") ||
+                      node_is(value, "fifo") || number.number == (number.kind == QUANTITY_NUMBER);
+        if (!node_is_nothing(value) && (value->kind == NODE_LIST || !is_off)) {
+            review_warn(review, code, path, "%s", why);
+        }
+    }
+}
+
+/* `steps` has a bit for each kind of step that runs there. A provider has all. */
+static void check_servers(struct review *review, int index, unsigned steps, bool are_cancelled) {
+    const struct thing *thing = &review->things[index];
+    const struct ejection *eject = thing->capacity.ejection;
+    bool has_room = thing->capacity.workers == UNLIMITED;
+    int servers = capacity_most_servers(&thing->capacity);
+    IDLE_IF(eject && !eject->as_nginx &&
+                eject->max_out.count + eject->max_out.share * servers < 1 - TOKEN_SLACK,
+            thing->name, "eject",
+            "max_out comes to less than one server, so none is ever ejected; raise it");
+    for (int i = 0; i < thing->fault_count; i++) {
+        const struct fault *fault = &thing->faults[i];
+        has_room &= !(fault->effects & FAULT_WORKERS);
+        IDLE_IF(fault->servers < servers && fault_fails_all(fault) &&
+                    mean_seconds(&fault->lasts) >= 30 &&
+                    review_figure(review, index, "struck") > 0 &&
+                    review_figure(review, index, "out") == 0,
+                thing->name, "eject",
+                "a server that failed every call for half a minute or more was never ejected; "
+                "lower min_calls or the threshold, or count such failures");
+        IDLE_IF(!(steps & (1 << STEP_WORK | 1 << STEP_CPU)), fault_path(review, index, i), "slow",
+                "slow stretches `work` steps, and nothing that runs on this pool has one; add the "
+                "work, or slow down what it calls");
+    }
+    IDLE_IF(!(steps & 1 << STEP_CPU), thing->name, "cores",
+            "only `cpu` steps use cores, and none runs here; write the work as `cpu`");
+    IDLE_IF(has_room, thing->name, "backlog backlog_wait order drop_abandoned",
+            "with unlimited workers nobody ever waits for one; set workers");
+    IDLE_IF(!are_cancelled && patience_with(review, index, LINK_WAITS | LINK_RUNS_ON) == TIME_NEVER,
+            thing->name, "drop_abandoned stop_abandoned pass_deadline",
+            "no caller has a timeout, so none ever leaves; give the flow a timeout");
+    IDLE_IF(thing->capacity.autoscale && thing->capacity.autoscale->min >= servers, thing->name,
+            "autoscale.max", "it leaves no room for more servers; raise it");
+    IDLE_IF(thing->kind == THING_PROVIDER && servers == 1, thing->name,
+            "retry.elsewhere hedge.elsewhere", "there is only one server; add servers");
+}
+
+static void check_thing(struct review *review, int index) {
+    const struct thing *thing = &review->things[index];
+    const struct call_policy *policy = &thing->policy;
+    unsigned steps = thing->kind == THING_POOL ? 0 : ~0U;
+    bool fans_out = false;
+    int workers = 0; /* of a calling server, each of which makes one call at a time */
     FOR_EACH_SITE(review->sites) {
         const struct retry *retry = site->step->options.retry;
-        if (slots == UNLIMITED || site->step->kind == STEP_PARALLEL) {
-            return;
+        const struct thing *owner = site->owner == NO_THING ? NULL : &review->things[site->owner];
+        fans_out |= site->step->kind == STEP_PARALLEL || (retry && retry->hedges);
+        steps |=
+            owner && pool_runs(review->scenario, index, site->owner) ? 1U << site->step->kind : 0;
+        if (site_calls(site, index)) {
+            const struct thing *pool = owner ? pool_of(review->scenario, owner) : NULL;
+            workers = MAX(workers, pool ? pool->capacity.workers : UNLIMITED);
         }
-        if (!site_calls(site, index)) {
-            continue;
-        }
-        double workers = 0;
-        for (int pool = 0; site->owner != NO_THING && pool < review->thing_count; pool++) {
-            bool runs = pool_runs(review->scenario, pool, site->owner);
-            workers = fmax(workers, runs ? review->things[pool].capacity.workers : 0);
-        }
-        most = workers == 0 || (retry && retry->hedges) ? INFINITY : fmax(most, workers);
     }
-    const char *path = review_path(review, index, "bulkhead");
-    const char *max = review_first_key(review, path, "max");
-    if (most > 0 && slots >= most && review_written(review, max ? max : path)) {
-        review_warn(review, "never-acts", path,
-                    "each calling server has %s of its own but at most %s, so all its workers can "
-                    "be stuck on %s before a call is refused; make it smaller",
-                    say_count(review, slots, "slot"), say_count(review, most, "worker"),
-                    say_name(review, index));
-    }
+    check_bounds(review, index, thing->name);
+    check_servers(review, index, steps, fans_out);
+    IDLE_IF(workers > 0 && workers <= policy->bulkhead.max && workers != UNLIMITED && !fans_out &&
+                !policy->bulkhead.adaptive,
+            thing->name, "bulkhead",
+            SAY(review,
+                "each calling server has %d slots of its own but at most %d workers, so all can be "
+                "stuck before a call is refused; make it smaller",
+                policy->bulkhead.max, workers));
+    warn_if(review, policy->breaker, "not-simulated", thing->name, "breaker.cache breaker.coalesce",
+            "opossum's reuse of results is not simulated, so every call reaches the provider; give "
+            "the step a `chance`, the share of calls that really go");
 }
 
-/* The failures, as bits, that a call can meet. A flow can end with any kind of error. */
+/* The enum failure bits that a call can meet. Until a run has shown errors of other kinds, the file
+ * may simply not declare them. */
 static unsigned possible_failures(struct review *review, const struct site *site) {
     const struct thing *target = &review->things[site->step->thing];
-    const struct capacity *capacity = &target->capacity;
-    bool times_out = site_timeout(review, site) != TIME_NEVER;
-    unsigned possible = FAILURE_ERROR | FAILURE_REFUSED;
-    possible |= times_out ? FAILURE_TIMEOUT | FAILURE_ANY_TIMEOUT : 0;
-    /* Until a run has shown errors of other kinds, the file may simply not declare them. */
-    if (target->kind != THING_PROVIDER ||
-        !(review_figure(review, site->step->thing, "errors") > 0)) {
-        return possible | failure_kind(~0U);
-    }
+    bool is_known =
+        target->kind == THING_PROVIDER && review_figure(review, site->step->thing, "errors") > 0;
+    bool sheds = target->capacity.backlog != UNLIMITED || target->capacity.has_backlog_wait;
+    unsigned possible = FAILURE_ERROR | FAILURE_DOWN | (sheds ? FAILURE_OVERLOADED : 0);
+    possible |= site_can_be_refused(review, site) ? FAILURE_REFUSED : 0;
     possible |=
-        capacity->backlog != UNLIMITED || capacity->has_backlog_wait ? FAILURE_OVERLOADED : 0;
-    possible |= target->provider.has_limit ? FAILURE_THROTTLED : 0;
-    possible |= target->fault_count > 0 ? FAILURE_DOWN | FAILURE_OVERLOADED : 0;
-    for (int i = -1; i < target->fault_count; i++) {
-        struct error_mix mix =
-            (i < 0 ? &target->provider.behaviour : &target->faults[i].behaviour)->error_mix;
-        for (int kind = 0; kind < mix.count; kind++) {
-            possible |= mix.shares[kind].kind;
+        site_timeout(review, site) != TIME_NEVER ? FAILURE_TIMEOUT | FAILURE_ANY_TIMEOUT : 0;
+    possible |=
+        is_known && target->provider.has_limit ? FAILURE_THROTTLED | FAILURE_RETRY_AFTER : 0;
+    for (int i = -1; is_known && i < target->fault_count; i++) {
+        const struct behaviour *how =
+            i < 0 ? &target->provider.behaviour : &target->faults[i].behaviour;
+        possible |= how->retry_after.is_sent ? FAILURE_RETRY_AFTER : 0;
+        for (int kind = 0; kind < how->error_mix.count; kind++) {
+            possible |= how->error_mix.shares[kind].kind;
         }
     }
-    return possible;
+    return is_known ? possible : possible | failure_kind(~0U) | FAILURE_RETRY_AFTER;
 }
 
-static void check_when(struct review *review, const struct site *site, unsigned when,
-                       const char *parent) {
-    if (when && !(when & possible_failures(review, site))) {
-        review_warn(review, "never-acts", SAY(review, "%s.when", parent),
-                    "no call to %s can fail in a way that is listed here; %s, or add `error`",
-                    say_name(review, site->step->thing),
-                    failure_kind(when) ? "list those kinds in its `errors`" : "set a timeout");
+static void check_call(struct review *review, const struct site *site) {
+    const char *unmatched = "it lists no failure that can happen here; add `error`, or its cause";
+    const struct step *step = site->step;
+    const struct retry *retry = step->options.retry;
+    unsigned possible = possible_failures(review, site);
+    /* A fallback for refusals may wait for the breaker that a variant adds. */
+    IDLE_IF(step->has_fallback && !(step->when & (possible | FAILURE_REFUSED)), site->path, "when",
+            unmatched);
+    if (step->has_fallback && step->when & possible & FAILURE_TIMEOUT &&
+        review_figure(review, step->thing, "timeouts") > 0 &&
+        site_timeout(review, site) >= patience_with(review, site->owner, LINK_WAITS)) {
+        review_warn(review, "never-acts", site_timeout_path(review, site),
+                    "a caller above leaves first, so the fallback comes too late; lower it");
     }
+    if (retry && retry->attempts > 1) {
+        const char *path = site_retry_path(review, site);
+        IDLE_IF(site->owner != NO_THING && !(retry->when & possible), path, "when", unmatched);
+        IDLE_IF(!(possible & FAILURE_RETRY_AFTER), path, "obey_retry_after",
+                "no error says when to come back; give the provider a retry_after");
+        IDLE_IF(!review_written(review, SAY(review, "%s.backoff", path)), path,
+                "multiplier growth jitter max_backoff",
+                "without a backoff every wait is 0; set one");
+    }
+    check_bounds(review, step->thing, site->path);
 }
 
 void check_idle(struct review *review) {
-    for (int i = 0; i < review->thing_count; i++) {
-        const struct breaker *breaker = review->things[i].policy.breaker;
-        check_bounds(review, i, NULL);
-        if (breaker && breaker->config.library == HALFOPEN_OPOSSUM) {
-            check_reuse(review, review_path(review, i, "breaker.cache"));
-            check_reuse(review, review_path(review, i, "breaker.coalesce"));
-        }
-        if (review->things[i].kind == THING_POOL) {
-            check_slowing(review, i);
-        } else if (review->things[i].kind <= THING_FLOW) {
-            check_bulkhead(review, i);
-        }
+    const struct scenario *scenario = review->scenario;
+    for (int i = 0; i < review->thing_count && review->things[i].kind <= THING_JOB; i++) {
+        check_thing(review, i);
     }
     FOR_EACH_SITE(review->sites) {
-        if (site_retry(site) && site->owner != NO_THING) {
-            check_when(review, site, site_retry(site)->when, site_retry_path(review, site));
-        }
         if (site->step->kind == STEP_CALL) {
-            check_bounds(review, site->step->thing, site);
-            check_when(review, site, site->step->has_fallback ? site->step->when : 0, site->path);
+            check_call(review, site);
         }
     }
     for (const struct idle_setting *idle = review->setup->idle; idle; idle = idle->next) {
         review_warn(review, idle->code, idle->path, "%s", idle->message);
     }
-    for (int i = 0; i < review->scenario->phase_count; i++) {
-        check_phase(review, &review->scenario->phases[i]);
+    for (int i = 0; i < scenario->phase_count; i++) {
+        const struct phase *phase = &scenario->phases[i];
+        warn_if(review, phase->to <= scenario->warmup || phase->from >= scenario->duration,
+                "empty-phase", "phases", phase->name,
+                "it lies outside the counted time, so its counts are all 0 whatever happens; move "
+                "it, or change warmup or duration");
     }
 }

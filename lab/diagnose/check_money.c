@@ -93,17 +93,16 @@ static void check_call(struct review *review, const struct exposure *exposure,
 void check_money(struct review *review, int provider) {
     struct exposure exposure = exposure_of(review, provider);
     FOR_EACH_SITE(review->sites) {
+        const struct job *job = &review->things[MAX(site->step->thing, 0)].job;
         if (site->step->kind == STEP_CALL && exposure.reached[site->owner]) {
             check_call(review, &exposure, site);
-        }
-    }
-    for (int i = 0; i < review->thing_count; i++) {
-        const struct job *job = &review->things[i].job;
-        if (review->things[i].kind == THING_JOB && exposure.reached[i] && exposure.charges[i] &&
-            job_tries(job) > 1 &&
-            (job->max_exceptions > 1 || job_middleware(review, i) != NO_THING)) {
-            warn(review, provider, job_limit_path(review, i),
-                 SAY(review, "each try of %s", say_name(review, i)));
+        } else if (site->step->kind == STEP_ENQUEUE && exposure.reached[site->owner] &&
+                   site_charges(&exposure, site) && job_tries(job) > 1 &&
+                   (job->max_exceptions > 1 ||
+                    review_has_warned(review, "ignored-by-middleware",
+                                      review_path(review, site->step->thing, "max_exceptions")))) {
+            warn(review, provider, job_limit_path(review, site->step->thing),
+                 "each try of the job");
         }
     }
 }

@@ -1,5 +1,5 @@
 /* Repeats that come after the caller has left, on top of other repeats, while the job still runs,
- * to no purpose, or never. */
+ * or never. */
 #include "lab/diagnose/checks.h"
 #include "models/client/backoff.h"
 
@@ -19,8 +19,7 @@ struct decisions {
 static struct decisions decisions_at(struct review *review, struct note_list notes,
                                      const struct site *site, enum cause_kind failure) {
     struct decisions found = {.attempts = 1};
-    notes = notes_about(notes, NOTE_DECISION, site->step->thing);
-    FOR_EACH_NOTE(notes) {
+    FOR_EACH_NOTE(notes, NOTE_DECISION, site->step->thing) {
         if ((failure && cause_kind(note->key.cause) != failure) ||
             site_of_cause(review, note->key.cause) != site) {
             continue;
@@ -35,77 +34,49 @@ static struct decisions decisions_at(struct review *review, struct note_list not
     return found;
 }
 
-/* ---- In the runs ---- */
-
-/* The first so many waits, in the middle of their jitter. */
-static double backoffs(const struct retry *retry, int count) {
-    double sum = 0;
-    for (struct backoff backoff = {0}; backoff.waits < MIN(count, 1000);) {
-        sum += time_seconds(backoff_next(&backoff, retry, 0.5));
-    }
-    return sum;
-}
-
-/* A limit that is meant to cut slow attempts short may leave room for all of them after quick
- * errors. It pre-empts them only if those never get through either, or if no timeout is retried. */
-static void check_attempts(struct review *review, const struct site *site, bool timed_out) {
-    const struct retry *retry = site_retry(site);
-    struct decisions own =
-        decisions_at(review, review->notes, site, timed_out ? CAUSE_TIMEOUT : CAUSE_ERROR);
-    int made =
-        timed_out ? own.attempts : decisions_at(review, review->notes, site, CAUSE_NONE).attempts;
-    /* More than ten attempts mean "until the limit". And a limit that holds back only what the
-     * caller would not wait for is doing its job. */
-    double next =
-        backoffs(retry, made) + (timed_out ? time_seconds(site_timeout(review, site)) : 0);
-    if (own.cut.count < ENOUGH_CASES ||
-        (timed_out ? made > 1 : made >= retry->attempts || retry->attempts > 10) ||
-        (site->owner != NO_THING &&
-         next >= time_seconds(patience_with(review, site->owner, true)))) {
+/* A limit on a call's time pre-empts the attempts that no call got to, or else every retry of a
+ * timeout. More than ten attempts mean "until the limit". */
+static void check_attempts(struct review *review, const struct site *site,
+                           const struct retry *retry) {
+    struct decisions slow = decisions_at(review, review->notes, site, CAUSE_TIMEOUT);
+    bool only_slow = slow.cut.count >= ENOUGH_CASES && slow.attempts == 1;
+    struct decisions own = only_slow ? slow : decisions_at(review, review->notes, site, CAUSE_NONE);
+    if (!own.cut.commonest || own.cut.count < ENOUGH_CASES || own.attempts >= retry->attempts ||
+        (retry->attempts > 10 && !only_slow)) {
         return;
+    }
+    /* A limit that holds back only what the caller would not wait for is doing its job. */
+    bool timed_out = cause_kind(own.cut.commonest->key.cause) == CAUSE_TIMEOUT;
+    double next = timed_out ? own.attempts * time_seconds(site_timeout(review, site)) : 0;
+    for (struct backoff backoff = {0}; backoff.waits < own.attempts;) {
+        next += time_seconds(backoff_next(&backoff, retry, 0.5));
     }
     const char *path = site_retry_path(review, site);
     const char *limit = own.cut.commonest->key.detail == DECIDED_DEADLINE
                             ? SAY(review, "%s.deadline", path)
                             : site_setting(review, site, "total_timeout");
-    review_warn(review, "never-acts", path,
-                "no call that %s made more than %d of its %d attempts, since the next would start "
-                "past the %s; shorten the %s, or lengthen %s",
-                timed_out ? "timed out" : "failed", made, retry->attempts,
-                say_setting(review, limit), timed_out ? "timeout" : "backoff", say_key(limit));
-}
-
-/* Retries that all fall within one cool-down make the caller wait for the same refusal. */
-static void check_refusals(struct review *review, const struct site *site) {
-    int thing = site->step->thing;
-    struct decisions refused = decisions_at(review, review->notes, site, CAUSE_REFUSED);
-    double waits = backoffs(site_retry(site), refused.attempts - 1);
-    const char *cooldown = circuit_settings_of(review, thing).cooldown;
-    if (refused.retries >= ENOUGH_CASES && review_figure(review, thing, "opens") > 0 &&
-        waits >= 1 && waits < review_value(review, cooldown).number) {
-        review_warn(review, "retries-meet-open-circuit", site_retry_path(review, site),
-                    "a call that the circuit of %s refuses is retried for %s, within its %s, so it "
-                    "fails slowly where it could fail at once; leave `refused` out of `when`",
-                    say_name(review, thing), say_seconds(review, waits),
-                    say_setting(review, cooldown));
+    if (site->owner == NO_THING ||
+        next < time_seconds(patience_with(review, site->owner, LINK_WAITS))) {
+        review_warn(review, "never-acts", path,
+                    "no call that %s made more than %d of its %d attempts, since the next would "
+                    "start past the %s; shorten the %s, or lengthen %s",
+                    timed_out ? "timed out" : "failed", own.attempts, retry->attempts,
+                    say_setting(review, limit), timed_out ? "timeout" : "backoff", say_key(limit));
     }
 }
 
-/* ---- In a few requests that meet an outage ---- */
-
-static void check_lateness(struct review *review, struct note_list notes, const char *when) {
-    FOR_EACH_NOTE(notes) {
-        const struct site *site =
-            note->key.kind == NOTE_LATE_RETRY ? site_of_cause(review, note->key.cause) : NULL;
-        double all = site ? decisions_at(review, notes, site, CAUSE_NONE).retries : 0;
-        if (all > 0 && (double)note->count >= LATE_SHARE * all) {
+static void check_lateness(struct review *review, struct note_list notes, const struct site *site,
+                           const char *when) {
+    FOR_EACH_NOTE(notes, NOTE_LATE_RETRY, site->step->thing) {
+        double share = (double)note->count / decisions_at(review, notes, site, CAUSE_NONE).retries;
+        if (site_of_cause(review, note->key.cause) == site && share >= LATE_SHARE &&
+            isfinite(share)) {
             review_warn(review, "retries-outlive-caller", site_retry_path(review, site),
                         "%s%s of the retries at %s start after the caller of %s has left; make "
                         "fewer or quicker attempts, or give them a deadline below %s",
-                        when, say_share(review, (double)note->count / all),
-                        say_name(review, site->step->thing),
+                        when, say_share(review, share), say_name(review, site->step->thing),
                         say_name(review, (int)note->key.number),
-                        format_time(patience_with(review, site->owner, true), &review->arena));
+                        say_time(review, patience_with(review, site->owner, LINK_WAITS)));
         }
     }
 }
@@ -155,16 +126,13 @@ static void check_layers(struct review *review, const struct measurements *measu
 
 static void warn_of_reruns(struct review *review, int job, const char *when) {
     for (int i = 0; i < review->thing_count; i++) {
-        if (pool_runs(review->scenario, i, job) &&
-            review->things[i].pool.retry_after != TIME_NEVER) {
+        if (pool_runs(review->scenario, i, job)) {
             review_warn(review, "outlives-retry-after", review_path(review, i, "retry_after"),
-                        "%s%s can still be running when it is handed out again after %s, so it %s; "
-                        "raise retry_after to more than 1s above the longest run and the job's "
-                        "timeout",
+                        "%s%s can still be running when it is handed out again, so it %s; raise "
+                        "retry_after to more than 1s above its longest run and its timeout",
                         when, say_name(review, job),
-                        say_time(review, review->things[i].pool.retry_after),
-                        job_tries(&review->things[job].job) > 1 ? "runs twice at once"
-                                                                : "is marked failed while it runs");
+                        job_tries(&review->things[job].job) > 1 ? "runs twice"
+                                                                : "is marked failed");
         }
     }
 }
@@ -174,25 +142,25 @@ static void rehearse(struct review *review, int thing, const struct failure_mode
     const bool *above = review_reach(review, thing, LINK_USES, LINKS_BACKWARD);
     const char *when = outage ? SAY(review, "while %s fails, ", say_name(review, thing)) : "";
     struct measurements measured = {0};
-    bool is_performed = false;
     FOR_EACH_SITE(review->sites) {
         int target = site->step->thing;
         if ((!site_retry(site) && site->step->kind != STEP_ENQUEUE) || !above[target]) {
             continue;
         }
-        measured = is_performed ? measured : rehearse_few(review, thing, outage);
-        is_performed = true;
-        if (measured.tallies && outage &&
-            repeats_at(review, &measured, target) >= MULTIPLYING_ATTEMPTS) {
+        measured = measured.tallies ? measured : rehearse_few(review, thing, outage);
+        if (!measured.tallies) {
+            return;
+        }
+        if (outage && repeats_at(review, &measured, target) >= MULTIPLYING_ATTEMPTS) {
             check_layers(review, &measured, site, above, when);
         }
-        if (measured.tallies && review->is_thorough && (!outage || outage->share > 0) &&
+        if (outage && site_retry(site)) {
+            check_lateness(review, measured.notes, site, when);
+        }
+        if (review->is_thorough && (!outage || outage->share > 0) &&
             measurements_tally(&measured, target, 0)->totals[TOTAL_RERUNS] > 0) {
             warn_of_reruns(review, target, when);
         }
-    }
-    if (outage) {
-        check_lateness(review, measured.notes, when);
     }
     arena_release(&measured.arena);
 }
@@ -218,10 +186,8 @@ void check_repeats(struct review *review) {
         }
     }
     FOR_EACH_SITE(review->sites) {
-        if (site_retry(site) && review->figures) {
-            check_attempts(review, site, true);
-            check_attempts(review, site, false);
-            check_refusals(review, site);
+        if (site_retry(site)) {
+            check_attempts(review, site, site_retry(site));
         }
     }
 }

@@ -1,6 +1,5 @@
 /* Work that waits for other work: in a circle, behind another flow, or long after a fault. */
 #include "lab/diagnose/checks.h"
-#include "lab/spec/metrics.h"
 
 /* Of the holders of something that others wait for. */
 #define NEARLY_ALL 0.8
@@ -23,19 +22,15 @@ static int resource_awaited(const struct review *review, cause_id cause) {
 }
 
 static const char *say_resource(struct review *review, int resource) {
-    bool is_lock = review->things[resource / 2].kind == THING_LOCK;
-    return SAY(review, "%s %s",
-               is_lock        ? "the lock"
-               : resource % 2 ? "a slot of"
-                              : "a worker of",
-               say_name(review, resource / 2));
+    const struct thing *thing = &review->things[resource / 2];
+    const char *part = resource % 2 ? "a slot of" : "a worker of";
+    return SAY(review, "%s %s", thing->kind == THING_LOCK ? "the lock" : part, thing->name);
 }
 
 /* The share of a flow's or job's arrivals that missed by waiting for the resource. */
 static double share_missed(struct review *review, int thing, int resource) {
     double count = 0;
-    struct note_list misses = notes_about(review->notes, NOTE_MISS, thing);
-    FOR_EACH_NOTE(misses) {
+    FOR_EACH_NOTE(review->notes, NOTE_MISS, thing) {
         count += resource_awaited(review, note->key.cause) == resource ? (double)note->count : 0;
     }
     return count > 0 ? count / review_arrivals(review, thing) : 0;
@@ -44,26 +39,25 @@ static double share_missed(struct review *review, int thing, int resource) {
 /* The commonest wait of its holders; null unless nearly all wait for some resource. */
 static const struct note *blocking_wait(struct review *review, int resource, bool at_end) {
     int detail = (resource % 2 ? HOLDS_NO_WORKER : 0) | (at_end ? HOLDS_AT_END : 0);
-    struct note_list holdings = notes_about(review->notes, NOTE_HOLDING, resource / 2);
     struct note_sum blocked = {0};
-    FOR_EACH_NOTE(holdings) {
+    FOR_EACH_NOTE(review->notes, NOTE_HOLDING, resource / 2) {
         if (note->key.detail == detail && resource_awaited(review, note->key.cause) >= 0) {
             note_sum_add(&blocked, note);
         }
     }
-    double all = notes_sum(holdings, NOTE_HOLDING, resource / 2, detail).count;
+    double all = notes_sum(review->notes, NOTE_HOLDING, resource / 2, detail).count;
     return blocked.count >= NEARLY_ALL * all ? blocked.commonest : NULL;
 }
 
-/* Follows the waits from a resource. True if they lead back to it, and that does harm. */
-static bool check_circle(struct review *review, int first, bool at_end) {
+/* Follows the waits from a resource. It warns once, if they lead back to it and that does harm. */
+static void check_circle(struct review *review, int first, bool at_end) {
     const char *circle = "";
     const struct note *wait = NULL;
     double harm = 0;
     for (int resource = first, links = 0; links == 0 || resource != first; links++) {
         wait = blocking_wait(review, resource, at_end);
         if (!wait || links > review->thing_count) {
-            return false;
+            return;
         }
         int next = resource_awaited(review, wait->key.cause);
         circle =
@@ -78,7 +72,7 @@ static bool check_circle(struct review *review, int first, bool at_end) {
         resource = next;
     }
     struct explanation why = cause_explain(review, wait->key);
-    if (harm > (at_end ? 0 : STARVED_SHARE / 5)) {
+    if (harm > (at_end ? 0 : STARVED_SHARE / 5) && !review_has_warned(review, "deadlock", "")) {
         review_warn(review, "deadlock", why.step ? why.step : why.setting,
                     "deadlock in %d of %s: %s. %s; take them in one order and only once, or give "
                     "the inner one a pool of its own",
@@ -86,70 +80,60 @@ static bool check_circle(struct review *review, int first, bool at_end) {
                     say_count(review, review->scenario->replications, "replication"), circle,
                     at_end ? "No drain can end that" : "Only giving up ends that");
     }
-    return review_has_warned(review, "deadlock", "");
 }
 
-bool check_deadlock(struct review *review) {
+void check_deadlock(struct review *review) {
     for (int at_end = 1; at_end >= 0; at_end--) {
         for (int resource = 2 * review->thing_count - 1; resource >= 0; resource--) {
-            if (check_circle(review, resource, at_end)) {
-                return true;
-            }
+            check_circle(review, resource, at_end);
         }
     }
-    return false;
 }
 
-/* The share of a pool's workers, when they were short, that the commonest holder took, or that
- * waited as it did. 0 unless the victim only suffers: it holds hardly any, and has no part in that.
- */
-static double share_hogged(struct review *review, int victim, int pool, struct note_sum held) {
+/* The share of what was short that the commonest holder took, or that waited as it did. 0 unless
+ * the victim holds hardly any, and has no part in that. */
+static double share_hogged(struct review *review, int victim, struct note_sum held) {
+    const bool *uses = review_reach(review, victim, LINK_WAITS, LINKS_FORWARD);
     struct note_key worst = held.commonest->key;
     double own = 0, hogged = 0;
-    struct note_list holdings = notes_about(review->notes, NOTE_HOLDING, pool);
-    FOR_EACH_NOTE(holdings) {
-        double count = note->key.detail ? 0 : (double)note->count;
-        own += (int)note->key.number == victim ? count : 0;
-        hogged += note->key.number == worst.number ||
-                          cause_thing(note->key.cause) == cause_thing(worst.cause)
-                      ? count
-                      : 0;
+    FOR_EACH_NOTE(review->notes, NOTE_HOLDING, worst.subject) {
+        double count = note->key.detail == worst.detail ? (double)note->count : 0;
+        bool waits_alike = cause_thing(note->key.cause) == cause_thing(worst.cause);
+        own += uses[note->key.number] ? count : 0;
+        hogged += note->key.number == worst.number || waits_alike ? count : 0;
     }
-    const bool *uses = review_reach(review, victim, LINK_WAITS, LINKS_FORWARD);
-    bool has_part = uses[worst.number] || (cause_thing(worst.cause) < review->thing_count &&
-                                           uses[cause_thing(worst.cause)]);
+    bool has_part =
+        cause_thing(worst.cause) < review->thing_count && uses[cause_thing(worst.cause)];
     return own < HARDLY_ANY * held.count && !has_part ? hogged / held.count : 0;
 }
 
-static void check_victim(struct review *review, int victim, int pool, struct note_sum held) {
-    bool is_job = review->things[victim].kind == THING_JOB;
-    double missed = share_missed(review, victim, 2 * (is_job ? victim : pool));
-    double p95 = review_figure(review, victim, "p95");
-    bool waits_long = !is_job && !thing_has_target(&review->things[victim]) && p95 >= LONG_WAIT &&
-                      review_figure(review, pool, "wait_p95") >= 0.8 * p95;
-    if ((missed >= STARVED_SHARE || waits_long) &&
-        share_hogged(review, victim, pool, held) >= 0.5) {
-        review_warn(review, "starved", review_path(review, pool, "workers"),
-                    "%s %s only because %s holds %s of the workers of %s when they are short, %s; "
-                    "bound that with a timeout or a bulkhead that refuses, or give %s a pool of "
-                    "its own",
-                    say_name(review, victim),
-                    waits_long ? SAY(review, "has a p95 of %s", say_seconds(review, p95))
-                               : SAY(review, "misses %s of the time", say_share(review, missed)),
-                    say_name(review, (int)held.commonest->key.number),
-                    say_share(review, (double)held.commonest->count / held.count),
-                    say_name(review, pool), cause_explain(review, held.commonest->key).what,
-                    say_name(review, victim));
-    }
-}
-
-void check_starvation(struct review *review) {
-    for (const struct thing_link *link = review->links.items;
-         link < review->links.items + review->links.count; link++) {
-        struct note_sum held = notes_sum(review->notes, NOTE_HOLDING, link->to, 0);
-        if (link->kind == LINK_RUNS_ON && held.commonest &&
-            !review_has_warned(review, "overloaded", say_name(review, link->to))) {
-            check_victim(review, link->from, link->to, held);
+void check_starvation(struct review *review, int thing) {
+    bool is_lock = review->things[thing].kind == THING_LOCK;
+    struct note_sum held =
+        notes_sum(review->notes, NOTE_HOLDING, thing, is_lock ? HOLDS_NO_WORKER : 0);
+    const char *name = say_name(review, thing);
+    for (int victim = 0; held.commonest && victim < review->thing_count; victim++) {
+        bool is_job = review->things[victim].kind == THING_JOB;
+        bool runs_there = pool_runs(review->scenario, thing, victim);
+        double missed =
+            share_missed(review, victim, is_job && runs_there ? 2 * victim : 2 * thing + is_lock);
+        double p95 = runs_there && !is_job ? review_figure(review, victim, "p95") : 0;
+        bool waits_long = p95 >= LONG_WAIT && !thing_has_target(&review->things[victim]) &&
+                          review_figure(review, thing, "wait_p95") >= 0.8 * p95;
+        if ((missed >= STARVED_SHARE || waits_long) &&
+            !review_has_warned(review, "overloaded", name) &&
+            share_hogged(review, victim, held) >= 0.5) {
+            review_warn(
+                review, "starved", is_lock ? name : review_path(review, thing, "workers"),
+                "%s %s only because, when it waits for %s, %s of the holders are %s, %s; bound "
+                "that with a timeout or a bulkhead that refuses, or keep the two apart",
+                say_name(review, victim),
+                waits_long ? SAY(review, "has a p95 of %s", say_seconds(review, p95))
+                           : SAY(review, "misses %s of the time", say_share(review, missed)),
+                say_resource(review, 2 * thing + is_lock),
+                say_share(review, (double)held.commonest->count / held.count),
+                say_name(review, (int)held.commonest->key.number),
+                cause_explain(review, held.commonest->key).what);
         }
     }
 }
@@ -171,15 +155,21 @@ static const struct site *amplifier(struct review *review, int flow, int crowded
     return worst;
 }
 
-static void warn_of_no_recovery(struct review *review, int flow, struct note_sum downs) {
+void check_recovery(struct review *review, int flow) {
+    struct note_sum downs = notes_sum(review->notes, NOTE_STAYS_DOWN, flow, -1);
+    if (!downs.commonest || !thing_has_users(&review->things[flow])) {
+        return;
+    }
     cause_id cause = downs.commonest->key.cause;
     double load[2] = {0, 0};
-    struct note_list loads = notes_about(review->notes, NOTE_TAIL_LOAD, flow);
-    FOR_EACH_NOTE(loads) {
+    FOR_EACH_NOTE(review->notes, NOTE_TAIL_LOAD, flow) {
         load[note->key.detail != 0] += note->key.cause == cause ? (double)note->count : 0;
     }
     struct explanation why = cause_explain(review, downs.commonest->key);
-    const char *path = why.setting, *hang = say_hung_holders(review, cause);
+    bool is_open = cause_kind(cause) == CAUSE_REFUSED + REFUSED_BY_OPEN_CIRCUIT;
+    const char *path = is_open ? circuit_settings_of(review, cause_thing(cause)).cooldown : NULL;
+    const char *hang = say_hung_holders(review, cause);
+    path = path ? path : why.setting;
     const char *loop = SAY(review, "%s; %s", hang, *hang ? "set a timeout" : "see to that setting");
     if (load[0] > 0 && !*hang) {
         const struct site *site = amplifier(review, flow, cause_thing(cause));
@@ -200,14 +190,5 @@ static void warn_of_no_recovery(struct review *review, int flow, struct note_sum
                     say_name(review, flow), downs.count,
                     say_count(review, review->scenario->replications, "replication"), why.what,
                     loop);
-    }
-}
-
-void check_recovery(struct review *review) {
-    FOR_EACH_SITE(review->owned[NO_THING]) {
-        struct note_sum downs = notes_sum(review->notes, NOTE_STAYS_DOWN, site->step->thing, -1);
-        if (downs.commonest) {
-            warn_of_no_recovery(review, site->step->thing, downs);
-        }
     }
 }

@@ -1,9 +1,53 @@
-/* The checks of a review. docs/warnings.md describes each code. */
+/* The checks of a review, and the causes that they go by. docs/warnings.md describes each code. */
 #ifndef LAB_DIAGNOSE_CHECKS_H
 #define LAB_DIAGNOSE_CHECKS_H
 
-#include "lab/diagnose/explain.h"
 #include "lab/diagnose/rehearsal.h"
+
+/* ---- Causes in words: causes.c ---- */
+
+/* What a setting has done, where a cause is a setting's doing and may deserve a warning. */
+enum harm { HARM_NONE, HARM_SHED, HARM_KILLED, HARM_RAN_OUT, HARM_LEFT_LOCK, HARM_ALL_OUT };
+
+/* Its texts live in the review's arena. */
+struct explanation {
+    const char *what; /* "waiting for a worker of web", "refused by payment's circuit" */
+    const char *step; /* or null */
+    const char *setting;
+    enum harm harm;
+};
+
+/* Uses the key's cause, and for a miss the fault that it met. */
+struct explanation cause_explain(struct review *review, struct note_key key);
+
+/* The notes that read alike and have one ending. */
+struct miss {
+    struct explanation why;
+    const struct note *note; /* the first of them */
+    double count;
+    const char *text; /* by which they are told apart */
+};
+
+struct miss_list {
+    int count;
+    const struct miss *items; /* the commonest first */
+};
+
+struct miss_list misses_explain(struct review *review, enum note_kind kind, int thing);
+
+/* ", whose workers are ..." if hung calls hold those of the cause's thing at the end; or "". */
+const char *say_hung_holders(struct review *review, cause_id cause);
+
+/* "payment.faults.0", or by its name. */
+const char *fault_path(struct review *review, int thing, int fault);
+
+/* ---- The checks ---- */
+
+/* If the condition holds, warns of each of the keys, parted by spaces, that is written under
+ * `holder` and not switched off, as by none, 0 or a factor of 1. */
+void warn_if(struct review *review, bool holds, const char *code, const char *holder,
+             const char *keys, const char *why);
+#define IDLE_IF(holds, holder, keys, why) warn_if(review, holds, "never-acts", holder, keys, why)
 
 void check_breaker(struct review *review, int thing);
 void check_money(struct review *review, int provider);
@@ -11,13 +55,12 @@ void check_job(struct review *review, int index);
 void check_repeats(struct review *review);
 void check_idle(struct review *review);
 
-/* These need a run. A deadlock, for which the first returns true, explains what the last three
- * would find. */
-bool check_deadlock(struct review *review);
-void check_figures(struct review *review, bool is_deadlocked);
-void check_recovery(struct review *review);
-void check_starvation(struct review *review);
-void check_health(struct review *review);
+/* These need a run. */
+void check_deadlock(struct review *review);
+void check_figures(struct review *review);
+void check_recovery(struct review *review, int flow);
+void check_starvation(struct review *review, int thing);
+void check_health(struct review *review, int thing);
 
 /* In all runs together: fewer say nothing about what could never happen. */
 enum { ENOUGH_CASES = 10 };

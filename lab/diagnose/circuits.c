@@ -1,4 +1,4 @@
-#include "lab/diagnose/circuits.h"
+#include "lab/diagnose/rehearsal.h"
 
 /* No window holds more calls. */
 enum { MOST_CALLS = HALFOPEN_LARGEST, MOST_PROBES = 1000 };

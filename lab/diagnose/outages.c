@@ -36,13 +36,15 @@ static void add_parts(struct review *review, struct failure_modes *all,
     add(all, outage, hang, true, false);
 
     double slow = review_value(review, review_path(review, outage.thing, "breaker.slow")).number;
-    sim_time patience = time_min(patience_with(review, outage.thing, false), time_of_seconds(slow));
+    sim_time patience = time_min(patience_with(review, outage.thing, 0), time_of_seconds(slow));
     struct random_time *latency = &fault->behaviour.latency;
-    if (fault->effects & FAULT_LATENCY) {
-        double late = (1 - hang) * (float)random_time_share_from(latency, patience);
-        sim_time mean = time_of_seconds(mean_seconds(latency));
-        *latency = (struct random_time){.time = time_max(mean, patience + 1)};
-        add(all, outage, late >= NOTICEABLE_SHARE ? late : 0, false, false);
+    double late = fault->effects & FAULT_LATENCY
+                      ? (1 - hang) * (float)random_time_share_from(latency, patience)
+                      : 0;
+    if (late >= NOTICEABLE_SHARE) {
+        *latency = (struct random_time){
+            .time = time_max(time_of_seconds(mean_seconds(latency)), patience + 1)};
+        add(all, outage, late, false, false);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "lab/diagnose/rehearsal.h"
 
-#include <string.h>
+#include "models/engine/simulator.h"
 
 /* Work is measured in notices, of which a request and its attempts make about ten. */
 enum {
@@ -10,7 +10,6 @@ enum {
     FOR_A_RUN = 400000,
     FOR_ALL_THINGS = 100000, /* after which rehearse_few declines, unless the review is thorough */
     FEW_REQUESTS = 48,
-    REQUESTS_FOR_DEMAND = 3000,
     PLENTY = 8, /* times the workers */
 };
 
@@ -143,21 +142,25 @@ static void watch(void *context, const struct notice *notice) {
 /* Goes on in ever longer strides, and shortens them where much happens. */
 static struct measurements perform(struct review *review, struct stage *stage, int replication,
                                    int64_t most_notices) {
+    /* A thread keeps its simulator, whose tables take longer to make than most rehearsals. */
+    static GPrivate kept = G_PRIVATE_INIT((GDestroyNotify)simulator_destroy);
+    struct simulator *simulator = g_private_get(&kept) ? g_private_get(&kept) : simulator_create();
+    g_private_set(&kept, simulator);
     struct observer observer = {watch, stage};
     struct measurements measured = {0};
     stage->until = TIME_NEVER;
     stage->notices_left = most_notices;
-    simulator_open(review->simulator, &stage->scenario, replication, &observer);
+    simulator_open(simulator, &stage->scenario, replication, &observer);
     sim_time now = 0, stride = TIME_MILLISECOND;
     for (bool goes_on = true; goes_on && stage->until == TIME_NEVER;) {
         int64_t before = stage->notices_left;
         now = time_after(now, stride);
-        goes_on = simulator_advance(review->simulator, now);
+        goes_on = simulator_advance(simulator, now);
         stride = before - stage->notices_left < 200 ? time_min(2 * stride, TIME_MINUTE + now / 64)
                                                     : stride / 2 + 1;
     }
     stage->until = time_min(stage->until, stage->scenario.duration);
-    simulator_close(review->simulator, &measured);
+    simulator_close(simulator, &measured);
     review->rehearsed += most_notices - stage->notices_left;
     return measured;
 }
@@ -184,13 +187,13 @@ struct sighting rehearse_outage(struct review *review, const struct failure_mode
     return sight(review, stage, outage->thing, 0, FOR_AN_OUTAGE);
 }
 
-struct sighting rehearse_health(struct review *review, int thing) {
+struct sighting rehearse_health(struct review *review, int thing, bool roughly) {
     struct stage stage = stage_of(review, thing, LINK_USES);
     struct breaker unmoved = *review->things[thing].policy.breaker;
     unmoved.counts = 0;
     stage.things[thing].policy.breaker = &unmoved;
     hold_rates(review, &stage, review->scenario->warmup, review->scenario->duration, 0);
-    return sight(review, stage, thing, 0, FOR_A_RATE);
+    return sight(review, stage, thing, 0, FOR_A_RATE / (roughly ? 10 : 1));
 }
 
 bool rehearse_false_opens(struct review *review, int thing) {
@@ -230,7 +233,7 @@ struct measurements rehearse_few(struct review *review, int thing,
     return measured;
 }
 
-double rehearse_demand(struct review *review, int thing) {
+double rehearse_demand(struct review *review, int thing, double requests) {
     struct stage stage = stage_of(review, thing, LINK_WAITS | LINK_ENQUEUES | LINK_RUNS_ON);
     FOR_EACH_SITE(review->owned[NO_THING]) {
         stage.things[site->step->thing].flow.users = 0;
@@ -242,7 +245,7 @@ double rehearse_demand(struct review *review, int thing) {
     }
     struct capacity *capacity = &stage.things[thing].capacity;
     capacity->workers = (int)fmin((double)PLENTY * capacity->workers, fmax(capacity->workers, 1e4));
-    sim_time duration = time_max(time_of_seconds(REQUESTS_FOR_DEMAND / rate), TIME_MILLISECOND);
+    sim_time duration = time_max(time_of_seconds(requests / rate), TIME_MILLISECOND);
     stage.scenario.duration = time_min(duration, review->scenario->duration);
     stage.scenario.warmup = stage.scenario.duration / 4;
     struct measurements measured = perform(review, &stage, 0, FOR_A_RUN);
@@ -250,8 +253,7 @@ double rehearse_demand(struct review *review, int thing) {
         measured.tallies ? measurements_tally(&measured, thing, 0)->totals : NULL;
     double demand = totals ? totals[TOTAL_BUSY_TIME] / totals[TOTAL_SELECTED_TIME] : 0;
     /* Calls that hang without a timeout would take any number. */
-    struct note_list holdings = notes_about(measured.notes, NOTE_HOLDING, thing);
-    FOR_EACH_NOTE(holdings) {
+    FOR_EACH_NOTE(measured.notes, NOTE_HOLDING, thing) {
         demand = cause_kind(note->key.cause) == CAUSE_HANG ? 0 : demand;
     }
     arena_release(&measured.arena);

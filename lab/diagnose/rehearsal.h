@@ -4,7 +4,7 @@
 #ifndef LAB_DIAGNOSE_REHEARSAL_H
 #define LAB_DIAGNOSE_REHEARSAL_H
 
-#include "lab/diagnose/circuits.h"
+#include "lab/diagnose/review.h"
 
 /* A way in which the file lets a provider or a flow fail. */
 struct failure_mode {
@@ -26,6 +26,10 @@ struct failure_modes {
  * if it is a provider whose timeout is written. In outages.c, as is the next. */
 struct failure_modes outages_of(struct review *review, int index);
 
+static inline bool fault_fails_all(const struct fault *fault) {
+    return fault->down || fault->behaviour.errors == 1 || fault->behaviour.hang == 1;
+}
+
 /* In single precision, which drops the digits in which machines differ. */
 double mean_seconds(const struct random_time *time);
 
@@ -44,7 +48,7 @@ struct sighting rehearse_outage(struct review *review, const struct failure_mode
                                 double health, double seconds);
 
 /* At the highest rates of the counted time, for long enough to tell the rate. */
-struct sighting rehearse_health(struct review *review, int thing);
+struct sighting rehearse_health(struct review *review, int thing, bool roughly);
 
 /* Whether a circuit opens in each of two replications with the rates as written, as far as there
  * is time for them. */
@@ -58,6 +62,35 @@ struct measurements rehearse_few(struct review *review, int thing,
 
 /* The workers that a pool or provider would keep busy if it had plenty, at the rates that are
  * reached for a quarter of the counted time. Leaves out flows with `users`. */
-double rehearse_demand(struct review *review, int thing);
+double rehearse_demand(struct review *review, int thing, double requests);
+
+/* ---- A breaker by itself, in the same terms for every library: circuits.c ---- */
+
+/* Paths, by the library's names, or null. There is a `share` only if it trips on a rate. */
+struct circuit_settings {
+    const char *needed, *share, *window, *cooldown;
+};
+
+/* All null for a thing whose breaker is missing or switched off. */
+struct circuit_settings circuit_settings_of(struct review *review, int thing);
+
+/* One caller's way through health and then an outage, which is fed to the real breaker. */
+struct drill {
+    double health, healthy_rate;
+    double outage, failing_rate, failure_length;
+};
+
+struct drilled {
+    double delay;                       /* until it opened; a lower bound, if that is very long */
+    double probe, all_probes, cooldown; /* in the mean round after that; NaN without probes */
+    bool waits_for_probe;               /* one that never reports keeps it half-open */
+};
+
+struct drilled circuit_drill(struct review *review, int thing, struct drill drill);
+
+/* Never so long that sums of a few overflow. */
+static inline sim_time time_of_seconds(double seconds) {
+    return time_round(fmin(seconds * (double)TIME_SECOND, (double)TIME_LONGEST / 4));
+}
 
 #endif

@@ -1,9 +1,5 @@
 #include "lab/diagnose/review.h"
 
-#include <string.h>
-
-#include "lab/spec/path.h"
-
 void review_open(struct review *review) {
     review->scenario = review->setup->scenario;
     review->things = review->scenario->things;
@@ -55,11 +51,6 @@ void review_warn(struct review *review, const char *code, const char *path, cons
     g_array_append_val(review->found, warning);
 }
 
-const bool *review_reach(struct review *review, int thing, unsigned kinds,
-                         enum link_direction direction) {
-    return links_follow(review->scenario, review->links, thing, kinds, direction, &review->arena);
-}
-
 double review_figure(struct review *review, int thing, const char *metric) {
     const struct estimate *estimate =
         review->figures ? figures_find(review->figures, review_path(review, thing, metric)) : NULL;
@@ -71,24 +62,14 @@ double review_arrivals(struct review *review, int thing) {
     return review_figure(review, thing, metric) * review->scenario->replications;
 }
 
-/* The first note that does not come before those of that subject and kind. */
-static int first_about(struct note_list all, int kind, int subject) {
-    int first = 0;
-    for (int end = all.count; first < end;) {
-        int middle = (first + end) / 2;
-        struct note_key key = all.items[middle].key;
-        if (key.subject < subject || (key.subject == subject && key.kind < kind)) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
+const struct note *note_from(struct note_list all, int kind, int subject) {
+    while (all.count > 0) {
+        const struct note *middle = &all.items[all.count / 2];
+        bool is_before =
+            middle->key.subject * NOTE_KINDS + middle->key.kind < subject * NOTE_KINDS + kind;
+        all = (struct note_list){(all.count - is_before) / 2, is_before ? middle + 1 : all.items};
     }
-    return first;
-}
-
-struct note_list notes_about(struct note_list all, enum note_kind kind, int subject) {
-    int first = first_about(all, kind, subject), end = first_about(all, (int)kind + 1, subject);
-    return (struct note_list){end - first, end > first ? all.items + first : NULL};
+    return all.items;
 }
 
 void note_sum_add(struct note_sum *sum, const struct note *note) {
@@ -98,8 +79,7 @@ void note_sum_add(struct note_sum *sum, const struct note *note) {
 
 struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject, int detail) {
     struct note_sum sum = {0};
-    struct note_list notes = notes_about(all, kind, subject);
-    FOR_EACH_NOTE(notes) {
+    FOR_EACH_NOTE(all, kind, subject) {
         if (detail < 0 || note->key.detail == detail) {
             note_sum_add(&sum, note);
         }
@@ -107,20 +87,17 @@ struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject
     return sum;
 }
 
-const char *review_path(struct review *review, int thing, const char *keys) {
-    return SAY(review, "%s.%s", say_name(review, thing), keys);
-}
-
 const char *review_first_key(struct review *review, const char *parent, const char *keys) {
-    const struct node *settings = path_get(review->setup->in_force, parent, NULL);
-    g_auto(GStrv) names = g_strsplit(keys, " ", -1);
+    const struct node *settings = path_get(review->setup->in_force, parent, NULL), *found = NULL;
     const char *first = NULL;
-    for (char **name = names; *name; name++) {
-        const struct node *value = node_get(settings, *name);
-        bool is_better = first ? node_is_nothing(node_get(settings, first)) : value != NULL;
-        first = value && is_better ? *name : first;
+    FOR_EACH_KEY(review, keys) {
+        const struct node *value = path_get(settings, key, NULL);
+        if (found ? node_is_nothing(found) && !node_is_nothing(value) : value != NULL) {
+            found = value;
+            first = SAY(review, "%s.%s", parent, key);
+        }
     }
-    return first ? SAY(review, "%s.%s", parent, first) : NULL;
+    return first;
 }
 
 const struct node *review_written(struct review *review, const char *path) {
@@ -153,10 +130,6 @@ const char *say_count(struct review *review, double count, const char *noun) {
     const char *number =
         say_quantity(review, count >= 100 ? QUANTITY_COUNT : QUANTITY_NUMBER, count);
     return SAY(review, "%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
-}
-
-const char *say_key(const char *path) {
-    return strrchr(path, '.') + 1;
 }
 
 const char *say_setting(struct review *review, const char *path) {

@@ -5,10 +5,10 @@
 #include <glib.h>
 #include <math.h>
 
-#include "lab/figures/figures.h"
-#include "lab/spec/experiment.h"
+#include "lab/results/focus.h"
+#include "lab/spec/arrays.h"
 #include "lab/spec/links.h"
-#include "models/engine/simulator.h"
+#include "lab/spec/path.h"
 
 /* A step, or the call that a flow's users make. */
 struct site {
@@ -22,17 +22,21 @@ struct site_list {
     const struct site *first, *end;
 };
 
-/* These declare `site` and `note`. */
+/* These declare `site`, `note` and `key`. Keys are parted by spaces. */
 #define FOR_EACH_SITE(list) for (const struct site *site = (list).first; site < (list).end; site++)
-#define FOR_EACH_NOTE(list)                                                                        \
-    for (const struct note *note = (list).items; note && note < (list).items + (list).count; note++)
+#define FOR_EACH_NOTE(all, kind, subject)                                                          \
+    for (const struct note *note = note_from(all, kind, subject),                                  \
+                           *end = note_from(all, (int)(kind) + 1, subject);                        \
+         note != end; note++)
+#define FOR_EACH_KEY(review, keys)                                                                 \
+    for (char *rest = arena_string(&(review)->arena, keys), *key;                                  \
+         (key = strtok_r(rest, " ", &rest));)
 
 struct review {
     const struct setup *setup;
     const struct figures *figures; /* null before a run */
     struct arena *results;         /* for the texts that outlast it */
-    struct simulator *simulator;   /* for rehearsals */
-    bool is_thorough;              /* they may be long, as they stand in for a run */
+    bool is_thorough;              /* rehearsals may be long, as they stand in for a run */
 
     const struct scenario *scenario;
     const struct thing *things;
@@ -47,7 +51,7 @@ struct review {
     struct arena arena;     /* for all else */
 };
 
-/* Fills in the rest, given the first five members. */
+/* Fills in the rest, given the first four members. */
 void review_open(struct review *review);
 struct warning_list review_close(struct review *review);
 
@@ -58,8 +62,8 @@ bool review_has_warned(const struct review *review, const char *code, const char
 
 /* By thing: whether links of those kinds lead there from this one, or from there to it. */
 enum { LINK_USES = LINK_WAITS | LINK_ENQUEUES | LINK_CONSULTS };
-const bool *review_reach(struct review *review, int thing, unsigned kinds,
-                         enum link_direction direction);
+#define review_reach(review, thing, kinds, direction)                                              \
+    links_follow((review)->scenario, (review)->links, thing, kinds, direction, &(review)->arena)
 
 /* What the runs measured; NaN if they have no such figure, or there were none. */
 double review_figure(struct review *review, int thing, const char *metric);
@@ -72,14 +76,15 @@ struct note_sum {
     const struct note *commonest; /* or null */
 };
 
-struct note_list notes_about(struct note_list all, enum note_kind kind, int subject);
+/* The first note that does not come before those of that kind and subject. */
+const struct note *note_from(struct note_list all, int kind, int subject);
 void note_sum_add(struct note_sum *sum, const struct note *note);
 
 /* Of those with that detail, or with any if it is negative. */
 struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject, int detail);
 
 /* "payment.timeout" from a thing and "timeout". */
-const char *review_path(struct review *review, int thing, const char *keys);
+#define review_path(review, thing, keys) SAY(review, "%s.%s", say_name(review, thing), keys)
 
 /* The path of the first of some keys, parted by spaces, that is in force under `parent`. One that
  * is `none` comes last. Null if it has none of them. */
@@ -106,7 +111,7 @@ const char *say_quantity(struct review *review, enum quantity_kind kind, double 
 const char *say_count(struct review *review, double count, const char *noun);
 
 /* "deadline" and "deadline of 3s", from "api.retry.deadline". */
-const char *say_key(const char *path);
+#define say_key(path) (strrchr(path, '.') + 1)
 const char *say_setting(struct review *review, const char *path);
 
 /* ---- Sites: sites.c ---- */
@@ -126,8 +131,10 @@ const struct retry *site_retry(const struct site *site);
 /* The least of a call's timeout, its total_timeout and its breaker's own timeout. */
 sim_time site_timeout(const struct review *review, const struct site *site);
 
-/* The shortest timeout of the calls to a thing, or of all that wait for it however far above. */
-sim_time patience_with(struct review *review, int thing, bool from_far_above);
+/* The shortest timeout of the calls to a thing, and to all from which such links lead to it. */
+sim_time patience_with(struct review *review, int thing, unsigned kinds);
+
+bool site_can_be_refused(const struct review *review, const struct site *site);
 
 /* Where a call's setting is written: on the step, or on what it calls. */
 const char *site_setting(struct review *review, const struct site *site, const char *key);
@@ -137,8 +144,5 @@ const char *site_timeout_path(struct review *review, const struct site *site);
 /* Pick-ups that a job may run, or INFINITY; and the path of `retry_until` or `tries`. */
 double job_tries(const struct job *job);
 const char *job_limit_path(struct review *review, int job);
-
-/* The thing whose breaker is the innermost middleware around the job, or NO_THING. */
-int job_middleware(const struct review *review, int job);
 
 #endif

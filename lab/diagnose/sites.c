@@ -13,12 +13,11 @@ static void add_steps(GArray *sites, struct step_list list, struct site around, 
             .caught = around.caught | (step->has_fallback ? step->when : 0),
         };
         g_array_append_val(sites, site);
-        add_steps(sites, step->inner, site,
-                  step->kind == STEP_PARALLEL ? "parallel"
-                  : step->kind == STEP_ONE_OF ? "one_of"
-                  : step->kind == STEP_CACHE  ? "miss"
-                                              : "steps",
-                  arena);
+        const char *inner = step->kind == STEP_PARALLEL ? "parallel"
+                            : step->kind == STEP_ONE_OF ? "one_of"
+                            : step->kind == STEP_CACHE  ? "miss"
+                                                        : "steps";
+        add_steps(sites, step->inner, site, inner, arena);
         site.caught = around.caught;
         add_steps(sites, step->fallback, site, "else", arena);
     }
@@ -29,7 +28,7 @@ void review_list_sites(struct review *review) {
     g_autoptr(GArray) sites = g_array_sized_new(false, false, sizeof(struct site), 1);
     for (int i = 0; i < review->thing_count; i++) {
         const struct thing *thing = &review->things[i];
-        if (thing->kind == THING_FLOW && (thing->flow.users > 0 || thing->flow.rate_count > 0)) {
+        if (thing_has_users(thing)) {
             struct step call = {STEP_CALL, .chance = 1, .thing = i,
                                 .options = thing->policy.options};
             struct site site = {arena_copy(arena, &call, 1, sizeof call), NO_THING, thing->name, 0};
@@ -71,17 +70,14 @@ const struct retry *site_retry(const struct site *site) {
 
 sim_time site_timeout(const struct review *review, const struct site *site) {
     const struct breaker *breaker = review->things[site->step->thing].policy.breaker;
+    bool has_own = breaker && breaker->config.library == HALFOPEN_OPOSSUM &&
+                   breaker->config.opossum.enabled && breaker->config.opossum.timeout > 0;
     sim_time timeout = time_min(site->step->options.timeout, site->step->options.total_timeout);
-    if (breaker && breaker->config.library == HALFOPEN_OPOSSUM && breaker->config.opossum.enabled &&
-        breaker->config.opossum.timeout > 0) {
-        return time_min(timeout, breaker->config.opossum.timeout);
-    }
-    return timeout;
+    return has_own ? time_min(timeout, breaker->config.opossum.timeout) : timeout;
 }
 
-sim_time patience_with(struct review *review, int thing, bool from_far_above) {
-    const bool *waits =
-        review_reach(review, thing, from_far_above ? LINK_WAITS : 0, LINKS_BACKWARD);
+sim_time patience_with(struct review *review, int thing, unsigned kinds) {
+    const bool *waits = review_reach(review, thing, kinds, LINKS_BACKWARD);
     sim_time patience = TIME_NEVER;
     FOR_EACH_SITE(review->sites) {
         if (site->step->kind == STEP_CALL && waits[site->step->thing]) {
@@ -89,6 +85,21 @@ sim_time patience_with(struct review *review, int thing, bool from_far_above) {
         }
     }
     return patience;
+}
+
+bool site_can_be_refused(const struct review *review, const struct site *site) {
+    const struct thing *used = &review->things[MAX(site->step->thing, 0)];
+    const struct call_policy *policy = &used->policy;
+    switch (site->step->kind) {
+    case STEP_LIMIT:
+        return !isinf(used->limit.rate) && site->step->wait != TIME_NEVER;
+    case STEP_LOCK:
+        return used->lock.wait != TIME_NEVER;
+    case STEP_CALL:
+        return policy->breaker || policy->bulkhead.max != UNLIMITED || policy->rate_limit.per;
+    default:
+        return site->step->kind == STEP_REQUIRE_CLOSED && policy->breaker;
+    }
 }
 
 const char *site_setting(struct review *review, const struct site *site, const char *key) {
@@ -115,15 +126,4 @@ double job_tries(const struct job *job) {
 
 const char *job_limit_path(struct review *review, int job) {
     return review_first_key(review, say_name(review, job), "retry_until tries");
-}
-
-int job_middleware(const struct review *review, int job) {
-    int innermost = review->things[job].policy.breaker ? job : NO_THING;
-    FOR_EACH_SITE(review->owned[job]) {
-        if (site->step->kind == STEP_CALL &&
-            breaker_is_middleware(review->things[site->step->thing].policy.breaker)) {
-            innermost = site->step->thing;
-        }
-    }
-    return innermost;
 }

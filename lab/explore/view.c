@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <limits.h>
 
-#include "lab/diagnose/causes.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/spec/load.h"
 #include "lab/study/cell.h"
 #include "lab/study/conclude.h"

@@ -61,7 +61,7 @@ static bool is_foreign(const struct node *node) {
 static int section_of(const struct node *root, const char *path) {
     for (int i = 0; root->kind == NODE_MAP && i < root->count; i++) {
         const struct entry *section = &root->entries[i];
-        if (key_find(&section_keys, section->key) && section->value->kind == NODE_MAP &&
+        if (section->value->kind == NODE_MAP && key_find(&section_keys, section->key) &&
             hop_into(section->value, path, false).index >= 0) {
             return i;
         }

@@ -4,8 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lab/diagnose/causes.h"
-#include "lab/diagnose/warnings.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/study/caveats.h"
 #include "models/measure/notebook.h"
 #include "sim/memory.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lab/diagnose/log.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/study/safeguard.h"
 
 static void subtract_base(struct cell *cell, const struct cell *base) {

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "lab/diagnose/warnings.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/figures/check.h"
 #include "lab/study/trial.h"
 #include "lab/tune/space.h"

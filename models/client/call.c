@@ -160,12 +160,17 @@ static void note_decision(struct run *run, struct call *call, unsigned failure,
 static void timer_fired(struct run *run, struct event *event) {
     struct call *call = SCOPE_AS(struct call, event);
     if (run_now(run) >= call->attempts.time_is_up) {
+        if (op_of(call)->options.retry && scope_has_children(&call->scope)) {
+            note_decision(run, call, FAILURE_TIMEOUT, DECIDED_TOTAL_TIMEOUT);
+        }
         give_up(run, &call->scope, CANCEL_TIMEOUT);
     } else if (!op_of(call)->options.retry->hedges || (!call->is_denied && budget_allows(call))) {
         int abandoned = scope_abandoned_at(&call->scope);
         if (abandoned != NO_THING) {
-            record_late_retry(&run->recorder, &call->scope.context->origin, op_of(call)->cause,
-                              abandoned);
+            cause_id cause = op_of(call)->cause;
+            record_note(&run->recorder, &call->scope.context->origin,
+                        (struct note_key){cause, NOTE_LATE_RETRY, 0, (uint16_t)cause_thing(cause),
+                                          (uint32_t)abandoned});
         }
         start_attempt(run, call);
     } else {

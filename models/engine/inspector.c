@@ -48,9 +48,13 @@ static void count_holders(struct run *run, bool is_last) {
     for (const struct scope *scope; (scope = scopes_next(run, &cursor));) {
         int held = scope->context ? held_by(scope) : NO_THING;
         if (held != NO_THING && is_contended(run->components[held].watch)) {
-            record_holding(&run->recorder, &scope->context->origin, held, scope_awaits(scope),
-                           (is_last ? HOLDS_AT_END : 0) |
-                               (scope->kind->holds ? HOLDS_NO_WORKER : 0));
+            int holder = scope->context->origin.at->index;
+            cause_id awaited = scope_awaits(scope);
+            uint8_t how = (is_last ? HOLDS_AT_END : 0) | (scope->kind->holds ? HOLDS_NO_WORKER : 0);
+            record_note(
+                &run->recorder, &scope->context->origin,
+                (struct note_key){awaited ? awaited : cause_of(CAUSE_WORK, holder, holder, 0),
+                                  NOTE_HOLDING, how, (uint16_t)held, (uint32_t)holder});
         }
     }
 }

@@ -198,6 +198,8 @@ void record_job_ended(struct recorder *recorder, struct origin *job, enum outcom
 
 /* ---- Causes: facts_of_causes.c ---- */
 
+void record_note(struct recorder *recorder, const struct origin *origin, struct note_key key);
+
 /* The root cause of its ending so; for an ok one, where most of its time went. */
 cause_id origin_verdict(const struct origin *origin, enum outcome outcome, sim_time now);
 
@@ -218,12 +220,6 @@ void record_left_lock(const struct recorder *recorder, struct origin *origin,
 /* The kind of `failure` says how the attempt or run with that number failed. */
 void record_decision(struct recorder *recorder, const struct origin *origin, cause_id failure,
                      enum decision decision, int attempt);
-void record_late_retry(struct recorder *recorder, const struct origin *origin, cause_id call,
-                       int abandoned);
-
-/* `how` is as in NOTE_HOLDING. */
-void record_holding(struct recorder *recorder, const struct origin *holder, int held,
-                    cause_id awaited, unsigned how);
 void record_calm_ended(struct recorder *recorder);
 void record_any_fault(struct recorder *recorder, bool in_force);
 

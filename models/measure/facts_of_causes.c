@@ -1,8 +1,7 @@
 #include "models/measure/facts.h"
 
 /* The example is the request with the lowest number, in whatever order they end. */
-static void note_about(struct recorder *recorder, const struct origin *origin,
-                       struct note_key key) {
+void record_note(struct recorder *recorder, const struct origin *origin, struct note_key key) {
     struct note *note = notebook_add(&recorder->notebook, key, 1);
     struct request_id request = origin_request(origin);
     if (note->count == 1 || request.number < note->example.number ||
@@ -47,10 +46,10 @@ __attribute__((noinline)) void record_miss(struct recorder *recorder, const stru
     if (origin->counted) {
         struct note_key key = {cause, NOTE_MISS, (uint8_t)ending, (uint16_t)subject,
                                fault_since(recorder, cause, began)};
-        note_about(recorder, origin, key);
+        record_note(recorder, origin, key);
         if (recorder->is_calm && ending != OUTCOME_OK) {
             key.kind = NOTE_CALM_MISS;
-            note_about(recorder, origin, key);
+            record_note(recorder, origin, key);
         }
     }
 }
@@ -82,9 +81,9 @@ record_failed_attempt(struct recorder *recorder, struct origin *origin, const st
         bool was_its_own_time = cause_thing(cause) == target && cause_kind(cause) <= CAUSE_ANSWER;
         cause = was_its_own_time ? cause_as(own, CAUSE_TIMEOUT) : cause;
         if (recorder->is_calm && origin->counted) {
-            note_about(recorder, origin,
-                       (struct note_key){cause, NOTE_CALM_TIMEOUT, 0, (uint16_t)target,
-                                         (uint32_t)(own >> 24)});
+            record_note(recorder, origin,
+                        (struct note_key){cause, NOTE_CALM_TIMEOUT, 0, (uint16_t)target,
+                                          (uint32_t)(own >> 24)});
         }
     } else if (!attempt->below) {
         cause = cause_as(cause, cause_kind_of_error(failure));
@@ -114,25 +113,10 @@ void record_decision(struct recorder *recorder, const struct origin *origin, cau
     enum { MOST_ATTEMPTS_TOLD_APART = 100 };
     if (origin->counted) {
         attempt = attempt < MOST_ATTEMPTS_TOLD_APART ? attempt : MOST_ATTEMPTS_TOLD_APART;
-        note_about(recorder, origin,
-                   (struct note_key){failure, NOTE_DECISION, (uint8_t)decision,
-                                     (uint16_t)cause_thing(failure), (uint32_t)attempt});
+        record_note(recorder, origin,
+                    (struct note_key){failure, NOTE_DECISION, (uint8_t)decision,
+                                      (uint16_t)cause_thing(failure), (uint32_t)attempt});
     }
-}
-
-void record_late_retry(struct recorder *recorder, const struct origin *origin, cause_id call,
-                       int abandoned) {
-    note_about(recorder, origin,
-               (struct note_key){call, NOTE_LATE_RETRY, 0, (uint16_t)cause_thing(call),
-                                 (uint32_t)abandoned});
-}
-
-void record_holding(struct recorder *recorder, const struct origin *holder, int held,
-                    cause_id awaited, unsigned how) {
-    awaited = awaited ? awaited : cause_of(CAUSE_WORK, holder->at->index, holder->at->index, 0);
-    note_about(recorder, holder,
-               (struct note_key){awaited, NOTE_HOLDING, (uint8_t)how, (uint16_t)held,
-                                 (uint32_t)holder->at->index});
 }
 
 static void note_count(struct recorder *recorder, cause_id cause, enum note_kind kind, int detail,
@@ -178,15 +162,6 @@ void record_any_fault(struct recorder *recorder, bool in_force) {
     }
 }
 
-static void note_stays_down(struct recorder *recorder, const struct watch *flow) {
-    cause_id cause = flow->tail_cause;
-    note_count(recorder, cause, NOTE_STAYS_DOWN, 0, flow->index, 1);
-    for (int served = 0; cause_kind(cause) == CAUSE_WORKER && served < 2; served++) {
-        note_count(recorder, cause, NOTE_TAIL_LOAD, served, flow->index,
-                   (double)recorder->watches[cause_thing(cause)].tail_load[served]);
-    }
-}
-
 void record_recoveries(struct recorder *recorder) {
     const struct scenario *scenario = recorder->meters.scenario;
     record_calm_ended(recorder);
@@ -202,8 +177,12 @@ void record_recoveries(struct recorder *recorder) {
             totals[TOTAL_DISTURBANCES] = found.count;
             totals[TOTAL_CUT_DISTURBANCES] = found.cut;
             totals[TOTAL_RECOVERY_TIME] = (double)found.total;
-            if (found.stays_down) {
-                note_stays_down(recorder, flow);
+            cause_id cause = flow->tail_cause;
+            note_count(recorder, cause, NOTE_STAYS_DOWN, 0, i, found.stays_down);
+            for (int served = 0;
+                 found.stays_down && cause_kind(cause) == CAUSE_WORKER && served < 2; served++) {
+                note_count(recorder, cause, NOTE_TAIL_LOAD, served, i,
+                           (double)recorder->watches[cause_thing(cause)].tail_load[served]);
             }
         }
     }

@@ -5,6 +5,7 @@
 # reveals: bulkhead refuses-when-healthy api.bulkhead
 # reveals: limit refuses-when-healthy quota.rate
 # reveals: released fails-unrun sync.tries
+# reveals: killed times-out-when-healthy sync.timeout
 # reveals: ejected ejects-when-healthy api.eject
 duration: 1m
 replications: 2
@@ -31,6 +32,7 @@ variants:
   only_in_a_spike: {app.steps: [limit: quota], app.rate: {0s: 1/s, 20s: 20/s, 30s: 1/s}}
   only_after_a_rise: {app.steps: [limit: quota], app.rate: {0s: 0.1/s, 20s: 20/s}}
   released: {app.steps: [enqueue: sync]}
+  killed: {app.rate: 0.5/s, app.steps: [enqueue: sync], sync: {timeout: 2s, target: 1m, steps: [work: 1s..4s]}}
   ejected: {api.timeout: 3s, api.servers: 4, api.errors: 20%, api.eject: {consecutive: 2}}
   ejected_rarely: {api.timeout: 3s, api.servers: 4, api.errors: 20%, api.eject: {consecutive: 10}}
 checks:
@@ -40,5 +42,6 @@ checks:
   - {check: worst(app.rejected) > 100, point: bulkhead}
   - {check: worst(app.rejected) > 200, point: limit}
   - {check: worst(sync.failed_unrun) > 200, point: released}
+  - {check: worst(sync.success) < 60%, point: killed}
   - {check: worst(api.ejections) >= 1, point: ejected}
   - {check: worst(app.success) > 99%, point: mended}

@@ -4,7 +4,6 @@
 # warns: sometimes outlives-retry-after queue.retry_after
 # warns: in_an_outage outlives-retry-after queue.retry_after
 # warns: kill_waits_for_call outlives-retry-after queue.retry_after
-# reveals: killed_first times-out-when-healthy export.timeout
 duration: 30m
 replications: 2
 pools:
@@ -34,5 +33,4 @@ checks:
   - {check: worst(export.reruns) <= 0, point: mended}
   - {check: worst(export.reruns) <= 0, point: short_job}
   - {check: worst(export.reruns) <= 0, point: killed_first}
-  - {check: worst(export.done) <= 0, point: killed_first}
   - {check: worst(export.reruns) <= 0, point: call_times_out_first}

@@ -2,6 +2,8 @@
 # reveals: base never-acts api.retry
 # reveals: total_timeout never-acts api.retry
 # reveals: no_time_after_timeout never-acts api.retry
+# reveals: slow_attempts never-acts api.retry
+# reveals: slow_attempts_in_all never-acts api.retry
 # reveals: other_kind never-acts api.retry.when
 # warns: no_timeouts never-acts api.retry.when
 # warns: late_hedge never-acts api.hedge.after
@@ -31,7 +33,10 @@ variants:
   not_needed: {api.faults: none}
   total_timeout: {api.retry.deadline: none, api.total_timeout: 3s}
   no_time_after_timeout: {api.faults.0: {at: 30s, lasts: 1m, hang: 50%}, api.retry: {attempts: 3, deadline: 1s}}
-  cuts_only_slow_attempts: {api.faults.0: {at: 30s, lasts: 1m, hang: 100%}, api.retry: {attempts: 5, deadline: 1.5s}}
+  slow_attempts: {api.faults.0: {at: 30s, lasts: 1m, hang: 100%}, api.retry: {attempts: 5, deadline: 1.5s}}
+  slow_attempts_in_all: {api.faults.0: {at: 30s, lasts: 1m, hang: 100%}, api.retry: {attempts: 4}, api.total_timeout: 2.5s}
+  cuts_only_slow_attempts:
+    {api.faults.0: {at: 30s, lasts: 1m, hang: 50%, errors: 100%}, api.retry: {attempts: 4, deadline: 1.5s}}
   other_kind: {api.retry: {attempts: 2, when: [throttled]}}
   no_timeouts: {api.timeout: none, api.retry: {attempts: 2, when: [timeout]}}
   late_hedge: {api.retry: none, api.hedge: {after: 1s}, api.total_timeout: 500ms}
@@ -48,6 +53,8 @@ checks:
   - {check: worst(api.amplification) > 2, point: mended}
   - {check: worst(api.amplification) <= 2, point: total_timeout}
   - {check: worst(api.amplification) <= 1, point: no_time_after_timeout}
+  - {check: worst(api.amplification) <= 2, point: slow_attempts}
+  - {check: worst(api.amplification) <= 3, point: slow_attempts_in_all}
   - {check: worst(api.amplification) <= 1, point: other_kind}
   - {check: worst(api.amplification) <= 1, point: no_timeouts}
   - {check: worst(sync.p99) > 59s, point: only_killed}

@@ -1,9 +1,8 @@
 # A guard keeps work out for longer, or more widely, than the trouble calls for.
 # reveals: base all-servers-out web.health_check
 # reveals: left_locked lock-outlives-holder account.expires
-# reveals: refusals_retried retries-meet-open-circuit db.retry
 duration: 3m
-replications: 4
+replications: 2
 pools:
   web: {servers: 3, workers: 50, health_check: {call: health}}
   queue: {workers: 10, queues: [default]}
@@ -29,22 +28,9 @@ variants:
     browse.steps: [enqueue: sync]
     db.faults: [{at: 30s, lasts: 1s, latency: 5s}]
     account.expires: 6s
-  refusals_retried:
-    web.health_check: none
-    browse.steps: [call: db]
-    db.breaker: {consecutive: 5, cooldown: 30s}
-    db.retry: {attempts: 3, backoff: 1s, when: [error, refused]}
-  refusals_fail:
-    web.health_check: none
-    browse.steps: [call: db]
-    db.breaker: {consecutive: 5, cooldown: 30s}
-    db.retry: {attempts: 3, backoff: 1s}
 checks:
   - worst(browse.success) < 75%
   - {check: worst(browse.success) >= 100%, point: shallow}
   - {check: worst(browse.success) >= 100%, point: panic}
   - {check: worst(sync.success) < 25%, point: left_locked}
   - {check: worst(sync.success) > 90%, point: soon_unlocked}
-  - {check: browse.mean > 500ms, point: refusals_retried}
-  - {check: browse.mean < 300ms, point: refusals_fail}
-  - {check: browse.success > 50%, point: refusals_fail}

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lab/diagnose/warnings.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/stacks/experiment_file.h"
 #include "lab/study/study.h"
 #include "tests/support/test.h"

@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "lab/diagnose/warnings.h"
+#include "lab/diagnose/diagnose.h"
 #include "lab/spec/load.h"
 #include "tests/support/shell.h"
 #include "tests/support/yaml.h"

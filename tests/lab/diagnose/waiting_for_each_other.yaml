@@ -4,6 +4,8 @@
 # reveals: lock_twice deadlock app.steps.0
 # reveals: two_orders deadlock app.steps.0.steps.1
 # reveals: starved starved web.workers
+# reveals: behind_a_lock starved first
+# reveals: in_a_pool_below starved spare.workers
 duration: 1m
 drain: 1m
 replications: 2
@@ -37,12 +39,24 @@ variants:
     app: {pool: web, rate: 10/s, steps: [call: db]}
     db.faults: [{at: 10s, lasts: 20s, hang: 100%}]
     db.bulkhead: 10
+  behind_a_lock:
+    app: {pool: web, rate: 0.2/s, steps: [{lock: first, steps: [work: 3s]}]}
+    other.steps: [{lock: first, steps: [work: 1ms]}]
+    web.workers: 1000
+  in_a_pool_below:
+    app: {pool: web, rate: 1/s, steps: [call: outer]}
+    outer: {pool: spare, steps: [work: 3s]}
+    inner.pool: spare
+    other.steps: [call: inner]
+    web.workers: 1000
 checks:
   - worst(app.unfinished) >= 20
   - {check: worst(app.success) < 50%, point: with_a_timeout}
   - {check: worst(app.unfinished) >= 20, point: lock_twice}
   - {check: worst(app.unfinished) >= 1, point: two_orders}
   - {check: worst(other.on_time) < 85%, point: starved}
+  - {check: worst(other.on_time) < 95%, point: behind_a_lock}
+  - {check: worst(other.on_time) < 95%, point: in_a_pool_below}
   - {check: worst(app.success) >= 100%, point: mended}
   - {check: worst(app.success) >= 100%, point: one_order}
   - {check: worst(other.on_time) >= 100%, point: shielded}
