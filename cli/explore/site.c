@@ -90,6 +90,7 @@ static struct web_reply answer_frame(struct page_call *call) {
     if (!view_measure(view, runs) || view->asker.has_left(view->asker.context)) {
         return (struct web_reply){0};
     }
+    view_find_warnings(view);
     json_t *frame = readout_of(view);
     if (!runs) {
         json_object_update_new(frame,

@@ -12,7 +12,7 @@
 /* The fewest that give an interval. */
 enum { FIRST_RUNS = 2 };
 
-enum { FIRST_CAUSES = 8 };
+enum { CAUSES_KEPT = 8 };
 
 const char VIEW_WAITING[] = "not run yet";
 
@@ -152,15 +152,18 @@ bool view_measure(struct view *view, int runs) {
         !judge_checks(view, runs > 0)) {
         return false;
     }
-    /* Warnings take runs of their own, so they wait for the final figures. */
-    if (view->is_final) {
-        cell_assess(cell, view->present.experiment, POINT_BASE, &present->setup);
-    } else {
-        struct setup setup = so_far(view, present->setup);
-        cell->causes = causes_explain(&setup, &cell->figures, FIRST_CAUSES, &cell->arena);
-    }
+    struct setup setup = so_far(view, present->setup);
+    cell->causes = causes_explain(&setup, &cell->figures, CAUSES_KEPT, &cell->arena);
     scene_choose_things(&view->scene, view->results, view->is_final, &view->arena);
     return true;
+}
+
+void view_find_warnings(struct view *view) {
+    const struct member *present = view_present(view);
+    struct cell *cell = &view->results->points[present->point].cells[view->condition];
+    if (view->is_final) {
+        cell->warnings = warnings_find(&present->setup, &cell->figures, &cell->arena);
+    }
 }
 
 bool view_measure_all(struct view *view) {

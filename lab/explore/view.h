@@ -45,7 +45,10 @@ void view_release(struct view *view);
  * never final. */
 bool view_measure(struct view *view, int runs);
 
-/* In place of that, completes and concludes the results of every variant and condition. */
+/* After that. Warnings take runs of their own, so there are none until the figures are final. */
+void view_find_warnings(struct view *view);
+
+/* In place of both, completes and concludes the results of every variant and condition. */
 bool view_measure_all(struct view *view);
 
 static inline const struct member *view_present(const struct view *view) {

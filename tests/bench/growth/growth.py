@@ -29,7 +29,7 @@ RUNS: Sizes = {
     "points": (10, {"rate": 5}), "variants": (4, {"rate": 5}), "conditions": (4, {"rate": 5}),
     "replications": (50, {"rate": 5}), "seconds": (60, {}), "rate": (50, {})}
 SEARCHES: Sizes = {name: (size, {"rate": 5, "seconds": 10}) for name, size in {
-    "services": 2, "flows": 2, "steps": 10, "faults": 1, "servers": 50, "checks": 20,
+    "services": 2, "flows": 6, "steps": 10, "faults": 1, "servers": 50, "checks": 20,
     "conditions": 1, "replications": 4, "seconds": 10, "rate": 5}.items()}
 
 
