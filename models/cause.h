@@ -71,7 +71,7 @@ enum { MISS_UNRUN = OUTCOME_COUNT, MISS_ENDINGS };
 enum decision { DECIDED_RETRY, DECIDED_DEADLINE, DECIDED_TOTAL_TIMEOUT, DECIDED_KILL };
 
 /* What NOTE_CALM_CALLS counts. For a job, the first is those dispatched. */
-enum calm_count { CALM_CALLS, CALM_ATTEMPTS, CALM_EJECTIONS };
+enum calm_count { CALM_CALLS, CALM_ATTEMPTS, CALM_EJECTIONS, CALM_OUT_TIME };
 
 /* The bits of a NOTE_HOLDING's detail. */
 enum { HOLDS_NO_WORKER = 1, HOLDS_AT_END = 2 };

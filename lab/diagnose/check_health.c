@@ -91,11 +91,17 @@ void check_health(struct review *review, int thing) {
             check_miss(review, thing, &misses.items[i]);
         }
     }
-    double ejections = in_calm(review, thing, CALM_EJECTIONS) / review->scenario->replications;
-    if (ejections >= 0.5) {
-        review_warn(review, "ejects-when-healthy", review_path(review, thing, "eject"),
-                    "with no fault in force, ordinary failures get a server ejected %s a run, "
-                    "which leaves its load to the others; raise the threshold",
-                    say_count(review, ejections, "time"));
+    const struct scenario *scenario = review->scenario;
+    double ejections = in_calm(review, thing, CALM_EJECTIONS) / scenario->replications;
+    double out =
+        in_calm(review, thing, CALM_OUT_TIME) / scenario->replications / (double)scenario->duration;
+    if (ejections >= 0.5 || out > HARMFUL_SHARE * review->things[thing].capacity.servers) {
+        review_warn(
+            review, "ejects-when-healthy",
+            review_path(review, thing, ejections > 0 ? "eject" : "health_check"),
+            "with no fault in force, %s, which leaves the load to the others; raise the threshold",
+            ejections > 0
+                ? SAY(review, "a server is ejected %s a run", say_count(review, ejections, "time"))
+                : "servers fail their checks and are taken out");
     }
 }

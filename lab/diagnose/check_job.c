@@ -9,12 +9,13 @@ static void check_waiting(struct review *review, int index, int refuser) {
     /* Jobs that return as the cool-down ends are refused once more, while the probe is out. */
     double delay =
         job->release == RELEASE_AFTER_DELAY ? time_seconds(job->release_delay) : cooldown;
-    bool is_short = (job_tries(job) - 1) * delay <= cooldown &&
-                    !breaker_is_middleware(review->things[refuser].policy.breaker);
-    if (job->release != RELEASE_NONE && (job_tries(job) == 1 || is_short)) {
+    bool is_middleware = breaker_is_middleware(review->things[refuser].policy.breaker);
+    bool is_short =
+        job_tries(job) == 1 || ((job_tries(job) - 1) * delay <= cooldown && !is_middleware);
+    if (is_short && (job->release != RELEASE_NONE || is_middleware)) {
         review_warn(review, "too-few-tries", path,
-                    "each release uses up a try, so with tries %d a job that %s refuses%s fails "
-                    "without running; use retry_until instead of tries",
+                    "each release uses up a try, so with tries %d a job that is refused at %s%s "
+                    "fails without running; use retry_until instead of tries",
                     job->tries, name,
                     cooldown > 0 ? SAY(review, " for %s at a time", say_seconds(review, cooldown))
                                  : "");
@@ -30,11 +31,7 @@ static void check_waiting(struct review *review, int index, int refuser) {
 static bool check_middleware(struct review *review, int index, int target) {
     const struct job *job = &review->things[index].job;
     const struct breaker *breaker = review->things[target].policy.breaker;
-    if (job_tries(job) == 1) {
-        review_warn(review, "too-few-tries", review_path(review, index, "tries"),
-                    "Laravel's middleware releases a job that throws, which uses up a try, so with "
-                    "tries 1 it fails at its next pick-up; use retry_until instead of tries");
-    }
+    check_waiting(review, index, target);
     const char *path = review_path(review, target, "breaker.backoff");
     const struct node *written = review_written(review, path);
     const char *unit =

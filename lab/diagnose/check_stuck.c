@@ -8,8 +8,8 @@
 /* Of a flow's requests. */
 #define STARVED_SHARE 0.05
 
-/* A flow without a target cannot be late, but waits of so many seconds are harm all the same. */
-#define LONG_WAIT 5
+/* Work without a target cannot be late, but waits of so many seconds are harm all the same. */
+enum { LONG_WAIT = 5, LONG_WAIT_OF_A_JOB = 30 };
 
 /* A thing's workers, and what else of it can be taken, are different resources: twice its index,
  * and one more. -1 if the cause is no wait for either. */
@@ -117,21 +117,22 @@ void check_starvation(struct review *review, int thing) {
         bool runs_there = pool_runs(review->scenario, thing, victim);
         double missed =
             share_missed(review, victim, is_job && runs_there ? 2 * victim : 2 * thing + is_lock);
-        double p95 = runs_there && !is_job ? review_figure(review, victim, "p95") : 0;
-        bool waits_long = p95 >= LONG_WAIT && !thing_has_target(&review->things[victim]) &&
+        double p95 = runs_there ? review_figure(review, victim, "p95") : 0;
+        bool waits_long = p95 >= (is_job ? LONG_WAIT_OF_A_JOB : LONG_WAIT) &&
+                          !thing_has_target(&review->things[victim]) &&
                           review_figure(review, thing, "wait_p95") >= 0.8 * p95;
         if ((missed >= STARVED_SHARE || waits_long) &&
             !review_has_warned(review, "overloaded", name) &&
             share_hogged(review, victim, held) >= 0.5) {
             review_warn(
                 review, "starved", is_lock ? name : review_path(review, thing, "workers"),
-                "%s %s only because, when it waits for %s, %s of the holders are %s, %s; bound "
+                "%s %s only because %s of those who hold %s that it waits for are %s, %s; bound "
                 "that with a timeout or a bulkhead that refuses, or keep the two apart",
                 say_name(review, victim),
                 waits_long ? SAY(review, "has a p95 of %s", say_seconds(review, p95))
                            : SAY(review, "misses %s of the time", say_share(review, missed)),
-                say_resource(review, 2 * thing + is_lock),
                 say_share(review, (double)held.commonest->count / held.count),
+                say_resource(review, 2 * thing + is_lock),
                 say_name(review, (int)held.commonest->key.number),
                 cause_explain(review, held.commonest->key).what);
         }
@@ -166,15 +167,16 @@ void check_recovery(struct review *review, int flow) {
         load[note->key.detail != 0] += note->key.cause == cause ? (double)note->count : 0;
     }
     struct explanation why = cause_explain(review, downs.commonest->key);
-    bool is_open = cause_kind(cause) == CAUSE_REFUSED + REFUSED_BY_OPEN_CIRCUIT;
-    const char *path = is_open ? circuit_settings_of(review, cause_thing(cause)).cooldown : NULL;
-    const char *hang = say_hung_holders(review, cause);
-    path = path ? path : why.setting;
+    const char *path = why.setting, *hang = say_hung_holders(review, cause);
     const char *loop = SAY(review, "%s; %s", hang, *hang ? "set a timeout" : "see to that setting");
+    double tail = time_seconds(review->scenario->duration) / TAIL_PARTS;
+    if (cause_kind(cause) == CAUSE_REFUSED + REFUSED_BY_OPEN_CIRCUIT) {
+        path = review_path(review, cause_thing(cause), "breaker");
+        loop = "; shorten its cool-down, or see why its probes do not close it";
+    }
     if (load[0] > 0 && !*hang) {
         const struct site *site = amplifier(review, flow, cause_thing(cause));
-        double seconds =
-            time_seconds(review->scenario->duration) / TAIL_PARTS * (double)downs.commonest->count;
+        double seconds = tail * (double)downs.commonest->count;
         path = site ? site_retry_path(review, site) : path;
         loop = SAY(review, ", which is sent %s and serves %s. %s",
                    say_rate(review, load[0] / seconds), say_rate(review, load[1] / seconds),

@@ -35,7 +35,9 @@ static void add_parts(struct review *review, struct failure_modes *all,
     add(all, outage, fault->down ? 1 : (1 - hang) * errors, false, true);
     add(all, outage, hang, true, false);
 
-    double slow = review_value(review, review_path(review, outage.thing, "breaker.slow")).number;
+    const char *name = say_name(review, outage.thing),
+               *keys = "breaker.slow breaker.slowCallDurationThreshold";
+    double slow = review_value(review, review_first_key(review, name, keys)).number;
     sim_time patience = time_min(patience_with(review, outage.thing, 0), time_of_seconds(slow));
     struct random_time *latency = &fault->behaviour.latency;
     double late = fault->effects & FAULT_LATENCY

@@ -141,8 +141,8 @@ void record_calm_ended(struct recorder *recorder) {
     for (int i = 0; recorder->is_calm && i < meters->scenario->thing_count; i++) {
         bool is_job = meters->scenario->things[i].kind == THING_JOB;
         enum total totals[] = {is_job ? TOTAL_REQUESTS : TOTAL_CALLS_BEGUN, TOTAL_CALLS,
-                               TOTAL_EJECTIONS};
-        for (int detail = 0; detail < 3; detail++) {
+                               TOTAL_EJECTIONS, TOTAL_OUT_TIME};
+        for (int detail = 0; detail <= CALM_OUT_TIME; detail++) {
             note_count(recorder, 0, NOTE_CALM_CALLS, detail, i,
                        counted_so_far(meters, i, totals[detail]));
         }

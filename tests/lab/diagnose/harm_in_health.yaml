@@ -7,6 +7,7 @@
 # reveals: released fails-unrun sync.tries
 # reveals: killed times-out-when-healthy sync.timeout
 # reveals: ejected ejects-when-healthy api.eject
+# reveals: impatient_check ejects-when-healthy web.health_check
 duration: 1m
 replications: 2
 pools:
@@ -18,6 +19,7 @@ providers:
   api: {latency: {p50: 300ms, p90: 700ms}, timeout: 700ms}
 flows:
   app: {rate: 10/s, steps: [call: api]}
+  health: {steps: [work: 10ms..150ms]}
 jobs:
   sync: {tries: 2, release: 1s, steps: [limit: quota]}
 variants:
@@ -35,6 +37,8 @@ variants:
   killed: {app.rate: 0.5/s, app.steps: [enqueue: sync], sync: {timeout: 2s, target: 1m, steps: [work: 1s..4s]}}
   ejected: {api.timeout: 3s, api.servers: 4, api.errors: 20%, api.eject: {consecutive: 2}}
   ejected_rarely: {api.timeout: 3s, api.servers: 4, api.errors: 20%, api.eject: {consecutive: 10}}
+  impatient_check: {api.timeout: 3s, web.servers: 6, web.health_check: {call: health, timeout: 120ms, fall: 1}}
+  patient_check: {api.timeout: 3s, web.servers: 6, web.health_check: {call: health, fall: 1}}
 checks:
   - worst(app.success) < 95%
   - {check: worst(app.success) < 80%, point: step}
@@ -43,5 +47,6 @@ checks:
   - {check: worst(app.rejected) > 200, point: limit}
   - {check: worst(sync.failed_unrun) > 200, point: released}
   - {check: worst(sync.success) < 60%, point: killed}
+  - {check: worst(web.out) > 1, point: impatient_check}
   - {check: worst(api.ejections) >= 1, point: ejected}
   - {check: worst(app.success) > 99%, point: mended}
