@@ -55,7 +55,7 @@ struct glimpse {
     double load;
     int count, best;
     int workers[MOST_COUNTS]; /* that were tried, the most first */
-    double evidence[MOST_COUNTS];
+    double evidence[MOST_COUNTS], mean_waits[MOST_COUNTS];
 };
 
 /* Work that was slow by itself looks like a wait. */
@@ -239,6 +239,10 @@ static void try_counts(struct glimpse *glimpse) {
         double evidence = try_count(glimpse, workers) - without_waits;
         glimpse->workers[glimpse->count] = workers;
         glimpse->evidence[glimpse->count] = evidence;
+        for (int i = 0; i < glimpse->visits.count; i++) {
+            glimpse->mean_waits[glimpse->count] +=
+                glimpse->odds[i].chance * glimpse->odds[i].mean / glimpse->visits.count;
+        }
         glimpse->best =
             evidence > glimpse->evidence[glimpse->best] ? glimpse->count : glimpse->best;
         glimpse->count++;
@@ -271,7 +275,27 @@ static void draw_waits(struct glimpse *glimpse, struct fitted_service *service) 
     }
 }
 
+/* Too many workers fit well, as the bare leads take up the waits that they leave. Before a span,
+ * though, there is little but the wait, so its mean tells a few workers from one more. */
+static void match_mean_wait(struct glimpse *glimpse) {
+    struct lengths leads = {0};
+    for (int i = 0; i < glimpse->visits.count; i++) {
+        lengths_add(&leads, glimpse->visits.items[i].lead);
+    }
+    double seen = lengths_mean(&leads) - (double)lengths_quantile(&leads, 0.25);
+    lengths_release(&leads);
+    int next = glimpse->best + 1;
+    if (next < glimpse->count && glimpse->workers[next] <= FEW_WORKERS &&
+        glimpse->evidence[next] > 0 &&
+        seen > sqrt(glimpse->mean_waits[next - 1] * glimpse->mean_waits[next])) {
+        glimpse->best = next;
+    }
+}
+
 static void take_best(struct glimpse *glimpse, struct fitted_service *service) {
+    if (glimpse->outside) {
+        match_mean_wait(glimpse);
+    }
     service->basis = BASIS_ESTIMATED;
     service->waits_outside = glimpse->outside;
     service->workers = service->glimpsed = glimpse->workers[glimpse->best];
@@ -307,8 +331,9 @@ void glimpses_estimate(const struct system *system, struct fitted_service *servi
     }
     service->load = best->load;
     if (evidence >= (system->sampled < 1 ? LIKELIER : PLAIN_TO_SEE)) {
-        service->fewest = fewest;
         take_best(best, service);
+        service->fewest = MIN(fewest, service->workers);
+        service->faint = evidence < PLAUSIBLE;
     } else if (system->sampled < 1) {
         workers_guess(service, fewest);
     }

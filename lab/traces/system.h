@@ -121,6 +121,7 @@ struct fitted_service {
     int servers, workers;
     enum basis basis;   /* of the workers */
     int fewest, most;   /* workers that the traces allow; `most` only if they are estimated */
+    bool faint;         /* its queue is so faint that any more workers are plausible too */
     bool raised;        /* from a count under which the model collapsed */
     int waited;         /* requests */
     bool waits_outside; /* before the server's span begins */

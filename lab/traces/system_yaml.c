@@ -110,6 +110,11 @@ static const char *workers_comment(const struct system *system,
         return arena_printf(arena, "%s waited for one",
                             notation_counted(service->waited, "request", arena));
     case BASIS_ESTIMATED:
+        if (service->faint) {
+            return arena_printf(arena,
+                                "a guess: the sample hints at a queue, and allows %d or more",
+                                service->fewest);
+        }
         if (service->fewest == service->most) {
             return "a guess: with so many, requests wait as they did";
         }

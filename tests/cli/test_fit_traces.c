@@ -144,8 +144,20 @@ static void a_sample_shows_a_steady_queue_and_bounds_the_rest(void **state) {
     const char *model = fit(shell, "traces.json --sampled 25% --timeout edge=5s").out;
     assert_near(setting(model, "ledger", "workers"), 3, 0);
     assert_near(setting(model, "pay", "workers"), 9, 1);
-    assert_near(setting(model, "ledger_get_balances_id", "p50"), 21, 4);
+    assert_near(setting(model, "ledger_get_balances_id", "p50"), 20.8, 2);
+    assert_near(setting(model, "ledger_get_balances_id", "p95"), 90, 8);
     assert_in_range(setting(model, "fewest_workers", "edge.workers"), 16, 24);
+}
+
+/* By who was seen in company alone, four workers would fit these samples better. */
+static void a_wait_before_the_span_tells_three_workers_from_four(void **state) {
+    struct shell *shell = *state;
+    for (int seed = 2; seed <= 4; seed++) {
+        record(shell,
+               arena_printf(&shell->arena,
+                            RECORD "rides.yml --set duration_s=120 --sampled 0.1 --seed %d", seed));
+        assert_near(setting(fit(shell, "traces.json --sampled 10%").out, "users", "workers"), 3, 0);
+    }
 }
 
 /* Too few of its calls hang for a search that allows any number of faults. */
@@ -303,6 +315,7 @@ int main(void) {
         shell_test(branches_choices_fallbacks_and_a_skewed_clock_are_found),
         shell_test(a_sample_and_an_access_log_predict_a_change),
         shell_test(a_sample_shows_a_steady_queue_and_bounds_the_rest),
+        shell_test(a_wait_before_the_span_tells_three_workers_from_four),
         shell_test(a_small_sample_shows_a_faint_fault),
         shell_test(a_model_that_is_kinder_than_the_log_says_so),
         shell_test(an_access_log_shows_a_queue_before_the_first_span),
