@@ -159,17 +159,19 @@ static void set_holds(struct glimpse *glimpse) {
     }
 }
 
-/* Next to a few workers, the sample's load is never quite right. So such
- * a count also stands for a capacity a third of the way to the next. */
+/* The odds follow from the holds and the holds from the odds, so each try brings both closer. */
+static double try_capacity(struct glimpse *glimpse, int workers, double more) {
+    crowd_queue(glimpse->crowd, glimpse->holds, workers / (workers + more), workers, glimpse->odds);
+    double likelihood = fit_bare_leads(glimpse);
+    set_holds(glimpse);
+    return likelihood;
+}
+
+/* Next to a few workers, the sample's load is never quite right. So such a count also stands for a
+ * capacity a third of the way to the next. */
 static double try_count(struct glimpse *glimpse, int workers) {
-    double best = -INFINITY;
-    for (int thirds = workers <= FEW_WORKERS; thirds >= 0; thirds--) {
-        crowd_queue(glimpse->crowd, glimpse->holds, workers / (workers + thirds / 3.0), workers,
-                    glimpse->odds);
-        best = fmax(best, fit_bare_leads(glimpse));
-        set_holds(glimpse);
-    }
-    return best;
+    double between = workers <= FEW_WORKERS ? try_capacity(glimpse, workers, 1.0 / 3) : -INFINITY;
+    return fmax(between, try_capacity(glimpse, workers, 0));
 }
 
 static void survey_route(struct glimpse *glimpse, int route) {
@@ -299,8 +301,8 @@ static void take_best(struct glimpse *glimpse, struct fitted_service *service) {
     service->basis = BASIS_ESTIMATED;
     service->waits_outside = glimpse->outside;
     service->workers = service->glimpsed = glimpse->workers[glimpse->best];
-    for (int i = 0; i < 2; i++) {
-        try_count(glimpse, service->workers);
+    for (int i = 0; i < 4; i++) {
+        try_capacity(glimpse, service->workers, 0);
     }
     draw_waits(glimpse, service);
 }
