@@ -332,7 +332,9 @@ void glimpses_estimate(const struct system *system, struct fitted_service *servi
         }
     }
     service->load = best->load;
-    if (evidence >= (system->sampled < 1 ? LIKELIER : PLAIN_TO_SEE)) {
+    /* A few workers were tried twice over, so chance gives them more evidence. */
+    double needed = best->workers[best->best] <= FEW_WORKERS ? PLAUSIBLE : LIKELIER;
+    if (evidence >= (system->sampled < 1 ? needed : PLAIN_TO_SEE)) {
         take_best(best, service);
         service->fewest = MIN(fewest, service->workers);
         service->faint = evidence < PLAUSIBLE;
