@@ -320,7 +320,8 @@ static void raise_fewest(const struct calibrator *calibrator) {
                                ? service->workers
                                : MIN(service->fewest, service->workers);
     }
-    for (int i = 0; i < MOST_RAISES; i++) {
+    double affordable = SEARCH_COST / self_test_cost(system) / calibrator->replications;
+    for (int i = 1; i <= fmin(MOST_RAISES, affordable); i++) {
         LOCAL_ARENA(arena);
         struct self_test test =
             self_test_run(system, calibrator->simulator, calibrator->replications, &arena);
