@@ -5,6 +5,8 @@
 
 #include "lab/diagnose/diagnose.h"
 #include "lab/spec/load.h"
+#include "lab/study/study.h"
+#include "tests/support/random_experiment.h"
 #include "tests/support/shell.h"
 #include "tests/support/yaml.h"
 
@@ -101,6 +103,32 @@ TEST(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails) {
     arena_release(&arena);
 }
 
+TEST(warnings_about_random_systems_have_a_line_a_fix_and_real_numbers) {
+    struct runner *runner = runner_create(1, (struct run_listener){0});
+    int seen = 0;
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        LOCAL_ARENA(arena);
+        struct experiment *experiment =
+            yaml_experiment("%s", random_experiment(seed, (struct experiment_traits){0}, &arena));
+        struct diagnostics diagnostics = {0};
+        struct results *results = study_plan(experiment);
+        assert_true(study_run(results, runner, &diagnostics));
+        for (int i = 0; i < results->warning_count; i++, seen++) {
+            const char *message = results->warnings[i].message;
+            assert_true(results->warnings[i].line > 1);
+            assert_contains(message, "; ");
+            if (g_regex_match_simple("\\b(null|nan|inf)|\\de\\+|\\d{10}", message, 0, 0)) {
+                fail_msg("seed %d: %s", (int)seed, message);
+            }
+        }
+        diagnostics_release(&diagnostics);
+        results_free(results);
+        experiment_free(experiment);
+    }
+    assert_true(seen >= 30);
+    runner_destroy(runner);
+}
+
 static void validate_and_run_tell_the_line_and_exit_with_0(void **state) {
     shell_write(*state, "pay.yaml", unkeyed);
     struct shell_result validated = shell_run(*state, "halfopen validate pay.yaml");
@@ -161,6 +189,7 @@ int main(void) {
         cmocka_unit_test(a_provider_that_never_fails_is_held_only_to_a_timeout_that_is_written),
         cmocka_unit_test(a_written_timeout_is_held_against_the_cooldown_though_faults_are_quick),
         cmocka_unit_test(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails),
+        cmocka_unit_test(warnings_about_random_systems_have_a_line_a_fix_and_real_numbers),
         shell_test(validate_and_run_tell_the_line_and_exit_with_0),
         shell_test(the_marketplace_is_sound_and_its_past_is_not),
         shell_test(the_manual_has_the_codes_that_the_traps_draw),
