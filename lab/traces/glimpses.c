@@ -339,7 +339,8 @@ void glimpses_estimate(const struct system *system, struct fitted_service *servi
         service->fewest = MIN(fewest, service->workers);
         service->faint = evidence < PLAUSIBLE;
     } else if (system->sampled < 1) {
-        workers_guess(service, fewest);
+        /* A crowd that was cut short may never fill a huge pool. */
+        workers_guess(service, (int)fmin(fmax(fewest, service->load), workers_most(service)));
     }
     visits_release(&glimpses[0]->visits);
     visits_release(&glimpses[1]->visits);
