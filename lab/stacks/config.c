@@ -37,9 +37,10 @@ static struct config config_as(const struct stack *stack, const struct config_fi
         reading.root = item_of_documents(files, count, arena);
     }
     stack->list(&reading);
+    reading_sort_index(&reading);
     return (struct config){
-        stack,        reading.root, reading.finding_count, reading.findings, reading.name_count,
-        reading.names};
+        stack,         reading.root, reading.finding_count, reading.findings, reading.name_count,
+        reading.names, reading.index};
 }
 
 struct config config_of_files(const struct config_file *const *files, int count,
@@ -108,7 +109,8 @@ static int by_rank(const void *a, const void *b, void *unused) {
 
 bool config_read(const struct config *config, const struct policy_request *request,
                  struct stack_reading *reading, struct arena *arena) {
-    *reading = (struct stack_reading){config->stack, request, config->root, .arena = arena};
+    *reading =
+        (struct stack_reading){config->stack, request, config->root, arena, .index = config->index};
     for (int i = 0; i < config->finding_count; i++) {
         APPEND(arena, reading->findings, reading->finding_count, config->findings[i]);
     }

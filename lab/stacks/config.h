@@ -11,6 +11,7 @@ struct config {
     const struct stack_finding *findings; /* about the files as a whole */
     int name_count;                       /* it stops at one past MAX_POLICY_NAMES */
     const struct policy_name *names;
+    struct word_index index;
 };
 
 /* Null, and in `hint` the names to use. */

@@ -141,8 +141,14 @@ static const char *route_name(const struct item *service, int position, struct a
     return arena_printf(arena, "%s/%d", item_text(service, "metadata.name"), position);
 }
 
+/* Hosts that can be the same have the same first label. All wildcards share one word. */
+static const char *word_for(const char *kind, const char *host, struct arena *arena) {
+    return arena_printf(arena, "%s %.*s", kind, *host == '*' ? 1 : (int)strcspn(host, "."), host);
+}
+
 static void list(struct stack_reading *reading) {
     struct arena *arena = reading->arena;
+    reading_index(reading, "mesh", *resources(reading, "IstioOperator"));
     for (struct item **service = resources(reading, "VirtualService"); *service; service++) {
         int position = 0;
         ITEM_EACH(route, item_find(*service, "spec.http")) {
@@ -151,12 +157,14 @@ static void list(struct stack_reading *reading) {
                 const char *host = item_text(to, "destination.host");
                 reading_list(reading, name_of(host, item_text(to, "destination.subset"), arena),
                              name);
+                reading_index(reading, word_for("service", host, arena), *service);
             }
         }
     }
     for (struct item **rule = resources(reading, "DestinationRule"); *rule; rule++) {
         const char *host = item_text(*rule, "spec.host");
         reading_list(reading, host, NULL);
+        reading_index(reading, word_for("rule", host, arena), *rule);
         ITEM_EACH(subset, item_find(*rule, "spec.subsets")) {
             reading_list(reading, name_of(host, item_text(subset, "name"), arena), NULL);
         }
@@ -167,7 +175,8 @@ static void list(struct stack_reading *reading) {
 static struct item *find_route(struct stack_reading *reading, struct destination *target,
                                bool exact) {
     const char *wanted = reading->request->route;
-    for (struct item **service = resources(reading, "VirtualService"); *service; service++) {
+    const char *word = word_for("service", target->host, reading->arena);
+    for (struct item **service = reading_look_up(reading, word); *service; service++) {
         int position = 0;
         ITEM_EACH(route, item_find(*service, "spec.http")) {
             const char *name = wanted ? route_name(*service, position++, reading->arena) : "";
@@ -190,11 +199,13 @@ static struct item *find_route(struct stack_reading *reading, struct destination
     return NULL;
 }
 
-/* The rule for the host itself, or else the one with the longest wildcard. */
-static struct item *find_rule(struct stack_reading *reading, struct destination target) {
+/* Of those indexed as `like`: the rule for the host itself, or else the longest wildcard's. */
+static struct item *find_rule(struct stack_reading *reading, struct destination target,
+                              const char *like) {
+    const char *word = word_for("rule", like, reading->arena);
     struct item *best = NULL;
     size_t best_fit = 0;
-    for (struct item **rule = resources(reading, "DestinationRule"); *rule; rule++) {
+    for (struct item **rule = reading_look_up(reading, word); *rule; rule++) {
         const char *written = item_text(*rule, "spec.host");
         const char *host = full_host(written, *rule, reading->arena);
         bool local = g_str_has_suffix(written, ".local") &&
@@ -237,7 +248,7 @@ static void read_route(struct stack_reading *reading, struct item *route, bool h
     struct value *values = reading_take(reading, route, route_fields);
     const struct item *block = item_child(route, "retries");
     const struct item *mesh =
-        item_find(*resources(reading, "IstioOperator"), "spec.meshConfig.defaultHttpRetryPolicy");
+        item_find(*reading_look_up(reading, "mesh"), "spec.meshConfig.defaultHttpRetryPolicy");
     if (!block && mesh) {
         reading_find(reading, FINDING_UNSUPPORTED, mesh, NULL,
                      "the mesh's default is not read; write retry beside policy");
@@ -292,7 +303,8 @@ static bool read_name(struct stack_reading *reading) {
         full_host(arena_printf(arena, "%.*s", (int)length, name), NULL, arena),
         name + length + (name[length] != '\0'),
         reading->request->port ? reading->request->port : ""};
-    struct item *rule = find_rule(reading, target);
+    struct item *rule = find_rule(reading, target, target.host);
+    rule = rule ? rule : find_rule(reading, target, "*");
     struct item *subset = subset_of(rule, target.subset);
     struct item *route = find_route(reading, &target, true);
     if (!route && *target.subset && !subset) {

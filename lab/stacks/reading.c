@@ -28,6 +28,37 @@ void reading_find(struct stack_reading *reading, enum severity severity, const s
            {severity, item, key, yaml_tree_tame(arena_string(reading->arena, message))});
 }
 
+void reading_index(struct stack_reading *reading, const char *word, struct item *item) {
+    APPEND(reading->arena, reading->index.entries, reading->index.count,
+           ((struct index_entry){word, item}));
+}
+
+static int by_word(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return strcmp(((const struct index_entry *)a)->word, ((const struct index_entry *)b)->word);
+}
+
+void reading_sort_index(struct stack_reading *reading) {
+    g_qsort_with_data(reading->index.entries, reading->index.count, sizeof(struct index_entry),
+                      by_word, NULL);
+}
+
+struct item **reading_look_up(const struct stack_reading *reading, const char *word) {
+    const struct index_entry *entries = reading->index.entries;
+    int at = 0, count = 0;
+    for (int past = reading->index.count; at < past;) {
+        int middle = (at + past) / 2;
+        bool is_before = strcmp(entries[middle].word, word) < 0;
+        at = is_before ? middle + 1 : at;
+        past = is_before ? past : middle;
+    }
+    struct item **found = NULL;
+    for (; at < reading->index.count && !strcmp(entries[at].word, word); at++) {
+        APPEND(reading->arena, found, count, entries[at].item);
+    }
+    return APPEND(reading->arena, found, count, NULL);
+}
+
 void reading_list(struct stack_reading *reading, const char *name, const char *route) {
     if (!*name || reading->name_count > MAX_POLICY_NAMES) {
         return;

@@ -79,6 +79,15 @@ struct policy_name {
     const char *route; /* null for the first route to it */
 };
 
+/* Items by a word, so that reading one name need not walk all the files. */
+struct word_index {
+    int count;
+    struct index_entry {
+        const char *word;
+        struct item *item;
+    } * entries;
+};
+
 /* It starts with the first four, and all that it gathers is in the arena. */
 struct stack_reading {
     const struct stack *stack;
@@ -87,6 +96,7 @@ struct stack_reading {
     struct arena *arena;
     int name_count, value_count, finding_count, setting_count;
     struct policy_name *names;
+    struct word_index index; /* by `list`, for `read` */
     struct value **values;
     struct stack_finding *findings;
     struct setting *settings;
@@ -134,6 +144,12 @@ void reading_find(struct stack_reading *reading, enum severity severity, const s
 
 /* Adds a name, or if it is there already and `route` is not null, another route to it. */
 void reading_list(struct stack_reading *reading, const char *name, const char *route);
+
+void reading_index(struct stack_reading *reading, const char *word, struct item *item);
+void reading_sort_index(struct stack_reading *reading);
+
+/* In the order of their indexing. It ends with a null. */
+struct item **reading_look_up(const struct stack_reading *reading, const char *word);
 
 /* A value for each row, from the first of the `count` blocks that writes it; changes go to the
  * first. Rows with a `key` are given. Complains of keys that the table lacks. */
