@@ -106,7 +106,7 @@ struct note {
     int64_t count;
     int replications;          /* that have it */
     int replication;           /* of the example, from 0 */
-    struct request_id example; /* the first */
+    struct request_id example; /* the one with the lowest number */
 };
 
 struct note_list {

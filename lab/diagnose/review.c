@@ -105,9 +105,8 @@ const struct node *review_written(struct review *review, const char *path) {
     const struct node *parent = path_get(review->setup->written, above, NULL);
     int index = node_find_loosely(parent, key);
     const struct entry *entry = index < 0 ? NULL : &parent->entries[index];
-    return !entry || (entry->origin.imported && g_str_has_suffix(entry->origin.option, " default"))
-               ? NULL
-               : entry->value;
+    bool has_line = entry && (!entry->origin.imported || strchr(entry->origin.option, ':'));
+    return has_line ? entry->value : NULL;
 }
 
 struct quantity review_value(const struct review *review, const char *path) {

@@ -2,12 +2,13 @@
 
 #include "models/core/blame.h"
 
-/* In bins. A census walks every scope, so there are few, and fewer once there are many scopes. */
-enum { CENSUS_GAP = 16, TAIL = ARRIVAL_BINS / TAIL_PARTS, MANY_SCOPES = 4096 };
+/* In bins. A census walks every scope, so most are left out unless each has seen many calls. */
+enum { CENSUS_GAP = 16, TAIL = ARRIVAL_BINS / TAIL_PARTS, FEW_SCOPES = 64, CALLS_EACH = 16 };
 
 struct inspector {
     struct event look;
-    int bins; /* that have ended by then */
+    int bins;             /* that have ended by then */
+    int64_t calls_before; /* the latest time for a census */
     int flow_count;
     struct watch **flows; /* none unless something can disturb them */
 };
@@ -24,14 +25,16 @@ static int held_by(const struct scope *scope) {
     return is_root && is_work && !is_waiting ? context->host->pool : NO_THING;
 }
 
-static bool anyone_waits(const struct run *run) {
+static bool takes_census(const struct run *run, struct inspector *inspector) {
+    int64_t calls = 0, waiting = 0;
     for (int i = 0; i < run->scenario->thing_count; i++) {
         const struct watch *watch = run->components[i].watch;
-        if (watch->backlog > 0 || watch->queueing > 0 || watch->jobs_unended > 0) {
-            return true;
-        }
+        calls += load_calls_begun(&watch->load);
+        waiting += watch->backlog + watch->queueing + watch->jobs_unended;
     }
-    return false;
+    int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
+    inspector->calls_before = calls;
+    return waiting > 0 && (inspector->bins % (2 * TAIL) == 0 || scopes_live(run) <= affordable);
 }
 
 /* Nobody lines up at a pool of job workers, so it counts as awaited when all of them are busy. */
@@ -89,8 +92,7 @@ static void look(struct run *run, struct event *event) {
         flow->bins[bins - 1].arrived = (uint32_t)(load_calls_begun(&flow->load) - flow->binned);
         flow->binned = load_calls_begun(&flow->load);
     }
-    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && anyone_waits(run) &&
-        (bins % (2 * TAIL) == 0 || scopes_live(run) < MANY_SCOPES)) {
+    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && takes_census(run, inspector)) {
         count_holders(run, false);
     }
     if (bins == ARRIVAL_BINS - TAIL || bins == ARRIVAL_BINS) {

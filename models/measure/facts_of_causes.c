@@ -1,7 +1,8 @@
 #include "models/measure/facts.h"
 
 /* The example is the request with the lowest number, in whatever order they end. */
-void record_note(struct recorder *recorder, const struct origin *origin, struct note_key key) {
+EVENT_HOT void record_note(struct recorder *recorder, const struct origin *origin,
+                           struct note_key key) {
     struct note *note = notebook_add(&recorder->notebook, key, 1);
     struct request_id request = origin_request(origin);
     if (note->count == 1 || request.number < note->example.number ||
