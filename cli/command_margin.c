@@ -24,18 +24,18 @@ static void add_row(struct margin_page *page, enum tone tone, const char *holds,
 
 static void add_direction(struct margin_page *page, const struct margin *margin,
                           enum direction direction) {
-    const struct brinks *brinks = &margin->brinks[direction];
+    const struct boundaries *boundaries = &margin->boundaries[direction];
     const char *way = direction == DIRECTION_UP ? "up" : "down";
-    for (int i = 0; i < brinks->count; i++) {
-        const struct brink *brink = &brinks->items[i];
+    for (int i = 0; i < boundaries->count; i++) {
+        const struct boundary *boundary = &boundaries->items[i];
         add_row(page, i == 0 && !margin->missed ? TONE_STRONG : TONE_PLAIN,
-                arena_printf(page->arena, "passes %s to %s", way, brink->holds_to.value),
-                arena_printf(page->arena, "not at %s", brink->fails_at.value),
-                margin_check_label(page->margins, brink, page->arena));
+                arena_printf(page->arena, "passes %s to %s", way, boundary->holds_to.value),
+                arena_printf(page->arena, "not at %s", boundary->fails_at.value),
+                margin_check_label(page->margins, boundary, page->arena));
     }
-    if (brinks->count == 0 && brinks->tried_to.value && !margin->missed) {
+    if (boundaries->count == 0 && boundaries->tried_to.value && !margin->missed) {
         add_row(page, TONE_FAINT,
-                arena_printf(page->arena, "passes %s to %s", way, brinks->tried_to.value), "",
+                arena_printf(page->arena, "passes %s to %s", way, boundaries->tried_to.value), "",
                 "the farthest that was tried");
     }
 }

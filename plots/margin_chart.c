@@ -13,10 +13,10 @@ static const struct tick ticks[] = {{1 / 16.0, "÷16"}, {1 / 8.0, "÷8"},   {1 /
                                     {1 / 2.0, "÷2"},   {1, "as written"}, {2, "×2"},
                                     {4, "×4"},         {8, "×8"},         {16, "×16"}};
 
-/* One check of one margin; or, without brinks, all its checks that did not break. */
+/* One check of one margin; or, without boundaries, all its checks that did not break. */
 struct margin_row {
     const char *label;
-    const struct brink *brinks[DIRECTION_COUNT];
+    const struct boundary *boundaries[DIRECTION_COUNT];
 };
 
 static void fill(const struct panel *panel, double from, double to, double y, unsigned colour) {
@@ -44,19 +44,19 @@ static void label_level(const struct panel *panel, struct level level, enum dire
 }
 
 static void draw_side(const struct panel *panel, const struct margin *margin,
-                      const struct brink *brink, enum direction direction, double y) {
-    struct level end = margin->brinks[direction].tried_to;
-    if (!brink && end.value) {
+                      const struct boundary *boundary, enum direction direction, double y) {
+    struct level end = margin->boundaries[direction].tried_to;
+    if (!boundary && end.value) {
         fill(panel, 1, end.factor, y, COLOUR_HOLDS);
         label_level(panel, end, direction, STYLE_SMALL, y);
-    } else if (brink) {
-        double fails = brink->fails_at.factor;
+    } else if (boundary) {
+        double fails = boundary->fails_at.factor;
         double beyond = direction == DIRECTION_UP ? fmax(end.factor, fails * 1.1)
                                                   : fmin(end.factor, fails / 1.1);
-        fill(panel, 1, brink->holds_to.factor, y, COLOUR_HOLDS);
-        fill(panel, brink->holds_to.factor, fails, y, COLOUR_PARTLY);
+        fill(panel, 1, boundary->holds_to.factor, y, COLOUR_HOLDS);
+        fill(panel, boundary->holds_to.factor, fails, y, COLOUR_PARTLY);
         fill(panel, fails, beyond, y, COLOUR_BAD);
-        label_level(panel, brink->holds_to, direction, STYLE_STRONG, y);
+        label_level(panel, boundary->holds_to, direction, STYLE_STRONG, y);
     }
 }
 
@@ -70,7 +70,7 @@ static double draw_row(const struct panel *panel, const struct margin *margin,
     double y = above ? top + height + 2 : top + 2;
     fill(panel, panel->x.low, panel->x.high, y, COLOUR_WASH);
     for (int direction = 0; margin && direction < DIRECTION_COUNT; direction++) {
-        draw_side(panel, margin, row.brinks[direction], direction, y);
+        draw_side(panel, margin, row.boundaries[direction], direction, y);
     }
     double middle = scale_place(&panel->x, 1);
     canvas_upright(canvas, middle, y - 2, y + BAR_HEIGHT + 2, solid(COLOUR_INK, 1.5));
@@ -97,13 +97,14 @@ static double draw_margin(const struct panel *panel, const struct margins *margi
         struct margin_row row = {
             .label = arena_printf(arena, "%s%s", point, experiment->checks[check].text)};
         for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
-            for (int i = 0; i < margin->brinks[direction].count; i++) {
-                const struct brink *brink = &margin->brinks[direction].items[i];
-                row.brinks[direction] =
-                    brink->check == &experiment->checks[check] ? brink : row.brinks[direction];
+            for (int i = 0; i < margin->boundaries[direction].count; i++) {
+                const struct boundary *boundary = &margin->boundaries[direction].items[i];
+                row.boundaries[direction] = boundary->check == &experiment->checks[check]
+                                                ? boundary
+                                                : row.boundaries[direction];
             }
         }
-        if (row.brinks[DIRECTION_DOWN] || row.brinks[DIRECTION_UP]) {
+        if (row.boundaries[DIRECTION_DOWN] || row.boundaries[DIRECTION_UP]) {
             top = draw_row(panel, margin, row, top);
             any = true;
         }
@@ -146,20 +147,20 @@ static void draw_margins(struct canvas *canvas, const void *chart) {
     panel_x_axis(&panel, 0, canvas->width);
 }
 
-/* Of a lone point: the brink that is nearest to what the file says. */
+/* Of a lone point: the boundary that is nearest to what the file says. */
 static const char *title_of(const struct margins *margins, struct arena *arena) {
     const char *title = "The checks pass as far as each value was moved";
     double nearest = INFINITY;
     for (int i = 0; i < margins->count * DIRECTION_COUNT; i++) {
         const struct margin *margin = &margins->items[i / DIRECTION_COUNT];
-        const struct brinks *brinks = &margin->brinks[i % DIRECTION_COUNT];
-        double factor = brinks->count > 0 ? brinks->items->holds_to.factor : INFINITY;
+        const struct boundaries *boundaries = &margin->boundaries[i % DIRECTION_COUNT];
+        double factor = boundaries->count > 0 ? boundaries->items->holds_to.factor : INFINITY;
         if (fmax(factor, 1 / factor) < nearest) {
             nearest = fmax(factor, 1 / factor);
             title = arena_printf(arena, "The tightest margin: the checks pass with %s %s to %s",
                                  margin_label(margin, arena),
                                  i % DIRECTION_COUNT == DIRECTION_UP ? "up" : "down",
-                                 brinks->items->holds_to.value);
+                                 boundaries->items->holds_to.value);
         }
     }
     return margins->point_count > 1 || margins->miss_count > 0

@@ -163,14 +163,14 @@ static void check_probe_cost(struct review *review, const struct breaker_trial *
 static struct sighting rehearse(struct review *review, const struct breaker_trial *trial) {
     const struct failure_mode *outage = trial->outage;
     double duration = time_seconds(review->scenario->duration);
-    double patience = fmin(trial->timeout, duration / 5);
-    double seconds = trial->window > 0 ? 5 * (trial->window + patience) : duration;
+    double timeout_s = fmin(trial->timeout, duration / 5);
+    double seconds = trial->window > 0 ? 5 * (trial->window + timeout_s) : duration;
     seconds = fmin(fmax(seconds, outage->lasts > 0 ? outage->lasts : duration), 10 * duration);
     struct sighting failing = rehearse_outage(review, outage, 0, seconds);
     /* The successes before a fault count towards a rate's minimum of calls. */
     double health = fmin(trial->window, time_seconds(outage->from));
     if (!failing.opened && trial->paths.share && health > 0) {
-        failing.opened = rehearse_outage(review, outage, health, 2 * (health + patience)).opened;
+        failing.opened = rehearse_outage(review, outage, health, 2 * (health + timeout_s)).opened;
     }
     return failing;
 }
@@ -235,7 +235,7 @@ void check_breaker(struct review *review, int thing) {
         return;
     }
     trial.window = time_seconds(halfopen_window_time(&trial.breaker->config));
-    trial.timeout = time_seconds(patience_with(review, thing, 0));
+    trial.timeout = time_seconds(shortest_timeout(review, thing, 0));
     trial.needed = review_value(review, trial.paths.needed).number;
     trial.needed *= g_str_has_suffix(trial.paths.needed, "Rps") ? trial.window : 1;
     double held = trial.window == 0 ? review_value(review, trial.paths.window).number : 0;

@@ -108,7 +108,8 @@ static void check_servers(struct review *review, int index, unsigned steps, bool
             "only `cpu` steps use cores, and none runs here; write the work as `cpu`");
     IDLE_IF(has_room, thing->name, "backlog backlog_wait order drop_abandoned",
             "with unlimited workers nobody ever waits for one; set workers");
-    IDLE_IF(!are_cancelled && patience_with(review, index, LINK_WAITS | LINK_RUNS_ON) == TIME_NEVER,
+    IDLE_IF(!are_cancelled &&
+                shortest_timeout(review, index, LINK_WAITS | LINK_RUNS_ON) == TIME_NEVER,
             thing->name, "drop_abandoned stop_abandoned pass_deadline",
             "no caller has a timeout, so none ever leaves; give the flow a timeout");
     IDLE_IF(thing->capacity.autoscale && thing->capacity.autoscale->min >= servers, thing->name,
@@ -182,7 +183,7 @@ static void check_call(struct review *review, const struct site *site) {
             unmatched);
     if (step->has_fallback && step->when & possible & FAILURE_TIMEOUT &&
         review_figure(review, step->thing, "timeouts") > 0 &&
-        site_timeout(review, site) >= patience_with(review, site->owner, LINK_WAITS)) {
+        site_timeout(review, site) >= shortest_timeout(review, site->owner, LINK_WAITS)) {
         review_warn(review, "never-acts", site_timeout_path(review, site),
                     "a caller above leaves first, so the fallback comes too late; lower it");
     }

@@ -56,7 +56,7 @@ static void check_attempts(struct review *review, const struct site *site,
                             ? SAY(review, "%s.deadline", path)
                             : site_setting(review, site, "total_timeout");
     if (site->owner == NO_THING ||
-        next < time_seconds(patience_with(review, site->owner, LINK_WAITS))) {
+        next < time_seconds(shortest_timeout(review, site->owner, LINK_WAITS))) {
         review_warn(review, "never-acts", path,
                     "no call that %s made more than %d of its %d attempts, since the next would "
                     "start past the %s; shorten the %s, or lengthen %s",
@@ -76,7 +76,7 @@ static void check_lateness(struct review *review, struct note_list notes, const 
                         "fewer or quicker attempts, or give them a deadline below %s",
                         when, say_share(review, share), say_name(review, site->step->thing),
                         say_name(review, (int)note->key.number),
-                        say_time(review, patience_with(review, site->owner, LINK_WAITS)));
+                        say_time(review, shortest_timeout(review, site->owner, LINK_WAITS)));
         }
     }
 }

@@ -38,14 +38,14 @@ static void add_parts(struct review *review, struct failure_modes *all,
     const char *name = say_name(review, outage.thing),
                *keys = "breaker.slow breaker.slowCallDurationThreshold";
     double slow = review_value(review, review_first_key(review, name, keys)).number;
-    sim_time patience = time_min(patience_with(review, outage.thing, 0), time_of_seconds(slow));
+    sim_time timeout_s = time_min(shortest_timeout(review, outage.thing, 0), time_of_seconds(slow));
     struct random_time *latency = &fault->behaviour.latency;
     double late = fault->effects & FAULT_LATENCY
-                      ? (1 - hang) * (float)random_time_share_from(latency, patience)
+                      ? (1 - hang) * (float)random_time_share_from(latency, timeout_s)
                       : 0;
     if (late >= NOTICEABLE_SHARE) {
         *latency = (struct random_time){
-            .time = time_max(time_of_seconds(mean_seconds(latency)), patience + 1)};
+            .time = time_max(time_of_seconds(mean_seconds(latency)), timeout_s + 1)};
         add(all, outage, late, false, false);
     }
 }

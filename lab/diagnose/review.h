@@ -132,7 +132,7 @@ const struct retry *site_retry(const struct site *site);
 sim_time site_timeout(const struct review *review, const struct site *site);
 
 /* The shortest timeout of the calls to a thing, and to all from which such links lead to it. */
-sim_time patience_with(struct review *review, int thing, unsigned kinds);
+sim_time shortest_timeout(struct review *review, int thing, unsigned kinds);
 
 bool site_can_be_refused(const struct review *review, const struct site *site);
 

@@ -76,15 +76,15 @@ sim_time site_timeout(const struct review *review, const struct site *site) {
     return has_own ? time_min(timeout, breaker->config.opossum.timeout) : timeout;
 }
 
-sim_time patience_with(struct review *review, int thing, unsigned kinds) {
+sim_time shortest_timeout(struct review *review, int thing, unsigned kinds) {
     const bool *waits = review_reach(review, thing, kinds, LINKS_BACKWARD);
-    sim_time patience = TIME_NEVER;
+    sim_time timeout_s = TIME_NEVER;
     FOR_EACH_SITE(review->sites) {
         if (site->step->kind == STEP_CALL && waits[site->step->thing]) {
-            patience = time_min(patience, site_timeout(review, site));
+            timeout_s = time_min(timeout_s, site_timeout(review, site));
         }
     }
-    return patience;
+    return timeout_s;
 }
 
 bool site_can_be_refused(const struct review *review, const struct site *site) {

@@ -199,16 +199,16 @@ void check_balancing(const struct place *place, const struct scenario *scenario,
     int64_t balancers = capacity->balanced_by == BALANCED_BY_CALLER
                             ? count_callers(scenario, index, place->reader->arena)
                             : 1;
-    int64_t seats = balancers * capacity->servers;
-    if (seats > MAX_SEATS) {
+    int64_t backends = balancers * capacity->servers;
+    if (backends > MAX_BACKENDS) {
         struct place key = place_of_key(place, "balanced_by");
         place_fail(&key,
                    "%" PRId64
                    " calling servers would each follow %d servers, and the limit is %d in "
                    "all; use proxy, or fewer servers",
-                   balancers, capacity->servers, MAX_SEATS);
+                   balancers, capacity->servers, MAX_BACKENDS);
     }
-    double rounds = (double)seats * (double)scenario->duration;
+    double rounds = (double)backends * (double)scenario->duration;
     if (capacity->ejection && !capacity->ejection->as_nginx) {
         check_pace(place, "eject", capacity->ejection->every, rounds);
     }

@@ -24,7 +24,7 @@ enum {
     MAX_SERVERS = 100000,
     MAX_WORKERS = 1000000, /* of one server, and of a whole pool of job workers */
     MAX_POOL_WORKERS = 10000000,
-    MAX_SEATS = 1000000, /* the servers of one thing, times its balancers */
+    MAX_BACKENDS = 1000000, /* the servers of one thing, times its balancers */
     MAX_USERS = 1000000,
     MAX_KEYS = 10000000,    /* of all locks and limits */
     MAX_COUNT = 1000000000, /* any other count or number */

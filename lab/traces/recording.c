@@ -172,7 +172,7 @@ static void send(const struct linker *linker, const struct recorded_span *span,
     branch->attempt = add_attempt(linker, span, branch->request);
 }
 
-static void visit(const struct linker *linker, int place) {
+static void inbound(const struct linker *linker, int place) {
     const struct recorded_span *span = &linker->spans[place];
     struct branch *branch = &linker->branches[place];
     bool crosses = true;
@@ -217,7 +217,7 @@ static void link_trace(const struct linker *linker) {
     for (int done = 0; done < queued; done++) {
         struct branch *branch = &linker->branches[linker->queue[done]];
         branch->reached = true;
-        visit(linker, linker->queue[done]);
+        inbound(linker, linker->queue[done]);
         for (int i = branch->first_child; i != NOWHERE; i = linker->branches[i].next_sibling) {
             linker->queue[queued++] = i;
         }

@@ -223,7 +223,7 @@ static void judge(struct period_test *period, const struct period_watch *watch) 
     period->differs |= period->collapses;
 }
 
-/* Twice the negative log-likelihood. Without its second term, a model on the brink of collapse
+/* Twice the negative log-likelihood. Without its second term, a model on the edge of collapse
  * would fit anything, as its runs differ so much. */
 static double misfit_of(double off, double variance) {
     return off * off / variance + (float)log(variance);

@@ -9,10 +9,10 @@
 #include "lab/traces/calibration.h"
 #include "lab/traces/clocks.h"
 #include "lab/traces/fault_edges.h"
-#include "lab/traces/glimpses.h"
 #include "lab/traces/graph.h"
 #include "lab/traces/incidents.h"
 #include "lab/traces/retries.h"
+#include "lab/traces/sampled_workers.h"
 #include "lab/traces/steps.h"
 #include "lab/traces/system_yaml.h"
 #include "lab/traces/timeouts.h"
@@ -72,7 +72,7 @@ static void fit_services(struct system *system) {
     traffic_follow_log(system);
     for (int i = 0; i < system->service_count && !system->too_brief; i++) {
         if (system->services[i].basis != BASIS_SEEN) {
-            glimpses_estimate(system, &system->services[i]);
+            sampled_workers_estimate(system, &system->services[i]);
         }
     }
     traffic_fit(system);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "lab/spec/caps.h"
+#include "lab/traces/inbounds.h"
 #include "lab/traces/law.h"
-#include "lab/traces/visits.h"
 #include "sim/memory.h"
 
 enum { FEWEST_CALM = 20, MOST_CANDIDATES = 40 };
@@ -24,7 +24,7 @@ struct lead_odds {
 };
 
 struct judge {
-    struct visits visits;
+    struct inbounds inbounds;
     struct lead_odds *odds; /* by route */
 };
 
@@ -55,7 +55,7 @@ static struct lead_odds odds_of(struct lengths *calm) {
 /* Those that found the fewest others there are taken not to have waited. */
 static struct judge judge_of(const struct system *system, const struct fitted_service *service,
                              bool outside) {
-    struct judge judge = {visits_of(system, service, outside),
+    struct judge judge = {inbounds_of(system, service, outside),
                           memory_alloc((size_t)system->target_count, sizeof *judge.odds)};
     for (int route = 0; route < system->target_count; route++) {
         if (system->targets[route].service != service - system->services) {
@@ -66,11 +66,11 @@ static struct judge judge_of(const struct system *system, const struct fitted_se
         for (int pass = 0; pass < 2; pass++) {
             double share = fmax(0.25, (double)FEWEST_CALM / MAX(found.count, 1));
             sim_time few = lengths_quantile(&found, share);
-            for (int i = 0; i < judge.visits.count; i++) {
-                const struct seen_visit *visit = &judge.visits.items[i];
-                if (visit->route == route && visit->lead_known &&
-                    (pass == 0 || visit->found <= few)) {
-                    lengths_add(pass ? &calm : &found, pass ? visit->lead : visit->found);
+            for (int i = 0; i < judge.inbounds.count; i++) {
+                const struct seen_inbound *inbound = &judge.inbounds.items[i];
+                if (inbound->route == route && inbound->lead_known &&
+                    (pass == 0 || inbound->found <= few)) {
+                    lengths_add(pass ? &calm : &found, pass ? inbound->lead : inbound->found);
                 }
             }
         }
@@ -81,41 +81,41 @@ static struct judge judge_of(const struct system *system, const struct fitted_se
     return judge;
 }
 
-static void weigh(const struct judge *judge, const struct seen_visit *visit, sim_time wait,
+static void weigh(const struct judge *judge, const struct seen_inbound *inbound, sim_time wait,
                   struct verdict_on_count *verdict) {
-    const struct lead_odds *odds = &judge->odds[visit->route];
-    if (visit->lead > 4 * odds->usual + 10 * LEAD_NOISE) {
-        verdict->excess += (double)(visit->lead - odds->usual);
+    const struct lead_odds *odds = &judge->odds[inbound->route];
+    if (inbound->lead > 4 * odds->usual + 10 * LEAD_NOISE) {
+        verdict->excess += (double)(inbound->lead - odds->usual);
     }
     if (wait <= SPAN_PRECISION) {
         return;
     }
-    bool jumped = visit->lead < wait - LEAD_NOISE - wait / 50;
-    double gain = odds->logs[lead_bin(visit->lead - wait)] - odds->logs[lead_bin(visit->lead)];
+    bool jumped = inbound->lead < wait - LEAD_NOISE - wait / 50;
+    double gain = odds->logs[lead_bin(inbound->lead - wait)] - odds->logs[lead_bin(inbound->lead)];
     verdict->evidence += jumped ? -ONE_VOICE : CLAMP(gain, -ONE_VOICE, ONE_VOICE);
     verdict->waited++;
     verdict->jumped += jumped;
-    verdict->wait += (double)time_min(wait, visit->lead);
+    verdict->wait += (double)time_min(wait, inbound->lead);
 }
 
 static struct verdict_on_count try_count(const struct judge *judge, int workers, bool set_waits) {
     struct verdict_on_count verdict = {.workers = workers};
     struct time_heap latest = {0}; /* the last so many releases of those that came before */
-    for (int i = 0; i < judge->visits.count; i++) {
-        const struct seen_visit *visit = &judge->visits.items[i];
-        latest.count = i > 0 && visit->server == visit[-1].server ? latest.count : 0;
+    for (int i = 0; i < judge->inbounds.count; i++) {
+        const struct seen_inbound *inbound = &judge->inbounds.items[i];
+        latest.count = i > 0 && inbound->server == inbound[-1].server ? latest.count : 0;
         bool full = latest.count > 0 && latest.count == workers;
-        sim_time wait = full ? time_max(0, latest.times[0] - visit->arrival) : 0;
-        if (visit->lead_known) {
-            weigh(judge, visit, wait, &verdict);
+        sim_time wait = full ? time_max(0, latest.times[0] - inbound->arrival) : 0;
+        if (inbound->lead_known) {
+            weigh(judge, inbound, wait, &verdict);
         }
         if (set_waits) {
-            visit->request->wait = time_min(wait, visit->lead);
+            inbound->request->wait = time_min(wait, inbound->lead);
         }
         /* One that was cut while it waited was served after its span, and for a usual time. */
-        bool unseen = !visit->lead_known && visit->request->cut && wait > 0;
-        sim_time served = visit->arrival + wait + judge->odds[visit->route].usual;
-        time_heap_push(&latest, unseen ? time_max(visit->release, served) : visit->release);
+        bool unseen = !inbound->lead_known && inbound->request->cut && wait > 0;
+        sim_time served = inbound->arrival + wait + judge->odds[inbound->route].usual;
+        time_heap_push(&latest, unseen ? time_max(inbound->release, served) : inbound->release);
         if (latest.count > workers) {
             time_heap_pop(&latest);
         }
@@ -124,10 +124,10 @@ static struct verdict_on_count try_count(const struct judge *judge, int workers,
     return verdict;
 }
 
-static int peak_of(struct visits visits) {
+static int peak_of(struct inbounds inbounds) {
     int peak = 0;
-    for (int i = 0; i < visits.count; i++) {
-        peak = MAX(peak, visits.items[i].found + 1);
+    for (int i = 0; i < inbounds.count; i++) {
+        peak = MAX(peak, inbounds.items[i].found + 1);
     }
     return peak;
 }
@@ -136,7 +136,7 @@ static int peak_of(struct visits visits) {
  * does not. */
 static struct verdict_on_count best_count(const struct judge *judge) {
     int low = 1;
-    int peak = peak_of(judge->visits);
+    int peak = peak_of(judge->inbounds);
     for (int high = peak; low < high;) {
         struct verdict_on_count verdict = try_count(judge, (low + high) / 2, false);
         if (verdict.jumped > 2 * JUMPERS * verdict.waited) {
@@ -175,14 +175,14 @@ bool workers_face_users(const struct system *system, const struct fitted_service
     return 2 * users > service->requests.count;
 }
 
-static void guess(struct fitted_service *service, struct visits visits) {
+static void guess(struct fitted_service *service, struct inbounds inbounds) {
     double hold = 0;
-    for (int i = 0; i < visits.count; i++) {
-        hold += (double)(visits.items[i].release - visits.items[i].arrival);
+    for (int i = 0; i < inbounds.count; i++) {
+        hold += (double)(inbounds.items[i].release - inbounds.items[i].arrival);
     }
-    service->mean_hold = hold / visits.count;
-    service->servers = MIN(visits_servers(visits), MAX_SERVERS);
-    workers_guess(service, peak_of(visits));
+    service->mean_hold = hold / inbounds.count;
+    service->servers = MIN(inbounds_servers(inbounds), MAX_SERVERS);
+    workers_guess(service, peak_of(inbounds));
 }
 
 void workers_count(const struct system *system, struct fitted_service *service) {
@@ -194,7 +194,7 @@ void workers_count(const struct system *system, struct fitted_service *service) 
             verdicts[outside] = best_count(&judges[outside]);
         }
     }
-    guess(service, judges[0].visits);
+    guess(service, judges[0].inbounds);
     bool outside = verdicts[1].evidence > verdicts[0].evidence;
     const struct verdict_on_count *best = &verdicts[outside];
     if (best->evidence >= CONVINCING) {
@@ -206,7 +206,7 @@ void workers_count(const struct system *system, struct fitted_service *service) 
         service->mean_wait = best->wait / service->requests.count;
     }
     for (int i = 0; i < 2; i++) {
-        visits_release(&judges[i].visits);
+        inbounds_release(&judges[i].inbounds);
         free(judges[i].odds);
     }
 }

@@ -168,8 +168,8 @@ static void measure(struct margins *margins, const struct examinee *subject, con
             taken[i] |= moving[i];
         }
         for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
-            margin->brinks[direction] =
-                brinks_find(subject->world, &fact, moving, direction, runner, arena);
+            margin->boundaries[direction] =
+                boundaries_find(subject->world, &fact, moving, direction, runner, arena);
         }
     }
 }
@@ -228,13 +228,13 @@ const char *margin_label(const struct margin *margin, struct arena *arena) {
                              : margin->path;
 }
 
-const char *margin_check_label(const struct margins *margins, const struct brink *brink,
+const char *margin_check_label(const struct margins *margins, const struct boundary *boundary,
                                struct arena *arena) {
     const struct experiment *experiment = margins->experiment;
     return experiment->condition_count > 1
-               ? arena_printf(arena, "%s, under %s", brink->check->text,
-                              experiment->conditions[brink->condition].name)
-               : brink->check->text;
+               ? arena_printf(arena, "%s, under %s", boundary->check->text,
+                              experiment->conditions[boundary->condition].name)
+               : boundary->check->text;
 }
 
 /* A bare number is a number. */
@@ -242,26 +242,27 @@ static json_t *value_json(const char *value) {
     return value ? node_to_json(&(struct node){NODE_SCALAR, .text = value}) : json_null();
 }
 
-static json_t *brink_json(const struct margins *margins, const struct brink *brink) {
-    return json_pack("{s:o, s:o, s:s, s:s}", "holds_to", value_json(brink->holds_to.value),
-                     "fails_at", value_json(brink->fails_at.value), "check", brink->check->text,
-                     "condition", margins->experiment->conditions[brink->condition].name);
+static json_t *boundary_json(const struct margins *margins, const struct boundary *boundary) {
+    return json_pack("{s:o, s:o, s:s, s:s}", "holds_to", value_json(boundary->holds_to.value),
+                     "fails_at", value_json(boundary->fails_at.value), "check",
+                     boundary->check->text, "condition",
+                     margins->experiment->conditions[boundary->condition].name);
 }
 
 static json_t *direction_json(const struct margins *margins, const struct margin *margin,
                               enum direction direction) {
-    const struct brinks *brinks = &margin->brinks[direction];
-    if (!margin->missed && brinks->count == 0) {
+    const struct boundaries *boundaries = &margin->boundaries[direction];
+    if (!margin->missed && boundaries->count == 0) {
         return json_null();
     }
     json_t *json =
         margin->missed
             ? json_pack("{s:n, s:o, s:s, s:s}", "holds_to", "fails_at", value_json(margin->value),
                         "check", margin->missed->text, "condition", margin->missed->condition)
-            : brink_json(margins, brinks->items);
+            : boundary_json(margins, boundaries->items);
     json_t *others = json_array();
-    for (int i = !margin->missed; i < brinks->count; i++) {
-        json_array_append_new(others, brink_json(margins, &brinks->items[i]));
+    for (int i = !margin->missed; i < boundaries->count; i++) {
+        json_array_append_new(others, boundary_json(margins, &boundaries->items[i]));
     }
     json_object_set_new(json, "others", others);
     return json;
@@ -277,8 +278,8 @@ void margins_append_json(GString *text, const struct margins *margins) {
                       "path", margin->path, "value", value_json(margin->value), "condition",
                       margin->condition, "down", direction_json(margins, margin, DIRECTION_DOWN),
                       "up", direction_json(margins, margin, DIRECTION_UP), "tried", "from",
-                      value_json(margin->brinks[DIRECTION_DOWN].tried_to.value), "to",
-                      value_json(margin->brinks[DIRECTION_UP].tried_to.value)));
+                      value_json(margin->boundaries[DIRECTION_DOWN].tried_to.value), "to",
+                      value_json(margin->boundaries[DIRECTION_UP].tried_to.value)));
     }
     json_t *misses = json_array();
     for (int i = 0; i < margins->miss_count; i++) {

@@ -2,7 +2,7 @@
 #ifndef LAB_TUNE_MARGIN_H
 #define LAB_TUNE_MARGIN_H
 
-#include "lab/tune/brink.h"
+#include "lab/tune/boundary.h"
 
 /* Of one point along one path. */
 struct margin {
@@ -11,7 +11,7 @@ struct margin {
     const char *condition; /* the first of those under which it moves, unless that is `default` */
     /* The first of the point's checks that does not pass even as written, or null. */
     const struct check_result *missed;
-    struct brinks brinks[DIRECTION_COUNT];
+    struct boundaries boundaries[DIRECTION_COUNT];
 };
 
 struct margins {
@@ -37,7 +37,7 @@ void margins_free(struct margins *margins);
 const char *margin_label(const struct margin *margin, struct arena *arena);
 
 /* The check, and its condition if there are several. */
-const char *margin_check_label(const struct margins *margins, const struct brink *brink,
+const char *margin_check_label(const struct margins *margins, const struct boundary *boundary,
                                struct arena *arena);
 
 void margins_append_json(GString *text, const struct margins *margins);

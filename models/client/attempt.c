@@ -122,7 +122,7 @@ EVENT_HOT static void target_answered(struct run *run, struct event *event) {
     }
     if (!result.failure) {
         budget_earn(attempt->shared->budget, EARNED_BY_SUCCESS);
-        record_success_seen(&run->recorder, &scope->context->origin, op_of(attempt)->target->watch);
+        record_success_seen(&run->recorder, &scope->context->origin, op_of(attempt)->target->stats);
     }
     if (attempt->permit.circuit) {
         attempt->result = result;
@@ -249,14 +249,14 @@ __attribute__((noinline)) static bool take_slot(struct run *run, struct attempt 
     struct host *host = scope->context->host;
     struct slots *slots = &upstream_of(run, host, op_of(attempt)->target)->slots;
     if (bulkhead->adaptive) {
-        slots_start(run, slots, op_of(attempt)->target->watch);
+        slots_start(run, slots, op_of(attempt)->target->stats);
     }
     if (slots_take(slots, bulkhead, host->workers)) {
         attempt->slots = slots;
         attempt->slots_taken = slots->taken;
     } else if (bulkhead->wait > 0 &&
                (!bulkhead->has_queue || slots->waiting.length < bulkhead->queue)) {
-        scope_wait_in(run, scope, &slots->waiting, op_of(attempt)->target->watch, bulkhead->wait,
+        scope_wait_in(run, scope, &slots->waiting, op_of(attempt)->target->stats, bulkhead->wait,
                       slot_denied);
     } else {
         slot_denied(run, &scope->event);
@@ -322,7 +322,7 @@ static cause_id awaits(const struct scope *scope) {
 
 static int holds(const struct scope *scope) {
     const struct attempt *attempt = SCOPE_AS(const struct attempt, scope);
-    return attempt->slots ? op_of(attempt)->target->watch->index : NO_THING;
+    return attempt->slots ? op_of(attempt)->target->stats->index : NO_THING;
 }
 
 static const struct scope_kind attempt_kind = {sizeof(struct attempt), .release = release,

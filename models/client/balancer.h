@@ -2,15 +2,15 @@
 #ifndef MODELS_CLIENT_BALANCER_H
 #define MODELS_CLIENT_BALANCER_H
 
-#include "models/client/roster.h"
+#include "models/client/backend_set.h"
 
 struct balancer {
     enum balance balance;
-    bool is_plain; /* it needs no roster so far: all servers serve, and it hears no results */
+    bool is_plain; /* it needs no backend set so far: all servers serve, and it hears no results */
     struct server *next_in_turn;
     struct cluster *cluster;
-    uint64_t key;          /* joins an attempt's key for the draws */
-    struct roster *roster; /* null until it is needed */
+    uint64_t key;                    /* joins an attempt's key for the draws */
+    struct backend_set *backend_set; /* null until it is needed */
     struct tried *spare_tried;
 };
 
@@ -33,9 +33,9 @@ bool balancer_needs_no_caller(const struct balancer *balancer);
 /* For one that needs no caller. */
 struct server *balancer_choose(struct balancer *balancer, uint64_t attempt_key);
 
-/* For any. Null if there is no server; otherwise give it to seat_leave. `route` may be null. */
-struct seat *balancer_take_seat(struct run *run, struct balancer *balancer, uint64_t attempt_key,
-                                struct route *route);
+/* For any. Null if there is no server; otherwise give it to backend_leave. `route` may be null. */
+struct backend *balancer_take_backend(struct run *run, struct balancer *balancer,
+                                      uint64_t attempt_key, struct route *route);
 
 /* At the end of a call that has tried a server. */
 void route_release(struct route *route);

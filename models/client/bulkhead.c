@@ -12,7 +12,7 @@ bool slots_take(struct slots *slots, const struct bulkhead *bulkhead, int worker
     return is_free;
 }
 
-void slots_start(struct run *run, struct slots *slots, struct watch *target) {
+void slots_start(struct run *run, struct slots *slots, struct stats *target) {
     if (slots_limit(slots) == 0) {
         slots->adaptive = adaptive_limit_start(&target->thing->policy.bulkhead);
         slots->target = target;

@@ -11,7 +11,7 @@ struct slots {
 
     /* Of one that adapts, from its first call on. */
     struct adaptive_limit adaptive;
-    struct watch *target; /* which hears of its limit; null once its server has been removed */
+    struct stats *target; /* which hears of its limit; null once its server has been removed */
 };
 
 static inline bool bulkhead_applies(const struct bulkhead *bulkhead) {
@@ -24,7 +24,7 @@ static inline int slots_limit(const struct slots *slots) {
 }
 
 /* For one that adapts: at each call, at the end of each attempt, and when its server goes. */
-void slots_start(struct run *run, struct slots *slots, struct watch *target);
+void slots_start(struct run *run, struct slots *slots, struct stats *target);
 void slots_sample(struct run *run, struct slots *slots, const struct origin *origin,
                   const struct bulkhead *bulkhead, struct limit_sample sample);
 void slots_retire(struct run *run, struct slots *slots);

@@ -39,9 +39,9 @@ static inline void settle(struct run *run, struct call *call, enum outcome outco
     }
     struct origin *origin = scope_origin(run, &call->scope);
     if (RARELY(call->is_unwanted)) {
-        record_call_cancelled(&run->recorder, origin, op_of(call)->target->watch, &call->record);
+        record_call_cancelled(&run->recorder, origin, op_of(call)->target->stats, &call->record);
     } else {
-        record_call_ended(&run->recorder, origin, op_of(call)->target->watch, &call->record,
+        record_call_ended(&run->recorder, origin, op_of(call)->target->stats, &call->record,
                           outcome, ended);
     }
 }
@@ -200,7 +200,7 @@ static bool retry_later(struct run *run, struct call *call, const struct result 
                   then >= call->attempts.time_is_up ? DECIDED_TOTAL_TIMEOUT : DECIDED_RETRY);
     trail_enter(&call->scope.context->origin.trail, cause_as(turn->op->cause, CAUSE_BACKOFF),
                 run_now(run));
-    record_retry_wait(&run->recorder, scope_origin(run, &call->scope), turn->op->target->watch,
+    record_retry_wait(&run->recorder, scope_origin(run, &call->scope), turn->op->target->stats,
                       turn->attempt + 1, wait);
     event_queue_cancel(&run->queue, &call->scope.event);
     scope_wait(run, &call->scope, within_total(run, call, wait), timer_fired);
@@ -296,7 +296,7 @@ static inline struct call *open_call(struct run *run, const struct scope_kind *k
 
 static int holds(const struct scope *scope) {
     const struct call *call = SCOPE_AS(const struct call, scope);
-    return call->attempts.slots ? op_of(call)->target->watch->index : NO_THING;
+    return call->attempts.slots ? op_of(call)->target->stats->index : NO_THING;
 }
 
 static const struct scope_kind call_kind = {sizeof(struct call), .release = release, .holds = holds,
@@ -305,7 +305,7 @@ static const struct scope_kind call_kind = {sizeof(struct call), .release = rele
 EVENT_HOT void call_start(struct run *run, struct scope *caller, const struct op *op, uint64_t key,
                           scope_handler *done) {
     struct call *call = open_call(run, &call_kind, caller, (struct turn){op, key, 0}, done);
-    call->record = record_call_began(&run->recorder, scope_origin(run, caller), op->target->watch);
+    call->record = record_call_began(&run->recorder, scope_origin(run, caller), op->target->stats);
     const struct retry *retry = op->options.retry;
     if (RARELY(retry && retry->budget)) {
         struct upstream *upstream = upstream_of(run, caller->context->host, op->target);

@@ -41,7 +41,7 @@ static void take_answer(struct run *run, struct scope *scope, const struct resul
     scope_soon(run, scope, end_check);
 }
 
-static struct pending_check *open_check(struct run *run, struct checker *checker, struct watch *at,
+static struct pending_check *open_check(struct run *run, struct checker *checker, struct stats *at,
                                         uint64_t key) {
     static const struct scope_kind kind = {sizeof(struct pending_check), .release = release};
     struct pending_check *check = scope_open_root(run, &kind);
@@ -61,7 +61,7 @@ static void ask(struct run *run, struct event *event) {
     uint64_t key = random_bits(checker->key, checker->draws++);
     if (settings_of(checker)->calls_flow) {
         struct component *flow = &run->components[settings_of(checker)->flow];
-        struct pending_check *check = open_check(run, checker, flow->watch, key);
+        struct pending_check *check = open_check(run, checker, flow->stats, key);
         struct message message = {flow, key, false};
         flow_request_arrive(run, flow_request_open(run, &check->scope, take_answer, &message),
                             server);
@@ -69,7 +69,7 @@ static void ask(struct run *run, struct event *event) {
     }
     unsigned failure = server_draw_failure(server, key);
     if (failure == FAILURE_TIMEOUT) {
-        open_check(run, checker, server->cluster->watch, key)->context.host = &server->host;
+        open_check(run, checker, server->cluster->stats, key)->context.host = &server->host;
     } else {
         conclude(run, checker, !failure);
     }

@@ -21,7 +21,7 @@ __attribute__((noinline)) static void follow_closely(struct run *run, struct cir
     for (int i = 0; i < changes->count; i++) {
         circuit->state = changes->transitions[i].to;
         if (!circuit->is_retired) {
-            record_transition(&run->recorder, user.origin, circuit->target->watch, &circuit->record,
+            record_transition(&run->recorder, user.origin, circuit->target->stats, &circuit->record,
                               &changes->transitions[i], timeout == TIME_NEVER ? took : timeout);
         }
         wake_waiting(run, circuit);
@@ -65,7 +65,7 @@ __attribute__((noinline)) static struct circuit *create(struct run *run, struct 
     circuit->record.id = owner ? (struct circuit_id){0, owner->pool, owner->server, owner->worker,
                                                      breaker->scope == SCOPE_SHARED}
                                : (struct circuit_id){0, NO_THING, -1, -1, false};
-    record_circuit_made(target->watch, &circuit->record);
+    record_circuit_made(target->stats, &circuit->record);
     return circuit;
 }
 
@@ -82,7 +82,7 @@ static inline struct circuit *owned_by(struct run *run, struct host *owner,
 void circuit_retire(struct run *run, struct circuit *circuit) {
     if (circuit) {
         circuit->is_retired = true;
-        record_circuit_removed(&run->recorder, circuit->target->watch, &circuit->record,
+        record_circuit_removed(&run->recorder, circuit->target->stats, &circuit->record,
                                circuit->state);
     }
 }
@@ -108,7 +108,7 @@ bool circuit_ask(struct run *run, struct circuit *circuit, struct circuit_user u
         halfopen_ask(circuit->core, run_now(run), user.op->options.timeout, permit, &changes);
     bool gave_probe = admitted && permit->probe;
     circuit->probes_out += gave_probe;
-    record_circuit_asked(&run->recorder, circuit->target->watch, &circuit->record, gave_probe);
+    record_circuit_asked(&run->recorder, circuit->target->stats, &circuit->record, gave_probe);
     follow(run, circuit, user, 0, &changes);
     return admitted;
 }
@@ -117,7 +117,7 @@ void circuit_bypass(struct run *run, struct circuit *circuit, struct circuit_use
                     struct halfopen_permit *permit) {
     struct halfopen_changes changes;
     halfopen_bypass(circuit->core, run_now(run), user.op->options.timeout, permit, &changes);
-    record_circuit_asked(&run->recorder, circuit->target->watch, &circuit->record, false);
+    record_circuit_asked(&run->recorder, circuit->target->stats, &circuit->record, false);
     follow(run, circuit, user, 0, &changes);
 }
 

@@ -6,23 +6,23 @@
 
 static const struct result no_server = {OUTCOME_FAILED, .failure = FAILURE_ERROR | FAILURE_DOWN};
 
-__attribute__((noinline)) static struct server *take_seat(struct run *run,
-                                                          struct exchange *exchange, uint64_t key) {
+__attribute__((noinline)) static struct server *
+take_backend(struct run *run, struct exchange *exchange, uint64_t key) {
     const struct component *owner = exchange->target->runs_on;
     const struct context *context = exchange->scope.context;
     struct balancer *balancer = &owner->shared->balancer;
     if (owner->cluster->capacity.balanced_by == BALANCED_BY_CALLER) {
         balancer = &upstream_of(run, context->host, owner)->balancer;
-        if (!balancer->roster) {
+        if (!balancer->backend_set) {
             balancer_init_own(run, balancer, owner, context);
         }
     }
-    exchange->seat = balancer_take_seat(run, balancer, key, exchange->route);
-    if (!exchange->seat) {
-        record_no_server(&run->recorder, &context->origin, owner->watch);
+    exchange->backend = balancer_take_backend(run, balancer, key, exchange->route);
+    if (!exchange->backend) {
+        record_no_server(&run->recorder, &context->origin, owner->stats);
         return NULL;
     }
-    return exchange->seat->server;
+    return exchange->backend->server;
 }
 
 /* Null if there is none. */
@@ -31,7 +31,7 @@ static inline struct server *choose_server(struct run *run, struct exchange *exc
     struct balancer *balancer = &exchange->target->runs_on->shared->balancer;
     bool is_plain = balancer->is_plain && !(exchange->route && exchange->route->retry->elsewhere);
     struct server *server =
-        is_plain ? balancer_choose(balancer, key) : take_seat(run, exchange, key);
+        is_plain ? balancer_choose(balancer, key) : take_backend(run, exchange, key);
     exchange->record.server = server ? server->host.server + 1 : 0;
     return server;
 }
@@ -39,9 +39,9 @@ static inline struct server *choose_server(struct run *run, struct exchange *exc
 __attribute__((noinline)) static void
 report_to_balancer(struct run *run, const struct exchange *exchange, unsigned failure) {
     const struct retry *retry = exchange->route ? exchange->route->retry : NULL;
-    seat_report(run, exchange->seat, failure,
-                retry && failures_include(retry->when, failure) &&
-                    exchange->record.number < retry->attempts);
+    backend_report(run, exchange->backend, failure,
+                   retry && failures_include(retry->when, failure) &&
+                       exchange->record.number < retry->attempts);
 }
 
 /* This is where a timeout is cancelled: the same event now fires early. */
@@ -84,7 +84,7 @@ cause_id exchange_awaits(const struct scope *scope) {
     const struct attempt_record *record = &exchange->record;
     return record->below   ? record->below
            : record->cause ? record->cause
-                           : cause_of(CAUSE_ANSWER, exchange->target->watch->index,
+                           : cause_of(CAUSE_ANSWER, exchange->target->stats->index,
                                       scope->context->origin.at->index, 0);
 }
 
@@ -92,10 +92,10 @@ static inline void begin(struct run *run, struct exchange *exchange, struct comp
                          event_handler *ended) {
     struct scope *scope = &exchange->scope;
     exchange->target = target;
-    exchange->seat = NULL;
+    exchange->backend = NULL;
     scope->event.fire = ended;
     scope->context->in_flight++;
-    record_attempt_sent(&run->recorder, scope_origin(run, scope), target->watch, &exchange->record);
+    record_attempt_sent(&run->recorder, scope_origin(run, scope), target->stats, &exchange->record);
 }
 
 static inline void know_answer(struct exchange *exchange, struct answer answer) {
@@ -157,13 +157,13 @@ struct result exchange_end(struct run *run, struct exchange *exchange) {
         scope_cancel_children(run, &exchange->scope, CANCEL_TIMEOUT);
     }
     stop_waiting(run, exchange);
-    if (exchange->seat) {
-        seat_leave(exchange->seat);
+    if (exchange->backend) {
+        backend_leave(exchange->backend);
         report_to_balancer(run, exchange, exchange->failure);
     }
     context->overdue |= run_now(run) >= context->deadline;
     record_attempt_ended(&run->recorder, scope_origin(run, &exchange->scope),
-                         exchange->target->watch, &exchange->record, exchange->failure);
+                         exchange->target->stats, &exchange->record, exchange->failure);
     return (struct result){exchange->outcome, exchange->failure,
                            .retry_after = exchange->record.retry_after};
 }
@@ -171,8 +171,8 @@ struct result exchange_end(struct run *run, struct exchange *exchange) {
 void exchange_release(struct run *run, struct scope *scope, enum cancellation why) {
     const struct exchange *exchange = SCOPE_AS(struct exchange, scope);
     struct origin *origin = scope_origin(run, scope);
-    if (exchange->seat) {
-        seat_leave(exchange->seat);
+    if (exchange->backend) {
+        backend_leave(exchange->backend);
         if (why == CANCEL_TIMEOUT) {
             report_to_balancer(run, exchange, FAILURE_TIMEOUT);
         }
@@ -181,10 +181,10 @@ void exchange_release(struct run *run, struct scope *scope, enum cancellation wh
     if (why == CANCEL_RUN_END) {
         record_attempt_unfinished(&run->recorder, &exchange->record);
     } else if (why == CANCEL_TIMEOUT) {
-        record_attempt_ended(&run->recorder, origin, exchange->target->watch, &exchange->record,
+        record_attempt_ended(&run->recorder, origin, exchange->target->stats, &exchange->record,
                              FAILURE_TIMEOUT);
     } else {
-        record_attempt_cancelled(&run->recorder, origin, exchange->target->watch,
+        record_attempt_cancelled(&run->recorder, origin, exchange->target->stats,
                                  &exchange->record);
     }
 }
@@ -199,16 +199,16 @@ void exchange_with_store(struct run *run, struct exchange *exchange, struct comp
                          uint64_t key, event_handler *ended) {
     exchange->record = (struct attempt_record){.number = 1, .to_store = true};
     exchange->route = NULL;
-    record_call_began(&run->recorder, &exchange->scope.context->origin, store->watch);
+    record_call_began(&run->recorder, &exchange->scope.context->origin, store->stats);
     const struct cluster *cluster = store->cluster;
-    if (!cluster->is_steady || cluster->servers->is_struck) {
+    if (!cluster->is_steady || cluster->servers->is_faulty) {
         send_to_store(run, exchange, store, key, ended);
         return;
     }
     begin(run, exchange, store, ended);
     know_answer(exchange, (struct answer){0});
     exchange->record.server = 1;
-    sim_time end = run_now(run) + cluster->servers->conduct.latency.least;
+    sim_time end = run_now(run) + cluster->servers->profile.latency.least;
     exchange->serving = (struct serving){run_now(run), .end.at = end};
     event_queue_set_imminent(&run->queue, &exchange->scope.event, end);
 }

@@ -9,7 +9,7 @@ struct exchange {
     struct scope scope;
     struct attempt_record record; /* the sender sets what tells it from others */
     struct route *route;          /* the sender's too; null if its call has only one attempt */
-    struct seat *seat;            /* of its server, if the balancer is to hear how it ends */
+    struct backend *backend;      /* of its server, if the balancer is to hear how it ends */
     struct component *target;
     sim_time timeout;
     enum outcome outcome; /* OUTCOME_TIMED_OUT until an answer comes */

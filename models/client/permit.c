@@ -3,29 +3,29 @@
 #include "models/client/exchange.h"
 
 /* A trip to the store, or a wait for the probes. */
-struct errand {
+struct permit_call {
     struct exchange exchange;
     struct permit *permit;
     enum halfopen_outcome verdict; /* to report */
     sim_time ended;
 };
 
-static const struct scope_kind trip_kind = {sizeof(struct errand), .release = exchange_release,
-                                            .awaits = exchange_awaits};
-static const struct scope_kind wait_kind = {.size = sizeof(struct errand)};
+static const struct scope_kind ask_kind = {sizeof(struct permit_call), .release = exchange_release,
+                                           .awaits = exchange_awaits};
+static const struct scope_kind wait_kind = {.size = sizeof(struct permit_call)};
 
-static struct errand *open_errand(struct run *run, const struct scope_kind *kind,
-                                  struct scope *holder, struct permit *permit,
-                                  scope_handler *then) {
-    struct errand *errand = scope_open(run, kind, holder, then);
-    errand->permit = permit;
-    return errand;
+static struct permit_call *open_permit_call(struct run *run, const struct scope_kind *kind,
+                                            struct scope *holder, struct permit *permit,
+                                            scope_handler *then) {
+    struct permit_call *permit_call = scope_open(run, kind, holder, then);
+    permit_call->permit = permit;
+    return permit_call;
 }
 
-static void go_to_store(struct run *run, struct errand *errand, enum call_draw draw,
+static void go_to_store(struct run *run, struct permit_call *permit_call, enum call_draw draw,
                         event_handler *back) {
-    const struct turn *turn = &errand->permit->turn;
-    exchange_with_store(run, &errand->exchange, &run->components[turn_breaker(turn)->store],
+    const struct turn *turn = &permit_call->permit->turn;
+    exchange_with_store(run, &permit_call->exchange, &run->components[turn_breaker(turn)->store],
                         turn_draw(turn, draw), back);
 }
 
@@ -45,7 +45,7 @@ __attribute__((noinline)) struct result turn_refuse(struct run *run, const struc
     struct halfopen_status status =
         circuit ? circuit_status(run, circuit) : (struct halfopen_status){0};
     result.cooled_at = status.cooling ? status.cooled_at : 0;
-    record_refusal(&run->recorder, scope_origin(run, holder), turn->op->target->watch,
+    record_refusal(&run->recorder, scope_origin(run, holder), turn->op->target->stats,
                    (struct refusal_record){
                        .by = by,
                        .attempt = only_looks(turn) ? 0 : turn->attempt + !turn->attempt,
@@ -55,18 +55,19 @@ __attribute__((noinline)) struct result turn_refuse(struct run *run, const struc
 }
 
 static void ask_again(struct run *run, struct event *event) {
-    struct errand errand = *SCOPE_AS(struct errand, event);
+    struct permit_call permit_call = *SCOPE_AS(struct permit_call, event);
     scope_close(SCOPE_AS(struct scope, event));
-    permit_ask(run, errand.exchange.scope.parent, errand.permit, errand.exchange.scope.done);
+    permit_ask(run, permit_call.exchange.scope.parent, permit_call.permit,
+               permit_call.exchange.scope.done);
 }
 
 __attribute__((noinline)) static void refuse_or_hold(struct run *run, struct scope *holder,
                                                      struct permit *permit, struct circuit *circuit,
                                                      scope_handler *then) {
     if (circuit_holds_callers(circuit)) {
-        struct errand *errand = open_errand(run, &wait_kind, holder, permit, then);
+        struct permit_call *permit_call = open_permit_call(run, &wait_kind, holder, permit, then);
         circuit->resume = ask_again;
-        scope_wait_in(run, &errand->exchange.scope, &circuit->waiting, circuit->target->watch,
+        scope_wait_in(run, &permit_call->exchange.scope, &circuit->waiting, circuit->target->stats,
                       TIME_NEVER, NULL);
         return;
     }
@@ -89,13 +90,13 @@ static inline void ask(struct run *run, struct scope *holder, struct permit *per
 }
 
 EVENT_HOT static void store_answered_ask(struct run *run, struct event *event) {
-    struct errand *errand = SCOPE_AS(struct errand, event);
-    bool answered = !exchange_end(run, &errand->exchange).failure;
-    struct scope *holder = errand->exchange.scope.parent;
-    scope_handler *then = errand->exchange.scope.done;
-    struct permit *permit = errand->permit;
+    struct permit_call *permit_call = SCOPE_AS(struct permit_call, event);
+    bool answered = !exchange_end(run, &permit_call->exchange).failure;
+    struct scope *holder = permit_call->exchange.scope.parent;
+    scope_handler *then = permit_call->exchange.scope.done;
+    struct permit *permit = permit_call->permit;
     const struct op *op = permit->turn.op;
-    scope_close(&errand->exchange.scope);
+    scope_close(&permit_call->exchange.scope);
     if (scope_is_stopped(run, holder)) {
         return;
     }
@@ -116,7 +117,7 @@ void permit_ask(struct run *run, struct scope *holder, struct permit *permit, sc
     if (turn_breaker(&permit->turn)->store == NO_THING) {
         ask(run, holder, permit, circuit_of(run, holder->context, permit->turn.op), then);
     } else {
-        go_to_store(run, open_errand(run, &trip_kind, holder, permit, then), DRAW_ASK,
+        go_to_store(run, open_permit_call(run, &ask_kind, holder, permit, then), DRAW_ASK,
                     store_answered_ask);
     }
 }
@@ -164,29 +165,29 @@ void permit_release(struct run *run, struct scope *holder, struct permit *permit
 
 /* A report that the store did not take is lost. */
 EVENT_HOT static void store_answered_report(struct run *run, struct event *event) {
-    struct errand *errand = SCOPE_AS(struct errand, event);
-    struct permit *permit = errand->permit;
-    if (!exchange_end(run, &errand->exchange).failure) {
-        circuit_report(run, permit->circuit, user_of(run, &errand->exchange.scope, permit),
-                       &permit->core, errand->verdict, errand->ended);
+    struct permit_call *permit_call = SCOPE_AS(struct permit_call, event);
+    struct permit *permit = permit_call->permit;
+    if (!exchange_end(run, &permit_call->exchange).failure) {
+        circuit_report(run, permit->circuit, user_of(run, &permit_call->exchange.scope, permit),
+                       &permit->core, permit_call->verdict, permit_call->ended);
     }
     drop(run, permit);
-    scope_finish(run, &errand->exchange.scope, &result_ok);
+    scope_finish(run, &permit_call->exchange.scope, &result_ok);
 }
 
 /* A report that is under way arrives although nobody waits for it. */
 static void release_report(struct run *run, struct scope *scope, enum cancellation why) {
-    const struct errand *errand = SCOPE_AS(struct errand, scope);
-    struct permit *permit = errand->permit;
+    const struct permit_call *permit_call = SCOPE_AS(struct permit_call, scope);
+    struct permit *permit = permit_call->permit;
     exchange_release(run, scope, why);
     if (why == CANCEL_TIMEOUT || why == CANCEL_UNWANTED) {
         circuit_report(run, permit->circuit, user_of(run, scope, permit), &permit->core,
-                       errand->verdict, errand->ended);
+                       permit_call->verdict, permit_call->ended);
         drop(run, permit);
     }
 }
 
-static const struct scope_kind report_kind = {sizeof(struct errand), .release = release_report,
+static const struct scope_kind report_kind = {sizeof(struct permit_call), .release = release_report,
                                               .awaits = exchange_awaits};
 
 void permit_report(struct run *run, struct scope *holder, struct permit *permit, unsigned failure,
@@ -194,10 +195,10 @@ void permit_report(struct run *run, struct scope *holder, struct permit *permit,
     const struct breaker *breaker = turn_breaker(&permit->turn);
     enum halfopen_outcome verdict = verdict_on(failure, breaker);
     if (breaker->store != NO_THING && !permit->circuit->record.id.stand_in) {
-        struct errand *errand = open_errand(run, &report_kind, holder, permit, then);
-        errand->verdict = verdict;
-        errand->ended = ended;
-        go_to_store(run, errand, DRAW_REPORT, store_answered_report);
+        struct permit_call *permit_call = open_permit_call(run, &report_kind, holder, permit, then);
+        permit_call->verdict = verdict;
+        permit_call->ended = ended;
+        go_to_store(run, permit_call, DRAW_REPORT, store_answered_report);
         return;
     }
     circuit_report(run, permit->circuit, user_of(run, holder, permit), &permit->core, verdict,

@@ -10,7 +10,7 @@ struct upstream *upstream_of(struct run *run, struct host *caller, const struct 
     if (!caller->upstreams) {
         caller->upstreams = ARENA_NEW(&run->arena, struct upstream *, run->scenario->thing_count);
     }
-    struct upstream **upstream = &caller->upstreams[callee->watch->index];
+    struct upstream **upstream = &caller->upstreams[callee->stats->index];
     if (!*upstream) {
         *upstream = upstream_open(run);
     }
@@ -19,8 +19,8 @@ struct upstream *upstream_of(struct run *run, struct host *caller, const struct 
 
 void upstreams_forget(struct run *run, struct host *caller) {
     for (int i = 0; caller->upstreams && i < run->scenario->thing_count; i++) {
-        if (caller->upstreams[i] && caller->upstreams[i]->balancer.roster) {
-            roster_close(run, caller->upstreams[i]->balancer.roster);
+        if (caller->upstreams[i] && caller->upstreams[i]->balancer.backend_set) {
+            backend_set_close(run, caller->upstreams[i]->balancer.backend_set);
         }
         caller->upstreams[i] = NULL;
     }

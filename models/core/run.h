@@ -11,7 +11,7 @@
 struct component {
     const struct thing *thing;
     uint64_t key;        /* of its draws: from the seed, the replication and its name */
-    struct watch *watch; /* where facts about it go */
+    struct stats *stats; /* where facts about it go */
 
     const struct op *program;  /* flows and jobs */
     struct component *runs_on; /* a flow's pool; a pool or a provider itself */

@@ -77,29 +77,29 @@ static void adopt(struct scope *parent, struct scope *child) {
 }
 
 /* Keeps the context of a request or job that has ended, for as long as it has children. */
-struct leftovers {
+struct detached {
     struct scope scope;
     struct context context;
 };
 
-static void release_leftovers(struct run *run, struct scope *scope, enum cancellation why) {
+static void release_detached(struct run *run, struct scope *scope, enum cancellation why) {
     (void)why;
     origin_end(&run->recorder, &scope->context->origin);
 }
 
-static const struct scope_kind leftovers_kind = {
-    sizeof(struct leftovers), .release = release_leftovers, .give_up = scope_cancel};
+static const struct scope_kind detached_kind = {
+    sizeof(struct detached), .release = release_detached, .give_up = scope_cancel};
 
-static void leftover_ended(struct run *run, struct scope *root, const struct result *result) {
+static void detached_ended(struct run *run, struct scope *root, const struct result *result) {
     (void)result;
-    if (root->kind == &leftovers_kind && !scope_has_children(root)) {
+    if (root->kind == &detached_kind && !scope_has_children(root)) {
         scope_cancel(run, root, CANCEL_UNWANTED);
     }
 }
 
 void scope_leave_running(struct scope *scope) {
     adopt(root_of(scope), scope);
-    scope->done = leftover_ended;
+    scope->done = detached_ended;
 }
 
 static void move_to_context(struct scope *scope, const struct context *from, struct context *to) {
@@ -113,15 +113,15 @@ static void move_to_context(struct scope *scope, const struct context *from, str
 }
 
 __attribute__((noinline)) void scope_hand_over(struct run *run, struct scope *root) {
-    struct leftovers *leftovers = scope_open_root(run, &leftovers_kind);
+    struct detached *detached = scope_open_root(run, &detached_kind);
     struct origin *origin = &root->context->origin;
-    leftovers->context = *root->context;
-    leftovers->scope.context = &leftovers->context;
-    origin_inherit(&run->recorder, &leftovers->context.origin, origin->at, origin);
+    detached->context = *root->context;
+    detached->scope.context = &detached->context;
+    origin_inherit(&run->recorder, &detached->context.origin, origin->at, origin);
     while (scope_has_children(root)) {
         struct scope *child = scope_oldest_child(root);
-        adopt(&leftovers->scope, child);
-        move_to_context(child, root->context, &leftovers->context);
+        adopt(&detached->scope, child);
+        move_to_context(child, root->context, &detached->context);
     }
 }
 
@@ -188,9 +188,9 @@ void scope_set_timer(struct run *run, struct scope *scope, sim_time delay, event
 }
 
 void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *queue,
-                      struct watch *awaited) {
+                      struct stats *awaited) {
     scope->queue = queue;
-    queue->watch = awaited;
+    queue->stats = awaited;
     record_queueing(awaited, 1);
     if (scope->context) {
         struct origin *origin = &scope->context->origin;
@@ -202,14 +202,14 @@ void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *q
 }
 
 void scope_wait_in(struct run *run, struct scope *scope, struct wait_queue *queue,
-                   struct watch *awaited, sim_time patience, event_handler *gave_up) {
+                   struct stats *awaited, sim_time max_wait, event_handler *gave_up) {
     scope_join_queue(run, scope, queue, awaited);
-    scope_set_timer(run, scope, patience, gave_up);
+    scope_set_timer(run, scope, max_wait, gave_up);
 }
 
 void scope_leave_queue(struct scope *scope) {
     if (scope->queue) {
-        record_queueing(scope->queue->watch, -1);
+        record_queueing(scope->queue->stats, -1);
         list_remove(&scope->queue->scopes, &scope->place);
         scope->queue->length--;
         scope->queue = NULL;

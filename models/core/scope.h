@@ -23,7 +23,7 @@ enum cancellation {
 struct wait_queue {
     struct list scopes;
     int length;
-    struct watch *watch; /* of what they wait for */
+    struct stats *stats; /* of what they wait for */
 };
 
 struct scope;
@@ -156,11 +156,11 @@ void scope_wait(struct run *run, struct scope *scope, sim_time delay, event_hand
 void scope_set_timer(struct run *run, struct scope *scope, sim_time delay, event_handler *then);
 
 void scope_join_queue(struct run *run, struct scope *scope, struct wait_queue *queue,
-                      struct watch *awaited);
+                      struct stats *awaited);
 
 /* Like scope_wait, at the back of a queue. `gave_up` must call scope_leave_queue. */
 void scope_wait_in(struct run *run, struct scope *scope, struct wait_queue *queue,
-                   struct watch *awaited, sim_time patience, event_handler *gave_up);
+                   struct stats *awaited, sim_time max_wait, event_handler *gave_up);
 void scope_leave_queue(struct scope *scope);
 
 /* Takes it out of its queue, and goes on with `then`. */

@@ -9,9 +9,9 @@
 #include "models/shared/lock.h"
 
 static void audit_component(const struct component *component) {
-    const struct watch *watch = component->watch;
-    assert(watch->busy.level == 0 && watch->backlog == 0 && watch->queueing == 0);
-    assert(watch->abandoned.level == 0 && watch->computing.level == 0);
+    const struct stats *stats = component->stats;
+    assert(stats->busy.level == 0 && stats->backlog == 0 && stats->queueing == 0);
+    assert(stats->abandoned.level == 0 && stats->computing.level == 0);
     assert(component->thing->kind != THING_CACHE || component->cache->keys_held == 0);
     for (int i = 0; component->cluster && i < component->cluster->server_count; i++) {
         const struct server *server = &component->cluster->servers[i];
@@ -24,15 +24,15 @@ static void audit_component(const struct component *component) {
     }
 }
 
-static void audit_roster(const struct roster *roster) {
+static void audit_backend_set(const struct backend_set *backend_set) {
     int out = 0;
-    for (int i = 0; i < roster->cluster->server_count; i++) {
-        const struct seat *seat = &roster->seats[i];
-        assert(seat->in_flight == 0 && seat->in_service == seat->server->in_service);
-        assert(candidates_have(&roster->candidates, i) == seat_is_eligible(seat));
-        out += seat->is_out;
+    for (int i = 0; i < backend_set->cluster->server_count; i++) {
+        const struct backend *backend = &backend_set->backends[i];
+        assert(backend->in_flight == 0 && backend->in_service == backend->server->in_service);
+        assert(candidates_have(&backend_set->candidates, i) == backend_is_eligible(backend));
+        out += backend->is_out;
     }
-    assert(out == roster->out);
+    assert(out == backend_set->out);
 }
 
 void audit_holdings(const struct run *run) {
@@ -43,8 +43,8 @@ void audit_holdings(const struct run *run) {
     for (const struct link *link = run->upstreams.first; link; link = link->next) {
         const struct upstream *upstream = CONTAINER_OF(link, struct upstream, link);
         assert(upstream->slots.taken == 0);
-        if (upstream->balancer.roster) {
-            audit_roster(upstream->balancer.roster);
+        if (upstream->balancer.backend_set) {
+            audit_backend_set(upstream->balancer.backend_set);
         }
         assert(!upstream->circuit || upstream->circuit->probes_out == 0);
         for (const struct budget *budget = upstream->budgets; budget; budget = budget->next) {

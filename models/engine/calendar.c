@@ -38,7 +38,7 @@ static bool turn_faults(struct run *run) {
     }
     for (int i = 0; i < run->scenario->thing_count; i++) {
         const struct component *each = &run->components[i];
-        record_faults_in_force(&run->recorder, each->watch, is_faulty(each), any_fault);
+        record_faults_in_force(&run->recorder, each->stats, is_faulty(each), any_fault);
     }
     return any_fault;
 }

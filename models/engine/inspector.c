@@ -10,7 +10,7 @@ struct inspector {
     int bins;             /* that have ended by then */
     int64_t calls_before; /* the latest time for a census */
     int flow_count;
-    struct watch **flows; /* none unless something can disturb them */
+    struct stats **flows; /* none unless something can disturb them */
 };
 
 /* The pool or provider of which the scope has a worker, or whatever else it has taken. */
@@ -28,9 +28,9 @@ static int held_by(const struct scope *scope) {
 static bool takes_census(const struct run *run, struct inspector *inspector) {
     int64_t calls = 0, waiting = 0;
     for (int i = 0; i < run->scenario->thing_count; i++) {
-        const struct watch *watch = run->components[i].watch;
-        calls += load_calls_begun(&watch->load);
-        waiting += watch->backlog + watch->queueing + watch->jobs_unended;
+        const struct stats *stats = run->components[i].stats;
+        calls += load_calls_begun(&stats->load);
+        waiting += stats->backlog + stats->queueing + stats->jobs_unended;
     }
     int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
     inspector->calls_before = calls;
@@ -38,19 +38,19 @@ static bool takes_census(const struct run *run, struct inspector *inspector) {
 }
 
 /* Nobody lines up at a pool of job workers, so it counts as awaited when all of them are busy. */
-static bool is_contended(const struct watch *watch) {
-    const struct thing *thing = watch->thing;
+static bool is_contended(const struct stats *stats) {
+    const struct thing *thing = stats->thing;
     if (thing->kind == THING_POOL && thing->pool.queue_count > 0) {
-        return watch->busy.level >= (int64_t)thing->capacity.workers * thing->capacity.servers;
+        return stats->busy.level >= (int64_t)thing->capacity.workers * thing->capacity.servers;
     }
-    return watch->backlog > 0 || watch->queueing > 0;
+    return stats->backlog > 0 || stats->queueing > 0;
 }
 
 static void count_holders(struct run *run, bool is_last) {
     struct scope_cursor cursor = {0};
     for (const struct scope *scope; (scope = scopes_next(run, &cursor));) {
         int held = scope->context ? held_by(scope) : NO_THING;
-        if (held != NO_THING && is_contended(run->components[held].watch)) {
+        if (held != NO_THING && is_contended(run->components[held].stats)) {
             int holder = scope->context->origin.at->index;
             cause_id awaited = scope_awaits(scope);
             uint8_t how = (is_last ? HOLDS_AT_END : 0) | (scope->kind->holds ? HOLDS_NO_WORKER : 0);
@@ -65,9 +65,9 @@ static void count_holders(struct run *run, bool is_last) {
 /* `sign` is -1 as the tail begins, and 1 as it ends. */
 static void read_loads(struct run *run, int sign) {
     for (int i = 0; i < run->scenario->thing_count; i++) {
-        struct watch *watch = run->components[i].watch;
-        watch->tail_load[0] += sign * (watch->lined_up + watch->turned_away);
-        watch->tail_load[1] += sign * (watch->lined_up - watch->backlog);
+        struct stats *stats = run->components[i].stats;
+        stats->tail_load[0] += sign * (stats->lined_up + stats->turned_away);
+        stats->tail_load[1] += sign * (stats->lined_up - stats->backlog);
     }
 }
 
@@ -88,7 +88,7 @@ static void look(struct run *run, struct event *event) {
     struct inspector *inspector = CONTAINER_OF(event, struct inspector, look);
     int bins = inspector->bins;
     for (int i = 0; i < inspector->flow_count; i++) {
-        struct watch *flow = inspector->flows[i];
+        struct stats *flow = inspector->flows[i];
         flow->bins[bins - 1].arrived = (uint32_t)(load_calls_begun(&flow->load) - flow->binned);
         flow->binned = load_calls_begun(&flow->load);
     }
@@ -105,13 +105,13 @@ static void look(struct run *run, struct event *event) {
 
 void inspector_start(struct run *run) {
     struct inspector *inspector = ARENA_NEW(&run->arena, struct inspector, 1);
-    inspector->flows = ARENA_NEW(&run->arena, struct watch *, run->scenario->thing_count);
+    inspector->flows = ARENA_NEW(&run->arena, struct stats *, run->scenario->thing_count);
     for (int i = 0; run->recorder.disturbances.are_possible && i < run->scenario->thing_count;
          i++) {
-        struct watch *watch = run->components[i].watch;
-        if (watch->thing->kind == THING_FLOW) {
-            watch->bins = ARENA_NEW(&run->arena, struct arrival_bin, ARRIVAL_BINS);
-            inspector->flows[inspector->flow_count++] = watch;
+        struct stats *stats = run->components[i].stats;
+        if (stats->thing->kind == THING_FLOW) {
+            stats->bins = ARENA_NEW(&run->arena, struct arrival_bin, ARRIVAL_BINS);
+            inspector->flows[inspector->flow_count++] = stats;
         }
     }
     inspector->look.fire = look;

@@ -197,7 +197,7 @@ static const struct op *compile_list(struct compiler *compiler, struct step_list
 
 const struct op *program_compile(struct run *run, struct component *owner) {
     const struct thing *thing = owner->thing;
-    struct compiler compiler = {run, owner->key, .owner = owner->watch->index,
+    struct compiler compiler = {run, owner->key, .owner = owner->stats->index,
                                 .is_job = thing->kind == THING_JOB};
     if (compiler.is_job && thing->policy.breaker) {
         add_middleware(&compiler, owner, thing->policy.options);

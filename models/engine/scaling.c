@@ -41,7 +41,7 @@ static void wipe(struct run *run, struct server *server) {
 
 static void record(struct run *run, const struct scaling *scaling) {
     int servers = scaling->autoscaler.servers;
-    record_scaling(&run->recorder, scaling->owner->watch, servers, servers - scaling->started);
+    record_scaling(&run->recorder, scaling->owner->stats, servers, servers - scaling->started);
 }
 
 static void end_startup(struct run *run, struct event *event) {
@@ -80,10 +80,10 @@ static void resize(struct run *run, struct scaling *scaling, int from, int to) {
 static void look(struct run *run, struct event *event) {
     struct scaling *scaling = CONTAINER_OF(event, struct scaling, look);
     const struct component *owner = scaling->owner;
-    const struct watch *watch = owner->watch;
+    const struct stats *stats = owner->stats;
     sim_time every = scaling->autoscaler.settings->every;
     bool by_cores = capacity_has_cores(&owner->thing->capacity);
-    uint64_t used = gauge_area(by_cores ? &watch->computing : &watch->busy, run_now(run));
+    uint64_t used = gauge_area(by_cores ? &stats->computing : &stats->busy, run_now(run));
     int from = scaling->autoscaler.servers;
     int to = autoscaler_look(&scaling->autoscaler, run_now(run),
                              (double)(used - scaling->used) / (double)every);

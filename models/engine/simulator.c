@@ -70,7 +70,7 @@ static void list_components(struct run *run) {
     for (int i = 0; i <= count; i++) {
         const struct thing *thing = i < count ? &run->scenario->things[i] : &boundless;
         run->components[i] = (struct component){thing, random_key_named(run->key, thing->name),
-                                                .watch = &run->recorder.watches[i]};
+                                                .stats = &run->recorder.stats[i]};
         run->by_name[i] = &run->components[i];
     }
     qsort(run->by_name, count, sizeof(struct component *), compare_names);

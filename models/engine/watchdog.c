@@ -47,7 +47,7 @@ static void count_live(const struct run *run, int64_t *blame) {
         }
     }
     for (int i = 0; i < run->scenario->thing_count; i++) {
-        blame[i] += run->components[i].watch->jobs_unended;
+        blame[i] += run->components[i].stats->jobs_unended;
     }
 }
 

@@ -1,6 +1,6 @@
 #include "models/jobs/job.h"
 
-#include "models/client/trip.h"
+#include "models/client/store_call.h"
 
 struct job_run {
     struct task task;
@@ -47,7 +47,7 @@ static inline void dispatch(struct run *run, const struct task *task) {
     job->attempts = job->exceptions = job->running = 0;
     job->idempotency = context->idempotency;
     job->ended = job->deleted = false;
-    origin_inherit(&run->recorder, &job->origin, job->component->watch,
+    origin_inherit(&run->recorder, &job->origin, job->component->stats,
                    scope_origin(run, &task->scope));
     record_job_dispatched(&run->recorder, &job->origin);
     job_queue_push(run, job);
@@ -65,7 +65,7 @@ EVENT_HOT struct task *enqueue_step(struct run *run, struct task *task) {
     int store = task->op->target->queue->store;
     if (store != NO_THING) {
         uint64_t key = random_bits(random_bits(task->key, task->op->key), DRAW_STORE);
-        trip_start(run, &task->scope, store, key, store_answered_enqueue);
+        store_call_start(run, &task->scope, store, key, store_answered_enqueue);
         return NULL;
     }
     dispatch(run, task);
@@ -129,8 +129,8 @@ static inline void leave_job(struct run *run, struct job_run *self, sim_time due
     } else {
         self->context.deadline = TIME_NEVER;
         self->context.overdue = false;
-        trip_start(run, &self->task.scope, store, random_bits(self->task.key, DRAW_STORE),
-                   store_answered_update);
+        store_call_start(run, &self->task.scope, store, random_bits(self->task.key, DRAW_STORE),
+                         store_answered_update);
     }
 }
 
@@ -252,7 +252,7 @@ void job_run_start(struct run *run, struct queued_job *job, struct job_runner *r
     struct scope *scope = &self->task.scope;
     task_init(&self->task, job->component->program, random_bits(job->key, job->attempts));
     context_init(&self->context, job->user_key, job->idempotency);
-    origin_inherit(&run->recorder, &self->context.origin, job->component->watch, &job->origin);
+    origin_inherit(&run->recorder, &self->context.origin, job->component->stats, &job->origin);
     scope->context = &self->context;
     self->context.host = &runner->server->host;
     self->context.worker = &runner->host;
@@ -267,5 +267,5 @@ void job_run_start(struct run *run, struct queued_job *job, struct job_runner *r
     job_queue_reserve(run, job, runner->reservations, scope);
     scope->event.fire = picked_up;
     event_queue_set_imminent(&run->queue, &scope->event,
-                             run_now(run) + runner->server->cluster->watch->thing->pool.pickup);
+                             run_now(run) + runner->server->cluster->stats->thing->pool.pickup);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/client/trip.h"
+#include "models/client/store_call.h"
 #include "models/jobs/job.h"
 #include "models/jobs/sleepers.h"
 #include "models/jobs/supervision.h"
@@ -77,7 +77,7 @@ static void stop_worker(struct job_worker *worker) {
 __attribute__((noinline)) static bool exit_worker(struct run *run, struct job_worker *worker) {
     const struct component *owner = worker->pool->owner;
     sim_time back = supervision_restart(&worker->supervision, &owner->thing->pool, run_now(run));
-    record_worker_exited(&run->recorder, owner->watch, worker->runner.host.server,
+    record_worker_exited(&run->recorder, owner->stats, worker->runner.host.server,
                          back == TIME_NEVER ? TIME_NEVER : back - run_now(run));
     if (back == TIME_NEVER) {
         count_worker(worker->pool, -1);
@@ -95,7 +95,7 @@ static void stop_blocking(struct run *run, struct event *event) {
     look_again(run, event);
 }
 
-static void end_trip(struct run *run, struct scope *scope, enum cancellation why) {
+static void end_store_call(struct run *run, struct scope *scope, enum cancellation why) {
     (void)why;
     if (scope->context) {
         origin_end(&run->recorder, &scope->context->origin);
@@ -107,7 +107,7 @@ static void store_answered(struct run *run, struct scope *scope, const struct re
     struct job_worker *worker = SCOPE_AS(struct job_worker, scope);
     struct job_pool *pool = worker->pool;
     struct job_queue *queue = first_with_work(pool);
-    end_trip(run, scope, CANCEL_TIMEOUT);
+    end_store_call(run, scope, CANCEL_TIMEOUT);
     if (answer->failure || !may_work(worker)) {
         look(run, scope, answer);
     } else if (queue) {
@@ -125,9 +125,9 @@ __attribute__((noinline)) static void go_to_store(struct run *run, struct job_wo
     worker->key = random_bits(worker->key, 0);
     context_init(context, worker->key, KEY_NONE);
     context->host = &worker->runner.server->host;
-    origin_begin(&run->recorder, &context->origin, worker->pool->owner->watch, 0);
+    origin_begin(&run->recorder, &context->origin, worker->pool->owner->stats, 0);
     context->origin.user_attempt = ORIGIN_IS_WORKER;
-    trip_start(run, &worker->runner.scope, worker->pool->store, worker->key, store_answered);
+    store_call_start(run, &worker->runner.scope, worker->pool->store, worker->key, store_answered);
 }
 
 /* ---- Looking for work ---- */
@@ -236,7 +236,7 @@ static int most_workers(const struct thing *thing) {
 
 static void start_worker(struct run *run, const struct component *owner, struct server *server,
                          int index) {
-    static const struct scope_kind kind = {sizeof(struct job_worker), .release = end_trip};
+    static const struct scope_kind kind = {sizeof(struct job_worker), .release = end_store_call};
     struct job_pool *pool = owner->job_pool;
     struct job_worker *worker = scope_open_root(run, &kind);
     worker->runner.host = (struct host){.pool = server->host.pool,

@@ -16,8 +16,8 @@ static void move(struct queued_job *job, struct list *list, struct link *before)
 
 static void count_waiting(struct run *run, const struct job_queue *queue, int change) {
     for (int i = 0; i < queue->pool_count; i++) {
-        record_occupancy(&run->recorder, queue->pools[i]->watch, 0, change);
-        tell_occupancy(&run->recorder, queue->pools[i]->watch);
+        record_occupancy(&run->recorder, queue->pools[i]->stats, 0, change);
+        tell_occupancy(&run->recorder, queue->pools[i]->stats);
     }
 }
 
@@ -103,7 +103,7 @@ void job_queue_remove(struct run *run, struct queued_job *job) {
     if (job->list == &queue->ready || job->list == &queue->due || job->list == &queue->expired) {
         count_waiting(run, queue, -1);
         for (int i = 0; run_is_closing(run) && i < queue->pool_count; i++) {
-            record_wait_cut(&job->origin, queue->pools[i]->watch,
+            record_wait_cut(&job->origin, queue->pools[i]->stats,
                             run_now(run) - job->waiting_since);
         }
     }

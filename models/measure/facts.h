@@ -39,22 +39,22 @@ struct refusal_record {
 };
 
 struct call_record record_call_began(struct recorder *recorder, const struct origin *origin,
-                                     struct watch *target);
+                                     struct stats *target);
 
 /* A call to a flow is one of that flow's requests. */
-void record_call_ended(struct recorder *recorder, struct origin *origin, const struct watch *target,
+void record_call_ended(struct recorder *recorder, struct origin *origin, const struct stats *target,
                        const struct call_record *call, enum outcome outcome, sim_time ended);
 void record_call_cancelled(const struct recorder *recorder, const struct origin *origin,
-                           const struct watch *target, const struct call_record *call);
-void record_attempt_sent(struct recorder *recorder, struct origin *origin, struct watch *target,
+                           const struct stats *target, const struct call_record *call);
+void record_attempt_sent(struct recorder *recorder, struct origin *origin, struct stats *target,
                          struct attempt_record *attempt);
 
 /* `failure` is 0 for a success. */
 void record_attempt_ended(struct recorder *recorder, struct origin *origin,
-                          const struct watch *target, const struct attempt_record *attempt,
+                          const struct stats *target, const struct attempt_record *attempt,
                           unsigned failure);
 void record_attempt_cancelled(struct recorder *recorder, const struct origin *origin,
-                              const struct watch *target, const struct attempt_record *attempt);
+                              const struct stats *target, const struct attempt_record *attempt);
 void record_attempt_unfinished(const struct recorder *recorder,
                                const struct attempt_record *attempt);
 
@@ -68,11 +68,11 @@ void record_direct_request_ended(struct recorder *recorder, struct origin *origi
 void record_lone_request_ended(struct recorder *recorder, struct origin *origin);
 
 /* Both at once, for one that is sure to be ok and on time. No observer hears of it. */
-void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency);
+void record_direct_request_booked(struct recorder *recorder, struct stats *flow, sim_time latency);
 
-void record_refusal(struct recorder *recorder, struct origin *origin, const struct watch *by,
+void record_refusal(struct recorder *recorder, struct origin *origin, const struct stats *by,
                     struct refusal_record refusal);
-void record_retry_wait(struct recorder *recorder, struct origin *origin, const struct watch *target,
+void record_retry_wait(struct recorder *recorder, struct origin *origin, const struct stats *target,
                        int next_attempt, sim_time wait);
 void record_fallback(struct recorder *recorder, struct origin *origin, unsigned failure);
 
@@ -82,99 +82,99 @@ void record_branches(const struct recorder *recorder, const struct origin *origi
 
 /* It has served a call without error, or is certain to. */
 void record_served(const struct recorder *recorder, const struct origin *origin,
-                   const struct watch *provider);
+                   const struct stats *provider);
 
 /* Only a provider that moves money commits, and only there does a seen success matter. */
-void record_commit(struct recorder *recorder, struct origin *origin, const struct watch *provider,
+void record_commit(struct recorder *recorder, struct origin *origin, const struct stats *provider,
                    uint32_t idempotency);
 void record_success_seen(struct recorder *recorder, struct origin *origin,
-                         const struct watch *target);
+                         const struct stats *target);
 
 /* ---- Servers, faults, locks and circuits: facts_of_things.c ---- */
 
 /* Changes in the numbers of busy workers and of those who wait for one. */
-void record_occupancy(const struct recorder *recorder, struct watch *watch, int busy, int backlog);
-void record_queueing(struct watch *watch, int change);
+void record_occupancy(const struct recorder *recorder, struct stats *stats, int busy, int backlog);
+void record_queueing(struct stats *stats, int change);
 
 /* A change in the number of a flow's or a provider's requests that run for nobody. */
-void record_abandoned_work(const struct recorder *recorder, struct watch *watch, int change);
+void record_abandoned_work(const struct recorder *recorder, struct stats *stats, int change);
 
-static inline void record_lined_up(struct origin *origin, struct watch *watch) {
-    origin->trail.present = origin->trail.root = watch->crowded;
-    watch->lined_up++;
+static inline void record_lined_up(struct origin *origin, struct stats *stats) {
+    origin->trail.present = origin->trail.root = stats->crowded;
+    stats->lined_up++;
 }
 
 /* The three ends of a wait for a worker. */
-void record_worker_taken(const struct origin *origin, const struct watch *watch, sim_time wait);
-void record_wait_dropped(const struct origin *origin, const struct watch *watch, sim_time wait);
-void record_wait_cut(const struct origin *origin, const struct watch *watch, sim_time wait);
-void record_turned_away(struct origin *origin, struct watch *watch);
+void record_worker_taken(const struct origin *origin, const struct stats *stats, sim_time wait);
+void record_wait_dropped(const struct origin *origin, const struct stats *stats, sim_time wait);
+void record_wait_cut(const struct origin *origin, const struct stats *stats, sim_time wait);
+void record_turned_away(struct origin *origin, struct stats *stats);
 
 /* Taken without a wait, and given back within the present slice. No observer hears of it. */
-void record_worker_lent(const struct watch *watch, bool counted);
-void record_worker_booked(const struct recorder *recorder, struct watch *watch, sim_time length);
+void record_worker_lent(const struct stats *stats, bool counted);
+void record_worker_booked(const struct recorder *recorder, struct stats *stats, sim_time length);
 
 /* record_occupancy and record_worker_taken only count, as every request passes them. The observer
  * hears of them through these, which do nothing unless recorder_tells_of_workers. */
-bool recorder_tells_of_workers(const struct recorder *recorder, const struct watch *watch);
-void tell_occupancy(const struct recorder *recorder, const struct watch *watch);
+bool recorder_tells_of_workers(const struct recorder *recorder, const struct stats *stats);
+void tell_occupancy(const struct recorder *recorder, const struct stats *stats);
 void tell_worker_taken(const struct recorder *recorder, const struct origin *origin,
-                       const struct watch *watch, int server, sim_time wait);
+                       const struct stats *stats, int server, sim_time wait);
 
 /* An attempt has got a server that is under a fault. At a pool, it may then not ask for a worker.
  */
-void record_struck(const struct recorder *recorder, const struct origin *origin,
-                   const struct watch *watch, bool asks_for_worker);
+void record_faulty_server(const struct recorder *recorder, const struct origin *origin,
+                          const struct stats *stats, bool asks_for_worker);
 void record_no_server(const struct recorder *recorder, const struct origin *origin,
-                      const struct watch *watch);
+                      const struct stats *stats);
 
 /* A change in the number of its balancers. */
-void record_balancers(const struct recorder *recorder, struct watch *watch, int change);
-void record_ejection(const struct recorder *recorder, const struct watch *watch);
+void record_balancers(const struct recorder *recorder, struct stats *stats, int change);
+void record_ejection(const struct recorder *recorder, const struct stats *stats);
 
 /* One balancer has taken a server out, or put it back. */
-void record_standing(const struct recorder *recorder, struct watch *watch,
+void record_standing(const struct recorder *recorder, struct stats *stats,
                      struct balancer_id balancer, int server, enum server_standing standing);
 
 /* `length` is 0 at its end. */
-void record_fault_edge(struct recorder *recorder, struct watch *watch, int fault, sim_time length);
+void record_fault_edge(struct recorder *recorder, struct stats *stats, int fault, sim_time length);
 
 /* Whether any of the thing's own faults is in force, and any at all. */
-void record_faults_in_force(struct recorder *recorder, struct watch *watch, bool own, bool any);
+void record_faults_in_force(struct recorder *recorder, struct stats *stats, bool own, bool any);
 
 /* `holder` is null if it is gone. */
 void record_lock_expired(const struct recorder *recorder, const struct origin *holder,
-                         const struct watch *lock);
+                         const struct stats *lock);
 void record_lock_overlap(const struct recorder *recorder, const struct origin *origin,
-                         const struct watch *lock);
+                         const struct stats *lock);
 
-void record_circuit_made(struct watch *target, struct circuit_record *circuit);
-void record_circuit_asked(const struct recorder *recorder, struct watch *target,
+void record_circuit_made(struct stats *target, struct circuit_record *circuit);
+void record_circuit_asked(const struct recorder *recorder, struct stats *target,
                           struct circuit_record *circuit, bool gave_probe);
 
 /* `origin` may be null. `lag` is how long after a fault its failures may still arrive. */
-void record_transition(struct recorder *recorder, const struct origin *origin, struct watch *target,
+void record_transition(struct recorder *recorder, const struct origin *origin, struct stats *target,
                        struct circuit_record *circuit, const struct halfopen_transition *transition,
                        sim_time lag);
 
 /* With its server. If it is open, that ends here. */
-void record_circuit_removed(struct recorder *recorder, struct watch *target,
+void record_circuit_removed(struct recorder *recorder, struct stats *target,
                             struct circuit_record *circuit, enum halfopen_state state);
 void record_run_ended(const struct recorder *recorder);
 
 /* ---- Caches, cores and what adapts: facts_of_capacity.c ---- */
 
 void record_cache_use(const struct recorder *recorder, const struct origin *origin,
-                      const struct watch *cache, enum cache_use use, int key);
-void record_cores_in_use(const struct recorder *recorder, struct watch *watch, int change);
+                      const struct stats *cache, enum cache_use use, int key);
+void record_cores_in_use(const struct recorder *recorder, struct stats *stats, int change);
 
 /* The limit of a calling server's bulkhead, which is 0 before its first call and after its end.
  * `origin` is the work that moved it, or null. */
 void record_limit_moved(struct recorder *recorder, const struct origin *origin,
-                        struct watch *target, int from, int to);
+                        struct stats *target, int from, int to);
 
 /* How many servers there now are, and how many of them are starting. */
-void record_scaling(struct recorder *recorder, struct watch *watch, int servers, int starting);
+void record_scaling(struct recorder *recorder, struct stats *stats, int servers, int starting);
 
 /* ---- Jobs: facts_of_jobs.c. `job` is the origin of the job itself, and not of a run of it ---- */
 
@@ -187,7 +187,7 @@ void record_job_stopped(struct recorder *recorder, struct origin *job, enum noti
                         sim_time due_in);
 
 /* `away` is TIME_NEVER if it is given up on. */
-void record_worker_exited(const struct recorder *recorder, const struct watch *pool, int server,
+void record_worker_exited(const struct recorder *recorder, const struct stats *pool, int server,
                           sim_time away);
 void record_job_unrun(struct origin *job);
 
@@ -207,7 +207,7 @@ cause_id origin_verdict(const struct origin *origin, enum outcome outcome, sim_t
 void record_miss(struct recorder *recorder, const struct origin *origin, int subject, int ending,
                  cause_id cause, sim_time began);
 void record_failed_attempt(struct recorder *recorder, struct origin *origin,
-                           const struct watch *watch, const struct attempt_record *attempt,
+                           const struct stats *stats, const struct attempt_record *attempt,
                            unsigned failure);
 
 /* A request at a flow fails, or hangs, by its server's fault and not by a step. */
@@ -215,7 +215,7 @@ void record_server_failure(struct origin *origin, unsigned failure);
 
 /* It waits for a lock that its holder has left, or has just been refused by one. */
 void record_left_lock(const struct recorder *recorder, struct origin *origin,
-                      const struct watch *lock, bool refused);
+                      const struct stats *lock, bool refused);
 
 /* The kind of `failure` says how the attempt or run with that number failed. */
 void record_decision(struct recorder *recorder, const struct origin *origin, cause_id failure,

@@ -10,7 +10,7 @@ static struct circuit_id id_of(const struct circuit_record *circuit) {
 }
 
 struct call_record record_call_began(struct recorder *recorder, const struct origin *origin,
-                                     struct watch *target) {
+                                     struct stats *target) {
     target->load.begun[origin->counted]++;
     if (RARELY(recorder->observer) && target->thing->kind == THING_FLOW) {
         NOTIFY(recorder, origin, NOTICE_REQUEST_BEGAN, .thing = target->index);
@@ -21,7 +21,7 @@ struct call_record record_call_began(struct recorder *recorder, const struct ori
 /* A caller's trail is about all its steps, of which this call was the latest. */
 __attribute__((noinline)) static void count_miss(struct recorder *recorder,
                                                  const struct origin *origin,
-                                                 const struct watch *flow, enum outcome outcome,
+                                                 const struct stats *flow, enum outcome outcome,
                                                  sim_time latency) {
     const struct trail *trail = &origin->trail;
     sim_time now = recorder_now(recorder);
@@ -38,7 +38,7 @@ static inline void count_ok(struct meter *meter, sim_time latency) {
 }
 
 static inline void count_ok_request(struct recorder *recorder, const struct origin *origin,
-                                    const struct watch *flow, struct meter *meter,
+                                    const struct stats *flow, struct meter *meter,
                                     sim_time latency) {
     if (RARELY(latency > flow->thing->flow.target)) {
         meter->totals[TOTAL_ON_TIME]--;
@@ -48,7 +48,7 @@ static inline void count_ok_request(struct recorder *recorder, const struct orig
 }
 
 __attribute__((always_inline)) static inline void
-count_request(struct recorder *recorder, struct origin *origin, const struct watch *flow,
+count_request(struct recorder *recorder, struct origin *origin, const struct stats *flow,
               struct meter *meter, enum outcome outcome, sim_time latency) {
     if (outcome == OUTCOME_OK) {
         count_ok_request(recorder, origin, flow, meter, latency);
@@ -70,7 +70,7 @@ count_request(struct recorder *recorder, struct origin *origin, const struct wat
            .length = latency);
 }
 
-void record_call_ended(struct recorder *recorder, struct origin *origin, const struct watch *target,
+void record_call_ended(struct recorder *recorder, struct origin *origin, const struct stats *target,
                        const struct call_record *call, enum outcome outcome, sim_time ended) {
     if (target->thing->kind == THING_FLOW) {
         count_request(recorder, origin, target, call->meter, outcome, ended - call->began);
@@ -78,7 +78,7 @@ void record_call_ended(struct recorder *recorder, struct origin *origin, const s
 }
 
 void record_call_cancelled(const struct recorder *recorder, const struct origin *origin,
-                           const struct watch *target, const struct call_record *call) {
+                           const struct stats *target, const struct call_record *call) {
     call->meter->totals[TOTAL_CALLS_CANCELLED]++;
     if (target->thing->kind == THING_FLOW) {
         NOTIFY(recorder, origin, NOTICE_REQUEST_CANCELLED, .thing = target->index,
@@ -86,7 +86,7 @@ void record_call_cancelled(const struct recorder *recorder, const struct origin 
     }
 }
 
-static inline void count_attempt(struct recorder *recorder, struct watch *target, bool counted) {
+static inline void count_attempt(struct recorder *recorder, struct stats *target, bool counted) {
     load_count_attempt(&target->load, &recorder->meters, target->index, counted,
                        recorder_now(recorder));
 }
@@ -112,7 +112,7 @@ static inline bool is_users_own(const struct origin *origin, const struct attemp
            .to_store = attempt->to_store, .server = attempt->server,                               \
            .length = recorder_now(recorder) - attempt->sent_at, __VA_ARGS__)
 
-void record_attempt_sent(struct recorder *recorder, struct origin *origin, struct watch *target,
+void record_attempt_sent(struct recorder *recorder, struct origin *origin, struct stats *target,
                          struct attempt_record *attempt) {
     attempt->meter = target->present[origin->counted];
     attempt->sent_at = recorder_now(recorder);
@@ -141,7 +141,7 @@ static inline void end_attempt(const struct recorder *recorder, const struct ori
 }
 
 void record_attempt_ended(struct recorder *recorder, struct origin *origin,
-                          const struct watch *target, const struct attempt_record *attempt,
+                          const struct stats *target, const struct attempt_record *attempt,
                           unsigned failure) {
     bool wasted = failure || origin_user_has_left(origin);
     if (failure) {
@@ -158,7 +158,7 @@ void record_attempt_ended(struct recorder *recorder, struct origin *origin,
 }
 
 void record_attempt_cancelled(struct recorder *recorder, const struct origin *origin,
-                              const struct watch *target, const struct attempt_record *attempt) {
+                              const struct stats *target, const struct attempt_record *attempt) {
     attempt->meter->totals[TOTAL_CANCELLED]++;
     end_attempt(recorder, origin, attempt, true, 0);
     NOTIFY_OF_ATTEMPT(NOTICE_ATTEMPT_ENDED, .wasted = true, .cancelled = true);
@@ -201,14 +201,14 @@ void record_lone_request_ended(struct recorder *recorder, struct origin *origin)
     recorder_discharge(recorder, origin->counted);
 }
 
-void record_direct_request_booked(struct recorder *recorder, struct watch *flow, sim_time latency) {
+void record_direct_request_booked(struct recorder *recorder, struct stats *flow, sim_time latency) {
     bool counted = recorder->meters.counting;
     count_attempt(recorder, flow, counted);
     flow->load.begun[counted]++;
     count_ok(flow->present[counted], latency);
 }
 
-void record_refusal(struct recorder *recorder, struct origin *origin, const struct watch *by,
+void record_refusal(struct recorder *recorder, struct origin *origin, const struct stats *by,
                     struct refusal_record refusal) {
     origin->trail.root = origin->trail.failure =
         cause_of((enum cause_kind)(CAUSE_REFUSED + refusal.by), by->index, origin->at->index, 0);
@@ -220,7 +220,7 @@ void record_refusal(struct recorder *recorder, struct origin *origin, const stru
            .circuit = id_of(refusal.circuit), .length = refusal.cooldown_left);
 }
 
-void record_retry_wait(struct recorder *recorder, struct origin *origin, const struct watch *target,
+void record_retry_wait(struct recorder *recorder, struct origin *origin, const struct stats *target,
                        int next_attempt, sim_time wait) {
     origin->trail.failure = 0;
     NOTIFY(recorder, origin, NOTICE_RETRY_WAITS, .thing = target->index, .number = next_attempt,
@@ -238,7 +238,7 @@ void record_branches(const struct recorder *recorder, const struct origin *origi
 }
 
 void record_served(const struct recorder *recorder, const struct origin *origin,
-                   const struct watch *provider) {
+                   const struct stats *provider) {
     if (provider->thing->provider.cost > 0) {
         const struct slice *sent_in =
             origin->at == provider ? origin->slice : recorder->meters.present[origin->counted];
@@ -248,12 +248,12 @@ void record_served(const struct recorder *recorder, const struct origin *origin,
 
 /* Commits count where the user request arrived. */
 static struct user_entry *money_entry(struct recorder *recorder, struct origin *origin,
-                                      const struct watch *provider) {
+                                      const struct stats *provider) {
     struct slice *slice = origin_user(recorder, origin)->slice;
     return origin_entry(recorder, origin, slice->meters[provider->index]);
 }
 
-void record_commit(struct recorder *recorder, struct origin *origin, const struct watch *provider,
+void record_commit(struct recorder *recorder, struct origin *origin, const struct stats *provider,
                    uint32_t idempotency) {
     struct user_entry *entry = money_entry(recorder, origin, provider);
     if (idempotency && !origin_use_key(recorder, origin, entry->meter, idempotency)) {
@@ -264,7 +264,7 @@ void record_commit(struct recorder *recorder, struct origin *origin, const struc
 }
 
 void record_success_seen(struct recorder *recorder, struct origin *origin,
-                         const struct watch *target) {
+                         const struct stats *target) {
     if (target->thing->kind == THING_PROVIDER && target->thing->provider.moves_money) {
         money_entry(recorder, origin, target)->success_seen = true;
     }

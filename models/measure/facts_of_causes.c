@@ -16,16 +16,16 @@ static uint32_t fault_since(const struct recorder *recorder, cause_id cause, sim
     if (cause_thing(cause) >= recorder->meters.scenario->thing_count) {
         return 0;
     }
-    const struct watch *watch = &recorder->watches[cause_thing(cause)];
-    if (watch->thing->kind == THING_FLOW && watch->thing->flow.pool != NO_THING) {
-        watch = &recorder->watches[watch->thing->flow.pool];
+    const struct stats *stats = &recorder->stats[cause_thing(cause)];
+    if (stats->thing->kind == THING_FLOW && stats->thing->flow.pool != NO_THING) {
+        stats = &recorder->stats[stats->thing->flow.pool];
     }
-    return watch->has_had_fault && watch->fault_ended >= then ? (uint32_t)watch->latest_fault + 1
+    return stats->has_had_fault && stats->fault_ended >= then ? (uint32_t)stats->latest_fault + 1
                                                               : 0;
 }
 
 /* A vote among those of the tail, which the cause of more than half of them is sure to win. */
-static void vote(struct watch *flow, cause_id cause) {
+static void vote(struct stats *flow, cause_id cause) {
     flow->tail_cause = flow->tail_votes == 0 ? cause : flow->tail_cause;
     flow->tail_votes += flow->tail_cause == cause ? 1 : -1;
 }
@@ -33,15 +33,15 @@ static void vote(struct watch *flow, cause_id cause) {
 __attribute__((noinline)) void record_miss(struct recorder *recorder, const struct origin *origin,
                                            int subject, int ending, cause_id cause,
                                            sim_time began) {
-    struct watch *watch = &recorder->watches[subject];
+    struct stats *stats = &recorder->stats[subject];
     sim_time duration = recorder->meters.scenario->duration;
     cause = cause_kind(cause) ? cause : cause_of(CAUSE_WORK, subject, subject, 0);
-    if (watch->bins && began < duration) {
-        struct arrival_bin *bin = &watch->bins[began / recorder->disturbances.bin_width];
+    if (stats->bins && began < duration) {
+        struct arrival_bin *bin = &stats->bins[began / recorder->disturbances.bin_width];
         bin->missed++;
         bin->last_missed = time_max(bin->last_missed, began);
         if (began >= duration - duration / TAIL_PARTS) {
-            vote(watch, cause);
+            vote(stats, cause);
         }
     }
     if (origin->counted) {
@@ -70,12 +70,12 @@ cause_id origin_verdict(const struct origin *origin, enum outcome outcome, sim_t
 }
 
 __attribute__((noinline)) void
-record_failed_attempt(struct recorder *recorder, struct origin *origin, const struct watch *watch,
+record_failed_attempt(struct recorder *recorder, struct origin *origin, const struct stats *stats,
                       const struct attempt_record *attempt, unsigned failure) {
-    int target = watch->index;
+    int target = stats->index;
     cause_id own =
         attempt->cause ? attempt->cause : cause_of(CAUSE_ANSWER, target, origin->at->index, 0);
-    cause_id cause = attempt->below == watch->crowded ? cause_as(own, CAUSE_WORKER)
+    cause_id cause = attempt->below == stats->crowded ? cause_as(own, CAUSE_WORKER)
                      : attempt->below                 ? attempt->below
                                                       : own;
     if (failure & FAILURE_TIMEOUT) {
@@ -103,7 +103,7 @@ void record_server_failure(struct origin *origin, unsigned failure) {
 }
 
 void record_left_lock(const struct recorder *recorder, struct origin *origin,
-                      const struct watch *lock, bool refused) {
+                      const struct stats *lock, bool refused) {
     cause_id cause = cause_of(CAUSE_LEFT_LOCK, lock->index, origin->at->index, 0);
     trail_enter(&origin->trail, cause, recorder_now(recorder));
     origin->trail.failure = refused ? cause : origin->trail.failure;
@@ -171,7 +171,7 @@ void record_recoveries(struct recorder *recorder) {
                          recorder->meters.arena);
     }
     for (int i = 0; i < scenario->thing_count; i++) {
-        const struct watch *flow = &recorder->watches[i];
+        const struct stats *flow = &recorder->stats[i];
         if (flow->bins) {
             struct recoveries found = recoveries_of(&recorder->disturbances, flow->bins, scenario);
             double *totals = recorder->meters.bare->meters[i]->totals;
@@ -183,7 +183,7 @@ void record_recoveries(struct recorder *recorder) {
             for (int served = 0;
                  found.stays_down && cause_kind(cause) == CAUSE_WORKER && served < 2; served++) {
                 note_count(recorder, cause, NOTE_TAIL_LOAD, served, i,
-                           (double)recorder->watches[cause_thing(cause)].tail_load[served]);
+                           (double)recorder->stats[cause_thing(cause)].tail_load[served]);
             }
         }
     }

@@ -48,7 +48,7 @@ void record_job_stopped(struct recorder *recorder, struct origin *job, enum noti
     NOTIFY(recorder, job, how, .thing = job->at->index, .length = due_in);
 }
 
-void record_worker_exited(const struct recorder *recorder, const struct watch *pool, int server,
+void record_worker_exited(const struct recorder *recorder, const struct stats *pool, int server,
                           sim_time away) {
     double *totals = meters_by_clock(&recorder->meters, pool->index)->totals;
     totals[TOTAL_EXITS]++;

@@ -5,7 +5,7 @@ void origins_open(struct recorder *recorder) {
     slab_reset(&recorder->entries, sizeof(struct user_entry));
 }
 
-static inline void begin(struct recorder *recorder, struct origin *origin, struct watch *at,
+static inline void begin(struct recorder *recorder, struct origin *origin, struct stats *at,
                          bool counted) {
     origin->at = at;
     origin->slice = recorder->meters.present[counted];
@@ -15,7 +15,7 @@ static inline void begin(struct recorder *recorder, struct origin *origin, struc
     recorder->pending += counted;
 }
 
-void origin_begin(struct recorder *recorder, struct origin *origin, struct watch *flow,
+void origin_begin(struct recorder *recorder, struct origin *origin, struct stats *flow,
                   int64_t number) {
     begin(recorder, origin, flow, recorder->meters.counting);
     origin->trunk = origin->branch = 0;
@@ -24,7 +24,7 @@ void origin_begin(struct recorder *recorder, struct origin *origin, struct watch
     origin->user_attempt = 0;
 }
 
-void origin_begin_uncounted(struct recorder *recorder, struct origin *origin, struct watch *at) {
+void origin_begin_uncounted(struct recorder *recorder, struct origin *origin, struct stats *at) {
     *origin = (struct origin){0};
     begin(recorder, origin, at, false);
 }
@@ -44,7 +44,7 @@ struct user_request *origin_user(struct recorder *recorder, struct origin *origi
     return origin->user;
 }
 
-void origin_inherit(struct recorder *recorder, struct origin *origin, struct watch *at,
+void origin_inherit(struct recorder *recorder, struct origin *origin, struct stats *at,
                     struct origin *parent) {
     begin(recorder, origin, at, parent->counted);
     origin->trunk = origin->branch = parent->branch;

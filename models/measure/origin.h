@@ -20,7 +20,7 @@ struct user_entry {
  * the figures that look at the whole: duplicates, orphans and `completed`. */
 struct user_request {
     struct user_entry *entries;
-    const struct watch *flow; /* null once it is over */
+    const struct stats *flow; /* null once it is over */
     struct slice *slice;
     sim_time arrived;
     int64_t number;
@@ -39,7 +39,7 @@ enum {
 };
 
 struct origin {
-    struct watch *at;          /* the flow, job or provider that the work is at */
+    struct stats *at;          /* the flow, job or provider that the work is at */
     struct user_request *user; /* null until a user's own work has to share it */
     struct slice *slice;       /* as the work began */
     sim_time began;
@@ -56,10 +56,10 @@ struct origin {
 void origins_open(struct recorder *recorder);
 
 /* Work begins with one of these three, and ends with origin_end. */
-void origin_begin(struct recorder *recorder, struct origin *origin, struct watch *flow,
+void origin_begin(struct recorder *recorder, struct origin *origin, struct stats *flow,
                   int64_t number);
-void origin_begin_uncounted(struct recorder *recorder, struct origin *origin, struct watch *at);
-void origin_inherit(struct recorder *recorder, struct origin *origin, struct watch *at,
+void origin_begin_uncounted(struct recorder *recorder, struct origin *origin, struct stats *at);
+void origin_inherit(struct recorder *recorder, struct origin *origin, struct stats *at,
                     struct origin *parent);
 void origin_end(struct recorder *recorder, struct origin *origin);
 

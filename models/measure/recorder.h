@@ -2,7 +2,7 @@
 #ifndef MODELS_MEASURE_RECORDER_H
 #define MODELS_MEASURE_RECORDER_H
 
-#include "models/measure/circuit_watch.h"
+#include "models/measure/circuit_stats.h"
 #include "models/measure/load.h"
 #include "models/measure/notebook.h"
 #include "models/measure/recovery.h"
@@ -23,8 +23,8 @@ struct outage {
     sim_time booked_at;
 };
 
-/* What is being followed of one thing. */
-struct watch {
+/* The counts and gauges that are kept of one thing. */
+struct stats {
     const struct thing *thing;
     int index;                /* NO_THING for the pool of a file without pools */
     struct meter *present[2]; /* its own in the present slices, kept at hand for speed */
@@ -36,7 +36,7 @@ struct watch {
     int queueing; /* others who pile up at it: for a lock, a slot or a probe, or in service */
     int jobs_unended;
     bool has_had_fault;
-    struct circuit_watch circuits;
+    struct circuit_stats circuits;
     struct gauge computing;        /* cores in use */
     struct gauge servers, started; /* the first with those that are starting */
     struct gauge limited;          /* calling servers whose bulkhead for it adapts */
@@ -65,7 +65,7 @@ struct recorder {
     bool is_over;    /* nothing is pending, or time is up */
     bool is_closing; /* so everything is being cancelled */
 
-    struct watch *watches; /* by thing, and one more for the pool of a file without pools */
+    struct stats *stats; /* by thing, and one more for the pool of a file without pools */
     int backlog_readings;
     struct notebook notebook;
     cause_id answer; /* of the request that is answering its caller just now */
@@ -110,10 +110,10 @@ void recorder_enter(struct recorder *recorder, const bool *selected);
 void recorder_book(struct recorder *recorder, sim_time length);
 
 /* Before the sum of a thing's limits changes. */
-void recorder_book_limits(struct recorder *recorder, struct watch *watch);
+void recorder_book_limits(struct recorder *recorder, struct stats *stats);
 
 /* Before its outage changes. */
-void recorder_book_outage(const struct recorder *recorder, struct watch *watch);
+void recorder_book_outage(const struct recorder *recorder, struct stats *stats);
 
 /* At `duration`, after booking. */
 void recorder_stop_counting(struct recorder *recorder);

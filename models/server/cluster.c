@@ -30,7 +30,7 @@ void cluster_open(struct run *run, struct component *owner) {
     struct cluster *cluster = ARENA_NEW(&run->arena, struct cluster, 1);
     owner->cluster = cluster;
     owner->runs_on = owner;
-    cluster->watch = owner->watch;
+    cluster->stats = owner->stats;
     cluster->capacity = thing->capacity;
     cluster->capacity.drop_abandoned |= thing->capacity.stop_abandoned;
     cluster->server_count = capacity_most_servers(&thing->capacity);
@@ -39,18 +39,18 @@ void cluster_open(struct run *run, struct component *owner) {
         cluster->ranking = ranking_create(cluster->server_count, &run->arena);
     }
     cluster->is_followed = cluster->tells_workers_apart || cluster->ranking.nodes ||
-                           recorder_tells_of_workers(&run->recorder, owner->watch);
+                           recorder_tells_of_workers(&run->recorder, owner->stats);
     cluster->servers = ARENA_NEW(&run->arena, struct server, cluster->server_count);
     for (int i = 0; i < cluster->server_count; i++) {
         cluster->servers[i] = (struct server){
-            .host = {.pool = owner->watch->index,
+            .host = {.pool = owner->stats->index,
                      .server = i,
                      .worker = -1,
                      .workers = cluster->capacity.workers},
             .cluster = cluster,
             .next = &cluster->servers[(i + 1) % cluster->server_count],
             .workers = cluster->capacity.workers,
-            .cores = cores_create(&cluster->capacity, owner->watch, &run->arena),
+            .cores = cores_create(&cluster->capacity, owner->stats, &run->arena),
             .bookings.first_end.fire = end_booking,
             .in_service = i < thing->capacity.servers,
         };
@@ -61,15 +61,15 @@ void cluster_open(struct run *run, struct component *owner) {
     }
 }
 
-unsigned conduct_draw_error(const struct conduct *conduct, uint64_t bits) {
+unsigned profile_draw_error(const struct server_profile *profile, uint64_t bits) {
     double along = random_unit(bits);
-    if (along >= conduct->errors) {
+    if (along >= profile->errors) {
         return 0;
     }
     unsigned kind = 0;
-    for (int i = 0; i < conduct->error_mix.count && along >= 0; i++) {
-        kind = conduct->error_mix.shares[i].kind;
-        along -= conduct->error_mix.shares[i].share;
+    for (int i = 0; i < profile->error_mix.count && along >= 0; i++) {
+        kind = profile->error_mix.shares[i].kind;
+        along -= profile->error_mix.shares[i].share;
     }
     return FAILURE_ERROR | kind;
 }
@@ -80,10 +80,10 @@ unsigned server_draw_failure(const struct server *server, uint64_t key) {
     if (server->host.is_down) {
         return FAILURE_ERROR | FAILURE_DOWN;
     }
-    if (random_chance(random_bits(luck, 0), server->conduct.hang)) {
+    if (random_chance(random_bits(luck, 0), server->profile.hang)) {
         return FAILURE_TIMEOUT;
     }
-    return conduct_draw_error(&server->conduct, random_bits(luck, 1));
+    return profile_draw_error(&server->profile, random_bits(luck, 1));
 }
 
 void server_set_in_service(struct run *run, struct server *server, bool in_service) {
@@ -96,13 +96,13 @@ __attribute__((noinline)) static void follow_load(struct run *run, const struct 
     if (cluster->ranking.nodes) {
         ranking_set(&cluster->ranking, server->host.server, server->running + server->waiting);
     }
-    tell_occupancy(&run->recorder, cluster->watch);
+    tell_occupancy(&run->recorder, cluster->stats);
 }
 
 static inline void change_load(struct run *run, struct server *server, int running, int waiting) {
     server->running += running;
     server->waiting += waiting;
-    record_occupancy(&run->recorder, server->cluster->watch, running, waiting);
+    record_occupancy(&run->recorder, server->cluster->stats, running, waiting);
     if (RARELY(server->cluster->is_followed)) {
         follow_load(run, server);
     }
@@ -128,7 +128,7 @@ __attribute__((noinline)) static void follow_worker(struct run *run, struct serv
     if (server->cluster->tells_workers_apart) {
         request->context.worker = next_worker(run, server);
     }
-    tell_worker_taken(&run->recorder, &request->context.origin, server->cluster->watch,
+    tell_worker_taken(&run->recorder, &request->context.origin, server->cluster->stats,
                       server->host.server, wait);
 }
 
@@ -138,7 +138,7 @@ static inline void give_worker(struct run *run, struct server *server, struct re
     if (RARELY(request->abandoned)) {
         record_abandoned_work(&run->recorder, request->context.origin.at, 1);
     }
-    record_worker_taken(&request->context.origin, server->cluster->watch, wait);
+    record_worker_taken(&request->context.origin, server->cluster->stats, wait);
     if (RARELY(server->cluster->is_followed)) {
         follow_worker(run, server, request, wait);
     }
@@ -149,13 +149,13 @@ static void leave_backlog(struct run *run, struct server *server, struct request
     ring_remove(&request->task.scope.place);
     request->state = REQUEST_AWAY;
     (is_cut ? record_wait_cut : record_wait_dropped)(
-        &request->context.origin, server->cluster->watch, run_now(run) - request->queued_at);
+        &request->context.origin, server->cluster->stats, run_now(run) - request->queued_at);
     change_load(run, server, 0, -1);
 }
 
 /* Turns away those who have waited too long, and sets the one timer for the next. */
-__attribute__((noinline)) static void watch_backlog(struct run *run, struct event *event) {
-    struct server *server = CONTAINER_OF(event, struct server, patience);
+__attribute__((noinline)) static void expire_backlog(struct run *run, struct event *event) {
+    struct server *server = CONTAINER_OF(event, struct server, backlog_timer);
     const struct capacity *capacity = &server->cluster->capacity;
     while (!ring_is_empty(&server->backlog) && !event_is_pending(event)) {
         struct link *oldest =
@@ -207,7 +207,7 @@ __attribute__((noinline)) static bool make_room(struct run *run, struct server *
 bool server_book(struct run *run, struct server *server, sim_time length) {
     struct bookings *bookings = &server->bookings;
     sim_time end = run_now(run) + length;
-    if (RARELY(run_is_looked_at_by(run, end) || server->is_struck) ||
+    if (RARELY(run_is_looked_at_by(run, end) || server->is_faulty) ||
         !server_has_free_worker(run, server)) {
         return false;
     }
@@ -220,12 +220,12 @@ bool server_book(struct run *run, struct server *server, sim_time length) {
         bookings->ends[bookings->count++] = event_queue_take_turn(&run->queue, end);
         server->running++;
     }
-    record_worker_booked(&run->recorder, server->cluster->watch, length);
+    record_worker_booked(&run->recorder, server->cluster->stats, length);
     return true;
 }
 
 void server_lend(struct run *run, struct server *server, bool counted) {
-    record_worker_lent(server->cluster->watch, counted);
+    record_worker_lent(server->cluster->stats, counted);
     change_load(run, server, 1, 0);
 }
 
@@ -242,20 +242,21 @@ void server_admit(struct run *run, struct server *server, struct request *reques
                            place);
         request->state = REQUEST_WAITING;
         request->queued_at = run_now(run);
-        record_lined_up(&request->context.origin, server->cluster->watch);
+        record_lined_up(&request->context.origin, server->cluster->stats);
         change_load(run, server, 0, 1);
-        if (RARELY(capacity->has_backlog_wait) && !event_is_pending(&server->patience)) {
-            server->patience.fire = watch_backlog;
-            event_queue_set(&run->queue, &server->patience, run_now(run) + capacity->backlog_wait);
+        if (RARELY(capacity->has_backlog_wait) && !event_is_pending(&server->backlog_timer)) {
+            server->backlog_timer.fire = expire_backlog;
+            event_queue_set(&run->queue, &server->backlog_timer,
+                            run_now(run) + capacity->backlog_wait);
         }
     } else {
-        record_turned_away(&request->context.origin, server->cluster->watch);
+        record_turned_away(&request->context.origin, server->cluster->stats);
     }
 }
 
 __attribute__((noinline)) static void drop(struct run *run, struct server *server,
                                            struct request *request) {
-    record_wait_dropped(&request->context.origin, server->cluster->watch,
+    record_wait_dropped(&request->context.origin, server->cluster->stats,
                         run_now(run) - request->queued_at);
     change_load(run, server, 0, -1);
     request_finish(run, request, &result_refused);
@@ -320,8 +321,8 @@ void server_admit_waiting(struct run *run, struct server *server) {
 
 void server_occupy(struct run *run, struct server *server, const struct origin *origin,
                    sim_time wait) {
-    record_worker_taken(origin, server->cluster->watch, wait);
-    tell_worker_taken(&run->recorder, origin, server->cluster->watch, server->host.server, wait);
+    record_worker_taken(origin, server->cluster->stats, wait);
+    tell_worker_taken(&run->recorder, origin, server->cluster->stats, server->host.server, wait);
     change_load(run, server, 1, 0);
 }
 

@@ -7,7 +7,7 @@
 #include "models/server/request.h"
 
 /* How a server treats what it is sent, as faults have it now. */
-struct conduct {
+struct server_profile {
     struct distribution latency;
     double hang;
     double errors;
@@ -25,20 +25,20 @@ struct server {
     int workers;         /* as faults have it now */
     int running;         /* its bookings among them, ended or not */
     int waiting;
-    int serving;           /* calls that slow each other, and whose service has begun */
-    bool in_service;       /* balancers send to no other; see server_set_in_service */
-    bool is_struck;        /* by a fault */
-    struct link backlog;   /* a ring, the next to be served first */
-    struct event patience; /* for `backlog_wait`; never later than the longest wait runs out */
+    int serving;                /* calls that slow each other, and whose service has begun */
+    bool in_service;            /* balancers send to no other; see server_set_in_service */
+    bool is_faulty;             /* by a fault */
+    struct link backlog;        /* a ring, the next to be served first */
+    struct event backlog_timer; /* for `backlog_wait`; never later than the longest wait runs out */
     struct bookings bookings;
-    struct conduct conduct;
+    struct server_profile profile;
     struct list idle_workers;
     int known_workers;
     struct cores *cores; /* null if they are unlimited */
 };
 
 struct cluster {
-    struct watch *watch;
+    struct stats *stats;
     struct capacity capacity;
     bool tells_workers_apart; /* only a breaker for each worker needs it */
     struct ranking ranking;   /* by running and waiting; only for `least_busy` */
@@ -59,12 +59,12 @@ struct cluster {
 
     /* The balancers' own, which client/balancer.c sets. */
     struct balancer *shared_balancer;
-    struct list rosters;
+    struct list backend_sets;
     void (*service_changed)(struct run *run, struct server *server);
 };
 
 /* The error that an attempt with this luck meets, as enum failure bits; or 0. */
-unsigned conduct_draw_error(const struct conduct *conduct, uint64_t bits);
+unsigned profile_draw_error(const struct server_profile *profile, uint64_t bits);
 
 /* What its faults do to a request at a pool, or to a health check: FAILURE_TIMEOUT if it hangs, an
  * error, or 0. */

@@ -33,9 +33,9 @@ static void set_timer(struct run *run, struct cores *cores) {
 /* For the one that has just come, or is about to go. */
 static void record_change(struct run *run, const struct cores *cores, int change) {
     if (cores->computing.count > cores->count) {
-        record_queueing(cores->watch, change);
+        record_queueing(cores->stats, change);
     } else {
-        record_cores_in_use(&run->recorder, cores->watch, change);
+        record_cores_in_use(&run->recorder, cores->stats, change);
     }
 }
 
@@ -58,9 +58,9 @@ static void end_first(struct run *run, struct event *event) {
     scope_finish(run, first, &result_ok);
 }
 
-struct cores *cores_create(const struct capacity *capacity, struct watch *watch,
+struct cores *cores_create(const struct capacity *capacity, struct stats *stats,
                            struct arena *arena) {
-    struct cores cores = {.timer.fire = end_first, .count = capacity->cores, .watch = watch};
+    struct cores cores = {.timer.fire = end_first, .count = capacity->cores, .stats = stats};
     return capacity_has_cores(capacity) ? arena_copy(arena, &cores, 1, sizeof cores) : NULL;
 }
 
@@ -90,7 +90,7 @@ __attribute__((noinline)) void cores_compute(struct run *run, struct cores *core
     if (cores->computing.count > cores->count) {
         struct origin *origin = &parent->context->origin;
         trail_enter(&origin->trail,
-                    cause_of(CAUSE_CORES, cores->watch->index, origin->at->index, 0), run_now(run));
+                    cause_of(CAUSE_CORES, cores->stats->index, origin->at->index, 0), run_now(run));
     }
     set_timer(run, cores);
     scope_wait(run, &computation->scope, TIME_NEVER, NULL);

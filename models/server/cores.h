@@ -13,11 +13,11 @@ struct cores {
     sim_time as_of;
     uint64_t begun; /* breaks ties */
     int count;
-    struct watch *watch;
+    struct stats *stats;
 };
 
 /* Null if they are unlimited. */
-struct cores *cores_create(const struct capacity *capacity, struct watch *watch,
+struct cores *cores_create(const struct capacity *capacity, struct stats *stats,
                            struct arena *arena);
 
 /* Opens a child of `parent` that finishes once it has had `length` of one core's time. */

@@ -17,45 +17,45 @@ static void join_cycle(struct fault_clock *clock) {
     }
 }
 
-static void behave(struct run *run, struct conduct *conduct, const struct behaviour *behaviour,
-                   unsigned effects) {
+static void behave(struct run *run, struct server_profile *profile,
+                   const struct behaviour *behaviour, unsigned effects) {
     if (effects & FAULT_LATENCY) {
-        conduct->latency = run_distribution(run, &behaviour->latency);
+        profile->latency = run_distribution(run, &behaviour->latency);
     }
     if (effects & FAULT_HANG) {
-        conduct->hang = behaviour->hang;
+        profile->hang = behaviour->hang;
     }
     if (effects & FAULT_ERRORS) {
-        conduct->errors = behaviour->errors;
-        conduct->error_mix = behaviour->error_mix;
+        profile->errors = behaviour->errors;
+        profile->error_mix = behaviour->error_mix;
     }
     if (effects & FAULT_ERROR_LATENCY) {
-        conduct->has_error_latency = behaviour->has_error_latency;
-        conduct->error_latency = run_distribution(run, &behaviour->error_latency);
+        profile->has_error_latency = behaviour->has_error_latency;
+        profile->error_latency = run_distribution(run, &behaviour->error_latency);
     }
     if (effects & FAULT_RETRY_AFTER) {
-        conduct->retry_after = behaviour->retry_after;
+        profile->retry_after = behaviour->retry_after;
     }
     if (effects & FAULT_REPEAT_FAILURES) {
-        conduct->repeat_failures = behaviour->repeat_failures;
+        profile->repeat_failures = behaviour->repeat_failures;
     }
 }
 
 static void apply(struct run *run, const struct component *owner, struct server *server) {
     const struct thing *thing = owner->thing;
     server->workers = thing->capacity.workers;
-    server->host.slowed = server->host.is_down = server->is_struck = false;
-    server->conduct = (struct conduct){0};
+    server->host.slowed = server->host.is_down = server->is_faulty = false;
+    server->profile = (struct server_profile){0};
     if (thing->kind == THING_PROVIDER) {
-        behave(run, &server->conduct, &thing->provider.behaviour, ~0U);
+        behave(run, &server->profile, &thing->provider.behaviour, ~0U);
     }
     for (int i = 0; i < thing->fault_count; i++) {
         const struct fault *fault = &thing->faults[i];
         if (!owner->faults->clocks[i].in_force || server->host.server >= fault->servers) {
             continue;
         }
-        behave(run, &server->conduct, &fault->behaviour, fault->effects);
-        server->is_struck = true;
+        behave(run, &server->profile, &fault->behaviour, fault->effects);
+        server->is_faulty = true;
         if (fault->effects & FAULT_DOWN) {
             server->host.is_down = fault->down;
         }
@@ -118,7 +118,7 @@ static void pass_edge(struct run *run, const struct component *owner, int index)
         length = distribution_draw(&clock->before, clock->key, clock->draws++);
     }
     clock->next_edge = time_after(run_now(run), length);
-    record_fault_edge(&run->recorder, owner->watch, index, clock->in_force ? length : 0);
+    record_fault_edge(&run->recorder, owner->stats, index, clock->in_force ? length : 0);
 }
 
 bool faults_turn(struct run *run, struct component *owner) {

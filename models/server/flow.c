@@ -113,7 +113,7 @@ __attribute__((noinline)) static void turn_away(struct run *run, struct request 
     const struct server *server = server_of(&request->context);
     bool is_full = server->waiting >= server->cluster->capacity.backlog;
     record_refusal(
-        &run->recorder, &request->context.origin, server->cluster->watch,
+        &run->recorder, &request->context.origin, server->cluster->stats,
         (struct refusal_record){.by = is_full ? REFUSED_BY_BACKLOG : REFUSED_BY_BACKLOG_WAIT});
     fail(run, &request->task, FAILURE_OVERLOADED);
 }
@@ -140,8 +140,8 @@ __attribute__((noinline)) static bool meet_faults(struct run *run, struct reques
     request->context.host = &server->host;
     bool hangs = request->failure == FAILURE_TIMEOUT;
     bool asks_for_worker = !hangs && !server->host.is_down;
-    record_struck(&run->recorder, &request->context.origin, server->cluster->watch,
-                  asks_for_worker);
+    record_faulty_server(&run->recorder, &request->context.origin, server->cluster->stats,
+                         asks_for_worker);
     if (request->failure) {
         record_server_failure(&request->context.origin, request->failure);
     }
@@ -151,13 +151,13 @@ __attribute__((noinline)) static bool meet_faults(struct run *run, struct reques
         fail(run, &request->task, request->failure);
     } else if (request->failure) {
         request->task.op = &error_op;
-        request->error_latency = distribution_draw(&server->conduct.error_latency, key, 0);
+        request->error_latency = distribution_draw(&server->profile.error_latency, key, 0);
     }
     return asks_for_worker;
 }
 
 void flow_request_arrive(struct run *run, struct request *request, struct server *server) {
-    if (RARELY(server->is_struck) && !meet_faults(run, request, server)) {
+    if (RARELY(server->is_faulty) && !meet_faults(run, request, server)) {
         return;
     }
     server_admit(run, server, request);
@@ -171,7 +171,7 @@ void flow_request_arrive(struct run *run, struct request *request, struct server
 }
 
 void direct_flow_init(const struct run *run, struct direct_flow *self, struct component *flow) {
-    *self = (struct direct_flow){flow->watch, -1, *flow->program};
+    *self = (struct direct_flow){flow->stats, -1, *flow->program};
     if (self->first.kind == OP_WORK) {
         bool is_only_step = self->first.next->kind == OP_END && !self->first.next->step;
         self->first.kind = OP_DRAWN_WORK;
@@ -187,13 +187,13 @@ void direct_flow_init(const struct run *run, struct direct_flow *self, struct co
 void direct_flow_serve(struct run *run, const struct direct_flow *flow, struct server *server,
                        const struct arrival *arrival, int64_t number) {
     if (arrival->work <= flow->longest_booked && server_book(run, server, arrival->work)) {
-        record_direct_request_booked(&run->recorder, flow->watch, arrival->work);
+        record_direct_request_booked(&run->recorder, flow->stats, arrival->work);
         return;
     }
     struct request *request = scope_open_root(run, &direct.scope);
     request_init(request, &flow->first, arrival->key, arrival->key, KEY_NONE);
     request->task.drawn = arrival->work;
-    origin_begin(&run->recorder, &request->context.origin, flow->watch, number);
+    origin_begin(&run->recorder, &request->context.origin, flow->stats, number);
     record_direct_request_began(&run->recorder, &request->context.origin);
     flow_request_arrive(run, request, server);
 }

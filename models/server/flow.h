@@ -15,7 +15,7 @@ void flow_request_arrive(struct run *run, struct request *request, struct server
 /* A flow without a call policy. Its users' requests need no caller, and each records the call and
  * the one attempt that it stands for. */
 struct direct_flow {
-    struct watch *watch;
+    struct stats *stats;
     sim_time longest_booked; /* see bookings.h; -1 if none of its requests can be */
     struct op first;         /* if that is work, it is drawn before the request arrives */
 };

@@ -36,12 +36,12 @@ static bool calls_have_effects(const struct provider *settings) {
 }
 
 static bool is_steady(const struct thing *thing, const struct cluster *cluster) {
-    const struct conduct *conduct = &cluster->servers->conduct;
+    const struct server_profile *profile = &cluster->servers->profile;
     return cluster->answers_in_advance && !cluster->is_distant && cluster->server_count == 1 &&
            !cluster->capacity.ejection && !cluster->capacity.health_check &&
-           !conduct->latency.table && conduct->latency.spread == 0 &&
-           conduct->latency.least < thing->policy.options.timeout && conduct->hang == 0 &&
-           conduct->errors == 0 && !calls_have_effects(&thing->provider);
+           !profile->latency.table && profile->latency.spread == 0 &&
+           profile->latency.least < thing->policy.options.timeout && profile->hang == 0 &&
+           profile->errors == 0 && !calls_have_effects(&thing->provider);
 }
 
 static void turn_away(struct run *run, struct request *request);
@@ -68,7 +68,7 @@ static const struct provider *settings_of(const struct server *server) {
 static inline void count_serving(struct service *service, int change) {
     service->is_crowding = change > 0;
     service->server->serving += change;
-    record_queueing(service->server->cluster->watch, change);
+    record_queueing(service->server->cluster->stats, change);
 }
 
 static inline void stop_serving(struct service *service) {
@@ -85,9 +85,10 @@ static inline bool happens(double share, uint64_t key, enum draw draw) {
     return share > 0 && random_chance(random_bits(key, draw), share);
 }
 
-static inline sim_time service_time(const struct conduct *conduct, uint64_t key, unsigned failure) {
-    bool is_own = failure && conduct->has_error_latency;
-    return distribution_draw(is_own ? &conduct->error_latency : &conduct->latency, key,
+static inline sim_time service_time(const struct server_profile *profile, uint64_t key,
+                                    unsigned failure) {
+    bool is_own = failure && profile->has_error_latency;
+    return distribution_draw(is_own ? &profile->error_latency : &profile->latency, key,
                              DRAW_LATENCY);
 }
 
@@ -96,16 +97,16 @@ static inline void take_effect(struct run *run, const struct server *server, str
                                const struct message *message, unsigned failure) {
     const struct provider *settings = settings_of(server);
     if (!failure) {
-        record_served(&run->recorder, origin, server->cluster->watch);
+        record_served(&run->recorder, origin, server->cluster->stats);
     }
     if (settings->moves_money &&
         (!failure || happens(settings->error_commits, message->key, DRAW_COMMIT))) {
-        record_commit(&run->recorder, origin, server->cluster->watch, message->idempotency);
+        record_commit(&run->recorder, origin, server->cluster->stats, message->idempotency);
     }
 }
 
-static inline unsigned with_retry_after(const struct conduct *conduct, unsigned error) {
-    return error && conduct->retry_after.is_sent ? error | FAILURE_RETRY_AFTER : error;
+static inline unsigned with_retry_after(const struct server_profile *profile, unsigned error) {
+    return error && profile->retry_after.is_sent ? error | FAILURE_RETRY_AFTER : error;
 }
 
 static inline void arrive_back(struct run *run, struct event *event) {
@@ -151,7 +152,7 @@ static void begin_service(struct run *run, struct event *event) {
     struct service *service = SCOPE_AS(struct service, event);
     struct server *server = service->server;
     struct task *task = &service->request.task;
-    sim_time latency = service_time(&server->conduct, task->key, service->request.failure);
+    sim_time latency = service_time(&server->profile, task->key, service->request.failure);
     trail_enter(&service->request.context.origin.trail, 0, run_now(run));
     if (RARELY(settings_of(server)->latency_per_call > 0)) {
         count_serving(service, 1);
@@ -174,7 +175,7 @@ __attribute__((noinline)) static bool pass_limit(struct run *run, struct service
     if (allowance_take_in_turn(allowance, &limit->thing->limit, 1, run_now(run))) {
         return true;
     }
-    record_turned_away(&service->request.context.origin, service->server->cluster->watch);
+    record_turned_away(&service->request.context.origin, service->server->cluster->stats);
     service->request.failure = FAILURE_ERROR | FAILURE_THROTTLED | FAILURE_RETRY_AFTER;
     service->retry_after = allowance_time_to_room(allowance, &limit->thing->limit, 1, run_now(run));
     return false;
@@ -182,9 +183,9 @@ __attribute__((noinline)) static bool pass_limit(struct run *run, struct service
 
 static void turn_away(struct run *run, struct request *request) {
     struct service *service = SCOPE_AS(struct service, request);
-    const struct conduct *conduct = &service->server->conduct;
-    request->failure = with_retry_after(conduct, FAILURE_ERROR | FAILURE_OVERLOADED);
-    service->retry_after = conduct->retry_after.length;
+    const struct server_profile *profile = &service->server->profile;
+    request->failure = with_retry_after(profile, FAILURE_ERROR | FAILURE_OVERLOADED);
+    service->retry_after = profile->retry_after.length;
     travel(run, service, DRAW_BACK, arrive_back);
 }
 
@@ -223,27 +224,27 @@ static const struct scope_kind service_kind = {sizeof(struct service), .release 
                                                .goes_on = request_goes_on};
 
 /* What decides whether the attempt hangs or errs. */
-static inline uint64_t luck_of(const struct conduct *conduct, const struct context *context,
+static inline uint64_t luck_of(const struct server_profile *profile, const struct context *context,
                                const struct message *message) {
-    if (conduct->repeat_failures == 0) {
+    if (profile->repeat_failures == 0) {
         return message->key;
     }
     uint64_t lasting = random_bits(context->user_key, message->target->key);
-    return happens(conduct->repeat_failures, lasting, DRAW_REPEAT) ? lasting : message->key;
+    return happens(profile->repeat_failures, lasting, DRAW_REPEAT) ? lasting : message->key;
 }
 
 static inline struct answer answer_in_advance(struct run *run, const struct server *server,
                                               struct origin *origin, const struct message *message,
                                               unsigned failure) {
     sim_time from = run_now(run) + time_on_network(server->cluster, message->key, DRAW_OUT);
-    sim_time until = from + service_time(&server->conduct, message->key, failure);
+    sim_time until = from + service_time(&server->profile, message->key, failure);
     /* Nothing can stop it but the end of the run. */
     if (until < time_after(run->scenario->duration, run->scenario->drain)) {
         take_effect(run, server, origin, message, failure);
     }
     sim_time back = until + time_on_network(server->cluster, message->key, DRAW_BACK);
     return (struct answer){
-        back - run_now(run), failure, server->conduct.retry_after.length, {from, .end.at = until}};
+        back - run_now(run), failure, server->profile.retry_after.length, {from, .end.at = until}};
 }
 
 /* A call that hangs needs a request only if its server may go down, and so answer it after all. */
@@ -261,31 +262,31 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
                                scope_handler *answer, const struct message *message) {
     const struct provider *settings = &message->target->thing->provider;
     struct origin *origin = &caller->context->origin;
-    uint64_t luck = luck_of(&server->conduct, caller->context, message);
-    if (RARELY(server->is_struck)) {
-        record_struck(&run->recorder, origin, message->target->watch, true);
+    uint64_t luck = luck_of(&server->profile, caller->context, message);
+    if (RARELY(server->is_faulty)) {
+        record_faulty_server(&run->recorder, origin, message->target->stats, true);
     }
-    if (RARELY(happens(server->conduct.hang, luck, DRAW_HANG)) && !server->host.is_down) {
+    if (RARELY(happens(server->profile.hang, luck, DRAW_HANG)) && !server->host.is_down) {
         if (server->cluster->can_go_down) {
             hold(run, server, caller, answer, message);
         }
         if (settings->moves_money && happens(settings->hung_commits, message->key, DRAW_COMMIT)) {
-            record_commit(&run->recorder, origin, message->target->watch, message->idempotency);
+            record_commit(&run->recorder, origin, message->target->stats, message->idempotency);
         }
         return (struct answer){.after = TIME_NEVER};
     }
     unsigned failure = 0;
-    if (server->conduct.errors > 0) {
+    if (server->profile.errors > 0) {
         failure = with_retry_after(
-            &server->conduct, conduct_draw_error(&server->conduct, random_bits(luck, DRAW_ERROR)));
+            &server->profile, profile_draw_error(&server->profile, random_bits(luck, DRAW_ERROR)));
     }
     if (server->cluster->answers_in_advance) {
         return answer_in_advance(run, server, origin, message, failure);
     }
-    bool at_once = server->cluster->serves_at_once && !failure && server->conduct.latency.table &&
+    bool at_once = server->cluster->serves_at_once && !failure && server->profile.latency.table &&
                    !run->queue.first_ready && server_has_free_worker(run, server);
     if (at_once && server->cluster->lends_workers && !server->host.slowed) {
-        sim_time length = service_time(&server->conduct, message->key, 0);
+        sim_time length = service_time(&server->profile, message->key, 0);
         if (!run_is_looked_at_by(run, run_now(run) + length)) {
             server_lend(run, server, origin->counted);
             take_effect(run, server, origin, message, 0);
@@ -296,7 +297,7 @@ struct answer provider_receive(struct run *run, struct server *server, struct sc
     struct service *service = request_open(run, &service_kind, caller, answer, message);
     service->server = server;
     service->request.failure = failure;
-    service->retry_after = server->conduct.retry_after.length;
+    service->retry_after = server->profile.retry_after.length;
     service->is_crowding = false;
     if (at_once) {
         arrive_there(run, &service->request.task.scope.event);
@@ -317,7 +318,7 @@ void provider_end_serving(struct run *run, const struct serving *serving) {
 
 struct idle_service {
     struct scope scope;
-    struct watch *watch;
+    struct stats *stats;
     struct serving serving;
     bool begun;
 };
@@ -325,7 +326,7 @@ struct idle_service {
 static void release_idle(struct run *run, struct scope *scope, enum cancellation why) {
     (void)why;
     const struct idle_service *service = SCOPE_AS(struct idle_service, scope);
-    record_abandoned_work(&run->recorder, service->watch, -service->begun);
+    record_abandoned_work(&run->recorder, service->stats, -service->begun);
     if (service->serving.lender) {
         provider_end_serving(run, &service->serving);
     }
@@ -338,7 +339,7 @@ static void turn_idle(struct run *run, struct event *event) {
         return;
     }
     service->begun = true;
-    record_abandoned_work(&run->recorder, service->watch, 1);
+    record_abandoned_work(&run->recorder, service->stats, 1);
     if (service->serving.lender) {
         event_queue_set_for_turn(&run->queue, event, service->serving.end);
     } else {
@@ -357,7 +358,7 @@ __attribute__((noinline)) void provider_abandon(struct run *run, struct componen
         return;
     }
     struct idle_service *service = scope_open_root(run, &kind);
-    service->watch = provider->watch;
+    service->stats = provider->stats;
     service->serving = *serving;
     service->begun = false;
     service->scope.event.fire = turn_idle;

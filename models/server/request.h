@@ -41,7 +41,7 @@ static inline void *request_open(struct run *run, const struct scope_kind *kind,
     struct request *request = scope_open(run, kind, caller, answer);
     request_init(request, message->target->program, message->key, caller->context->user_key,
                  message->idempotency);
-    origin_inherit(&run->recorder, &request->context.origin, message->target->watch,
+    origin_inherit(&run->recorder, &request->context.origin, message->target->stats,
                    &caller->context->origin);
     return request;
 }

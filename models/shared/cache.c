@@ -45,7 +45,7 @@ static struct cache_entry *enter(struct run *run, const struct cache_miss *miss)
 }
 
 static void record(struct run *run, const struct cache_miss *miss, enum cache_use use) {
-    record_cache_use(&run->recorder, scope_origin(run, &miss->task.scope), miss->cache->watch, use,
+    record_cache_use(&run->recorder, scope_origin(run, &miss->task.scope), miss->cache->stats, use,
                      miss->key);
 }
 
@@ -81,7 +81,7 @@ static struct cache_miss *wake_first(struct run *run, struct cache_miss *filler,
         return NULL;
     }
     struct scope *scope = CONTAINER_OF(list_take_first(&filler->waiting), struct scope, place);
-    record_queueing(filler->cache->watch, -1);
+    record_queueing(filler->cache->stats, -1);
     event_queue_cancel(&run->queue, &scope->event);
     if (!run_is_closing(run)) {
         scope_soon(run, scope, then);
@@ -117,7 +117,7 @@ static void release(struct run *run, struct scope *scope, enum cancellation why)
         give_up_key(run, miss);
     } else if (miss->entry) {
         list_remove(&miss->entry->filler->waiting, &scope->place);
-        record_queueing(miss->cache->watch, -1);
+        record_queueing(miss->cache->stats, -1);
     }
 }
 
@@ -158,7 +158,7 @@ static struct task *fill_or_wait(struct run *run, struct cache_miss *miss) {
         miss->cache->thing->cache.coalesces ? enter(run, miss) : NULL;
     if (entry && entry->filler) {
         record(run, miss, CACHE_WAITS);
-        record_queueing(miss->cache->watch, 1);
+        record_queueing(miss->cache->stats, 1);
         trail_enter(
             &miss->task.scope.context->origin.trail,
             cause_as(SCOPE_AS(struct task, miss->task.scope.parent)->op->cause, CAUSE_QUEUE),
@@ -184,7 +184,7 @@ EVENT_HOT struct task *cache_step(struct run *run, struct task *task) {
     int key = zipf_draw(keys_of(run, cache), random_bits(context->user_key, cache->key));
     bool hits = !is_down(cache) &&
                 cache_entry_serves(cache_table_find(table, key), horizon_of(run, cache, 0));
-    record_cache_use(&run->recorder, scope_origin(run, &task->scope), cache->watch,
+    record_cache_use(&run->recorder, scope_origin(run, &task->scope), cache->stats,
                      hits ? CACHE_HITS : CACHE_MISSES, key);
     if (hits) {
         return task_end_step(run, task, &result_ok);

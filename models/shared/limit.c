@@ -21,7 +21,7 @@ static sim_time time_to_room(const struct run *run, struct claim claim) {
 }
 
 static struct result refusal(struct run *run, const struct scope *scope, struct claim claim) {
-    record_refusal(&run->recorder, scope_origin(run, scope), claim.limit->watch,
+    record_refusal(&run->recorder, scope_origin(run, scope), claim.limit->stats,
                    (struct refusal_record){.by = REFUSED_BY_LIMIT});
     return (struct result){OUTCOME_REJECTED,
                            FAILURE_REFUSED | FAILURE_BY_LIMIT | FAILURE_RETRY_AFTER,
@@ -46,10 +46,10 @@ static inline bool is_first(const struct limit_waiter *waiter) {
 }
 
 static void wait_on(struct run *run, struct limit_waiter *waiter) {
-    sim_time patience =
+    sim_time max_wait =
         waiter->gives_up_at == TIME_NEVER ? TIME_NEVER : waiter->gives_up_at - run_now(run);
     sim_time room = is_first(waiter) ? time_to_room(run, waiter->claim) : TIME_NEVER;
-    scope_wait(run, &waiter->scope, time_min(patience, room), try_again);
+    scope_wait(run, &waiter->scope, time_min(max_wait, room), try_again);
 }
 
 static void try_again(struct run *run, struct event *event) {
@@ -75,7 +75,7 @@ static void start_waiting(struct run *run, struct task *task, struct claim claim
     if (!claim.allowance->waiting) {
         claim.allowance->waiting = ARENA_NEW(&run->arena, struct wait_queue, 1);
     }
-    scope_join_queue(run, &waiter->scope, claim.allowance->waiting, claim.limit->watch);
+    scope_join_queue(run, &waiter->scope, claim.allowance->waiting, claim.limit->stats);
     wait_on(run, waiter);
 }
 

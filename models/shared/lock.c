@@ -1,6 +1,6 @@
 #include "models/shared/lock.h"
 
-#include "models/client/trip.h"
+#include "models/client/store_call.h"
 
 struct holder {
     struct task task;
@@ -9,7 +9,7 @@ struct holder {
     struct lease *lease; /* while it owns the key, if the lock has leases */
     bool owns;
     bool running;
-    uint32_t trips;
+    uint32_t store_calls;
     sim_time gives_up_at;
     struct result result; /* of its steps, while it frees the key */
 };
@@ -32,8 +32,8 @@ static const struct lock *settings_of(const struct holder *holder) {
 
 static void go_to_store(struct run *run, struct holder *holder, scope_handler *back) {
     const struct task *step = SCOPE_AS(struct task, holder->task.scope.parent);
-    uint64_t key = random_bits(random_bits(step->key, step->op->key), holder->trips++);
-    trip_start(run, &holder->task.scope, settings_of(holder)->store, key, back);
+    uint64_t key = random_bits(random_bits(step->key, step->op->key), holder->store_calls++);
+    store_call_start(run, &holder->task.scope, settings_of(holder)->store, key, back);
 }
 
 /* ---- Owning a key ---- */
@@ -71,7 +71,7 @@ static void expire(struct run *run, struct event *event) {
     struct lease *lease = SCOPE_AS(struct lease, event);
     record_lock_expired(&run->recorder,
                         lease->holder ? scope_origin(run, &lease->holder->task.scope) : NULL,
-                        lease->lock->watch);
+                        lease->lock->stats);
     scope_cancel(run, &lease->scope, CANCEL_TIMEOUT);
 }
 
@@ -92,7 +92,7 @@ static void take(struct run *run, struct holder *holder) {
     holder->key->held = holder->owns = holder->running = true;
     if (holder->key->running++ > 0) {
         record_lock_overlap(&run->recorder, scope_origin(run, &holder->task.scope),
-                            holder->lock->watch);
+                            holder->lock->stats);
     }
     if (settings_of(holder)->expires != TIME_NEVER) {
         open_lease(run, holder);
@@ -155,10 +155,10 @@ static struct task *end(struct run *run, struct task *task, const struct result 
 /* ---- Getting it ---- */
 
 static struct task *refuse(struct run *run, struct holder *holder) {
-    record_refusal(&run->recorder, scope_origin(run, &holder->task.scope), holder->lock->watch,
+    record_refusal(&run->recorder, scope_origin(run, &holder->task.scope), holder->lock->stats,
                    (struct refusal_record){.by = REFUSED_BY_LOCK});
     if (holder->key->is_left) {
-        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->watch,
+        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->stats,
                          true);
     }
     return task_return(run, &holder->task, &result_refused);
@@ -185,10 +185,10 @@ static struct task *take_or_wait(struct run *run, struct holder *holder) {
         return refuse(run, holder);
     }
     if (holder->key->is_left) {
-        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->watch,
+        record_left_lock(&run->recorder, &holder->task.scope.context->origin, holder->lock->stats,
                          false);
     }
-    scope_wait_in(run, &holder->task.scope, &holder->key->waiting, holder->lock->watch,
+    scope_wait_in(run, &holder->task.scope, &holder->key->waiting, holder->lock->stats,
                   polls ? poll : left, polls ? poll_again : give_up_waiting);
     return NULL;
 }
@@ -224,7 +224,7 @@ static void poll_again(struct run *run, struct event *event) {
 
 static int holds(const struct scope *scope) {
     const struct holder *holder = SCOPE_AS(const struct holder, scope);
-    return holder->owns ? holder->lock->watch->index : NO_THING;
+    return holder->owns ? holder->lock->stats->index : NO_THING;
 }
 
 struct task *lock_step(struct run *run, struct task *task) {
@@ -238,7 +238,7 @@ struct task *lock_step(struct run *run, struct task *task) {
     holder->key = &lock->lock_keys[context_pick_key(task->scope.context, lock, settings->keys)];
     holder->lease = NULL;
     holder->owns = holder->running = false;
-    holder->trips = 0;
+    holder->store_calls = 0;
     holder->gives_up_at = time_after(run_now(run), settings->wait);
     return try_key(run, holder);
 }

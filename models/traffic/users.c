@@ -16,7 +16,7 @@ void users_init(struct users *users, struct component *flow) {
         .host = {.pool = NO_THING, .worker = -1, .workers = 1},
         .call = {.key = ~flow->key,
                  .target = flow,
-                 .cause = cause_of(CAUSE_ANSWER, flow->watch->index, NO_THING, 0),
+                 .cause = cause_of(CAUSE_ANSWER, flow->stats->index, NO_THING, 0),
                  .breaker = flow->thing->policy.breaker,
                  .options = flow->thing->policy.options},
     };
@@ -43,7 +43,7 @@ static struct user *open_user(struct run *run, struct users *users, uint64_t key
 static void send(struct run *run, struct user *user, scope_handler *answered) {
     const struct users *users = user->users;
     user->thinking = false;
-    origin_begin(&run->recorder, &user->context.origin, users->call.target->watch, users->requests);
+    origin_begin(&run->recorder, &user->context.origin, users->call.target->stats, users->requests);
     user->context.origin.user_attempt = ORIGIN_IS_USER;
     call_start(run, &user->scope, &users->call, user->context.user_key, answered);
 }
@@ -63,7 +63,7 @@ static event_handler send_again;
 static void think(struct run *run, struct user *user) {
     sim_time length = distribution_draw(&user->users->think, user->context.user_key, DRAW_THINK);
     user->thinking = true;
-    user->context.origin = (struct origin){.at = user->users->call.target->watch};
+    user->context.origin = (struct origin){.at = user->users->call.target->stats};
     scope_wait(run, &user->scope, time_max(length, 1), send_again);
 }
 

@@ -18,9 +18,9 @@ static struct margins *find(const struct experiment *experiment, const char *pat
     return margins;
 }
 
-static void assert_brackets(const struct brink *brink, double truth, double share) {
-    double one = brink->holds_to.factor;
-    double other = brink->fails_at.factor;
+static void assert_brackets(const struct boundary *boundary, double truth, double share) {
+    double one = boundary->holds_to.factor;
+    double other = boundary->fails_at.factor;
     assert_true(fmin(one, other) <= truth && truth <= fmax(one, other));
     assert_near(one / truth, 1, share);
     assert_near(other / truth, 1, share);
@@ -37,12 +37,12 @@ TEST(brackets_the_load_of_the_closed_form_of_mm1) {
                             seed);
         struct margins *margins = find(experiment, NULL);
         assert_int_equal(margins->count, 1);
-        const struct brinks *up = &margins->items->brinks[DIRECTION_UP];
+        const struct boundaries *up = &margins->items->boundaries[DIRECTION_UP];
         assert_int_equal(up->count, 2);
         assert_string_equal(up->items[0].check->text, "get.mean < 300ms");
         assert_brackets(&up->items[0], (10 - 1 / 0.3) / 4, 0.05);
         assert_brackets(&up->items[1], (10 - log(20) / 1.2) / 4, 0.2);
-        assert_int_equal(margins->items->brinks[DIRECTION_DOWN].count, 0);
+        assert_int_equal(margins->items->boundaries[DIRECTION_DOWN].count, 0);
         margins_free(margins);
         experiment_free(experiment);
     }
@@ -65,9 +65,10 @@ TEST(moves_each_fault_s_length_and_severity_and_draws_them) {
     assert_int_equal(margins->count, 3);
     assert_string_equal(margins->items[1].path, "pay.faults.0.errors");
     assert_string_equal(margins->items[2].path, "pay.faults.0.lasts");
-    assert_brackets(margins->items[1].brinks[DIRECTION_UP].items, 1.5, 0.05);
-    assert_brackets(margins->items[2].brinks[DIRECTION_UP].items, 1.5, 0.05);
-    assert_true(margins->items[2].brinks[DIRECTION_UP].tried_to.factor <= 3); /* the run's end */
+    assert_brackets(margins->items[1].boundaries[DIRECTION_UP].items, 1.5, 0.05);
+    assert_brackets(margins->items[2].boundaries[DIRECTION_UP].items, 1.5, 0.05);
+    assert_true(margins->items[2].boundaries[DIRECTION_UP].tried_to.factor <=
+                3); /* the run's end */
     struct typesetter *typesetter = typesetter_create();
     struct figure figure = margin_figure(margins, &margins->arena);
     assert_laid_out(&figure, typesetter);
@@ -76,11 +77,11 @@ TEST(moves_each_fault_s_length_and_severity_and_draws_them) {
     experiment_free(experiment);
 }
 
-TEST(finds_a_brink_below_a_policy_s_value_under_the_nearest_condition) {
+TEST(finds_a_boundary_below_a_policy_s_value_under_the_nearest_condition) {
     struct experiment *experiment =
         yaml_experiment(SHOP "conditions: {slow: {pay.latency: 500ms}}");
     struct margins *margins = find(experiment, "pay.timeout");
-    const struct brinks *down = &margins->items->brinks[DIRECTION_DOWN];
+    const struct boundaries *down = &margins->items->boundaries[DIRECTION_DOWN];
     assert_int_equal(down->count, 1);
     assert_int_equal(down->items->condition, 1);
     assert_brackets(down->items, 0.5, 0.02);
@@ -93,10 +94,10 @@ TEST(a_condition_with_its_own_value_has_its_own_margin_but_follows_the_traffic) 
         yaml_experiment(SHOP "conditions: {bad: {pay.faults.0.errors: 0.5, traffic: 2}}");
     struct margins *margins = find(experiment, NULL);
     assert_int_equal(margins->count, 4);
-    assert_brackets(margins->items[1].brinks[DIRECTION_UP].items, 1.5, 0.05);
+    assert_brackets(margins->items[1].boundaries[DIRECTION_UP].items, 1.5, 0.05);
     assert_string_equal(margin_label(&margins->items[2], &margins->arena),
                         "pay.faults.0.errors under bad");
-    assert_brackets(margins->items[2].brinks[DIRECTION_UP].items, 1.2, 0.05);
+    assert_brackets(margins->items[2].boundaries[DIRECTION_UP].items, 1.2, 0.05);
     margins_free(margins);
     experiment_free(experiment);
 }
@@ -154,7 +155,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(brackets_the_load_of_the_closed_form_of_mm1),
         cmocka_unit_test(moves_each_fault_s_length_and_severity_and_draws_them),
-        cmocka_unit_test(finds_a_brink_below_a_policy_s_value_under_the_nearest_condition),
+        cmocka_unit_test(finds_a_boundary_below_a_policy_s_value_under_the_nearest_condition),
         cmocka_unit_test(a_condition_with_its_own_value_has_its_own_margin_but_follows_the_traffic),
         shell_test(compares_points_alike_on_any_threads),
         shell_test(a_check_that_fails_as_written_has_no_margin),

@@ -1,7 +1,7 @@
 /* When each request of a service came, and how long it was before it could be seen to have a
  * worker. */
-#ifndef LAB_TRACES_VISITS_H
-#define LAB_TRACES_VISITS_H
+#ifndef LAB_TRACES_INBOUNDS_H
+#define LAB_TRACES_INBOUNDS_H
 
 #include "lab/traces/system.h"
 
@@ -11,7 +11,7 @@ enum { LEAD_BINS = 160 };
 #define LEAD_NOISE (3 * TIME_MILLISECOND)
 #define LEAD_BIN_WIDTH 0.1
 
-struct seen_visit {
+struct seen_inbound {
     sim_time arrival, release;
     /* From its arrival to its span's start if it waits outside that; else to its first call, or to
      * its end. That is the wait and something more, which is as long whether it waited or not. */
@@ -22,22 +22,22 @@ struct seen_visit {
     struct seen_request *request;
 };
 
-struct visits {
+struct inbounds {
     int count;
-    struct seen_visit *items; /* by server, then by arrival */
+    struct seen_inbound *items; /* by server, then by arrival */
 };
 
 /* Under one or the other supposition about where the service's requests wait. */
-struct visits visits_of(const struct system *system, const struct fitted_service *service,
-                        bool outside);
-void visits_release(struct visits *visits);
+struct inbounds inbounds_of(const struct system *system, const struct fitted_service *service,
+                            bool outside);
+void inbounds_release(struct inbounds *inbounds);
 
 /* Leads are binned by their logarithms. lead_at() gives where a bin begins, in nanoseconds. */
 int lead_bin(sim_time lead);
 double lead_at(double bin);
 
 /* The most servers that were in use at one time. */
-int visits_servers(struct visits visits);
+int inbounds_servers(struct inbounds inbounds);
 
 /* A zeroed struct is empty. Release `times` with free(). */
 struct time_heap {

@@ -1,4 +1,4 @@
-#include "lab/tune/brink.h"
+#include "lab/tune/boundary.h"
 
 #include <math.h>
 
@@ -13,11 +13,11 @@ enum { QUICK_LOOK = 4, MOST_TIMES_THE_FILE = 32 };
  * for this much more than a 95% interval. */
 #define WARINESS 1.4
 
-/* How close the levels come: for the nearest brink, and for the others. */
+/* How close the levels come: for the nearest boundary, and for the others. */
 #define FINE 1.02
 #define COARSE 1.1
 
-/* From the level that holds to the one that fails, for the nearest brink. */
+/* From the level that holds to the one that fails, for the nearest boundary. */
 #define NARROW_ENOUGH 1.045
 
 static const double outwards[] = {1.4, 2, 4, 8, 16};
@@ -96,16 +96,16 @@ static enum finding read_result(const struct check *check, const struct check_re
 
 /* With `least` replications, and more while it is in doubt, up to `most`. */
 static enum finding examine(const struct approach *approach, struct probe *probe,
-                            const struct brink *brink, int least, int most) {
+                            const struct boundary *boundary, int least, int most) {
     for (int replications = least; probe->world; replications = MIN(2 * replications, most)) {
         struct check_result result;
         probe->collapsed =
-            probe->collapsed || !world_judge(probe->world, brink->check, brink->condition,
+            probe->collapsed || !world_judge(probe->world, boundary->check, boundary->condition,
                                              &replications, approach->runner, &result);
         if (probe->collapsed) {
             return FAILS;
         }
-        enum finding finding = read_result(brink->check, &result);
+        enum finding finding = read_result(boundary->check, &result);
         bool hopeless = result.verdict == VERDICT_UNDECIDED && result.replications_needed == 0;
         if (finding != IN_DOUBT || replications >= most ||
             (hopeless && replications >= approach->replications)) {
@@ -116,8 +116,8 @@ static enum finding examine(const struct approach *approach, struct probe *probe
 }
 
 static enum finding glance(const struct approach *approach, struct probe *probe,
-                           const struct brink *brink, int most) {
-    return examine(approach, probe, brink, MIN(QUICK_LOOK, approach->replications), most);
+                           const struct boundary *boundary, int most) {
+    return examine(approach, probe, boundary, MIN(QUICK_LOOK, approach->replications), most);
 }
 
 /* Two levels, of which only the outer one is worse than some finding. */
@@ -126,13 +126,13 @@ struct bracket {
 };
 
 /* Goes outwards from `from`, to `farthest` at most. Without `outer` if it finds nothing worse. */
-static struct bracket walk_out(const struct approach *approach, const struct brink *brink,
+static struct bracket walk_out(const struct approach *approach, const struct boundary *boundary,
                                struct probe *from, enum finding bearable, double farthest,
                                int most) {
     for (size_t i = 0; i < G_N_ELEMENTS(outwards) && outwards[i] <= farthest; i++) {
         struct probe *probe = probe_at(approach, outwards[i]);
         if (probe && reach_of(approach, probe->level) > reach_of(approach, from->level)) {
-            if (glance(approach, probe, brink, most) > bearable) {
+            if (glance(approach, probe, boundary, most) > bearable) {
                 return (struct bracket){from, probe};
             }
             from = probe;
@@ -141,7 +141,7 @@ static struct bracket walk_out(const struct approach *approach, const struct bri
     return (struct bracket){from, NULL};
 }
 
-static struct bracket narrow(const struct approach *approach, const struct brink *brink,
+static struct bracket narrow(const struct approach *approach, const struct boundary *boundary,
                              struct bracket bracket, enum finding bearable, double ratio,
                              int most) {
     while (bracket.outer) {
@@ -152,7 +152,7 @@ static struct bracket narrow(const struct approach *approach, const struct brink
         if (!middle || middle == bracket.inner || middle == bracket.outer) {
             break;
         }
-        *(glance(approach, middle, brink, most) > bearable ? &bracket.outer : &bracket.inner) =
+        *(glance(approach, middle, boundary, most) > bearable ? &bracket.outer : &bracket.inner) =
             middle;
     }
     return bracket;
@@ -161,63 +161,65 @@ static struct bracket narrow(const struct approach *approach, const struct brink
 /* Most levels get only a quick look, which can miss a rare collapse. So the last that holds must
  * also hold on the file's replications, or the search begins again with what it has learnt. That is
  * spared for a check that outlasts another. */
-static void locate(const struct approach *approach, struct brink *brink, double farthest,
+static void locate(const struct approach *approach, struct boundary *boundary, double farthest,
                    double ratio, int most) {
     struct bracket bracket;
     do {
-        bracket = walk_out(approach, brink, approach->probes->pdata[0], HOLDS, farthest, most);
-        bracket = narrow(approach, brink, bracket, HOLDS, ratio, most);
+        bracket = walk_out(approach, boundary, approach->probes->pdata[0], HOLDS, farthest, most);
+        bracket = narrow(approach, boundary, bracket, HOLDS, ratio, most);
     } while ((bracket.outer || !approach->broke) &&
-             examine(approach, bracket.inner, brink, approach->replications, most) != HOLDS);
-    brink->holds_to = bracket.inner->level;
-    brink->fails_at = bracket.outer ? bracket.outer->level : (struct level){0};
-    if (bracket.outer && glance(approach, bracket.outer, brink, most) == IN_DOUBT) {
-        bracket = walk_out(approach, brink, bracket.outer, IN_DOUBT, 2 * farthest, most);
-        bracket = narrow(approach, brink, bracket, IN_DOUBT, ratio, most);
-        brink->fails_at = bracket.outer ? bracket.outer->level : brink->fails_at;
+             examine(approach, bracket.inner, boundary, approach->replications, most) != HOLDS);
+    boundary->holds_to = bracket.inner->level;
+    boundary->fails_at = bracket.outer ? bracket.outer->level : (struct level){0};
+    if (bracket.outer && glance(approach, bracket.outer, boundary, most) == IN_DOUBT) {
+        bracket = walk_out(approach, boundary, bracket.outer, IN_DOUBT, 2 * farthest, most);
+        bracket = narrow(approach, boundary, bracket, IN_DOUBT, ratio, most);
+        boundary->fails_at = bracket.outer ? bracket.outer->level : boundary->fails_at;
     }
 }
 
 /* Takes more replications for as long as too much is left in doubt. */
-static void pin_down(const struct approach *approach, struct brink *brink, double farthest) {
+static void pin_down(const struct approach *approach, struct boundary *boundary, double farthest) {
     int most = (int)CLAMP(REQUESTS_FOR_A_CLOSE_CALL / (1 + approach->written->requests),
                           approach->replications, MOST_TIMES_THE_FILE * approach->replications);
     for (int replications = approach->replications;; replications = MIN(4 * replications, most)) {
-        locate(approach, brink, farthest, FINE, replications);
-        if (!brink->fails_at.value || replications == most) {
+        locate(approach, boundary, farthest, FINE, replications);
+        if (!boundary->fails_at.value || replications == most) {
             return;
         }
-        if (reach_of(approach, brink->fails_at) <
-            NARROW_ENOUGH * reach_of(approach, brink->holds_to)) {
+        if (reach_of(approach, boundary->fails_at) <
+            NARROW_ENOUGH * reach_of(approach, boundary->holds_to)) {
             return;
         }
     }
 }
 
 /* Under the conditions in which something moves. */
-static struct brinks list_passed(const struct world *written, const bool *conditions,
-                                 struct arena *arena) {
+static struct boundaries list_passed(const struct world *written, const bool *conditions,
+                                     struct arena *arena) {
     const struct experiment *experiment = written->experiment;
-    struct brinks brinks = {.items = ARENA_NEW(arena, struct brink, written->check_count)};
+    struct boundaries boundaries = {.items =
+                                        ARENA_NEW(arena, struct boundary, written->check_count)};
     const struct check_result *result = written->checks;
     for (int i = 0; i < experiment->check_count * experiment->condition_count; i++) {
-        struct brink brink = {&experiment->checks[i / experiment->condition_count],
-                              .condition = i % experiment->condition_count};
-        if (world_has_check(brink.check, written->point, brink.condition) &&
-            result++->verdict == VERDICT_PASSED && (!conditions || conditions[brink.condition])) {
-            brinks.items[brinks.count++] = brink;
+        struct boundary boundary = {&experiment->checks[i / experiment->condition_count],
+                                    .condition = i % experiment->condition_count};
+        if (world_has_check(boundary.check, written->point, boundary.condition) &&
+            result++->verdict == VERDICT_PASSED &&
+            (!conditions || conditions[boundary.condition])) {
+            boundaries.items[boundaries.count++] = boundary;
         }
     }
-    return brinks;
+    return boundaries;
 }
 
 /* Heavy loads are slow to simulate, so it looks only one step beyond the first failure. */
-static double how_far_to_look(struct approach *approach, struct brinks brinks) {
+static double how_far_to_look(struct approach *approach, struct boundaries boundaries) {
     size_t last = G_N_ELEMENTS(outwards) - 1;
     for (size_t step = 0; step < last; step++) {
         struct probe *probe = probe_at(approach, outwards[step]);
-        for (int i = 0; probe && i < brinks.count; i++) {
-            if (glance(approach, probe, &brinks.items[i], approach->replications) == FAILS) {
+        for (int i = 0; probe && i < boundaries.count; i++) {
+            if (glance(approach, probe, &boundaries.items[i], approach->replications) == FAILS) {
                 approach->broke = true;
                 return outwards[step + 1];
             }
@@ -226,63 +228,65 @@ static double how_far_to_look(struct approach *approach, struct brinks brinks) {
     return outwards[last];
 }
 
-static int compare_brinks(const void *a, const void *b, void *approach) {
-    const struct brink *one = a;
-    const struct brink *other = b;
+static int compare_boundaries(const void *a, const void *b, void *approach) {
+    const struct boundary *one = a;
+    const struct boundary *other = b;
     double gap = reach_of(approach, one->holds_to) - reach_of(approach, other->holds_to);
     gap = gap != 0 ? gap : reach_of(approach, one->fails_at) - reach_of(approach, other->fails_at);
     return (gap > 0) - (gap < 0);
 }
 
 /* Leaves those that were found, in order, and one for each check. */
-static void tidy(struct approach *approach, struct brinks *brinks) {
+static void tidy(struct approach *approach, struct boundaries *boundaries) {
     int found = 0;
-    for (int i = 0; i < brinks->count; i++) {
-        if (brinks->items[i].fails_at.value) {
-            brinks->items[found++] = brinks->items[i];
+    for (int i = 0; i < boundaries->count; i++) {
+        if (boundaries->items[i].fails_at.value) {
+            boundaries->items[found++] = boundaries->items[i];
         }
     }
-    g_qsort_with_data(brinks->items, found, sizeof(struct brink), compare_brinks, approach);
-    brinks->count = 0;
+    g_qsort_with_data(boundaries->items, found, sizeof(struct boundary), compare_boundaries,
+                      approach);
+    boundaries->count = 0;
     for (int i = 0; i < found; i++) {
         bool known = false;
-        for (int j = 0; j < brinks->count; j++) {
-            known |= brinks->items[j].check == brinks->items[i].check;
+        for (int j = 0; j < boundaries->count; j++) {
+            known |= boundaries->items[j].check == boundaries->items[i].check;
         }
-        brinks->items[brinks->count] = brinks->items[i];
-        brinks->count += !known;
+        boundaries->items[boundaries->count] = boundaries->items[i];
+        boundaries->count += !known;
     }
 }
 
-struct brinks brinks_find(struct world *written, const struct fact *fact, const bool *conditions,
-                          enum direction direction, struct runner *runner, struct arena *arena) {
+struct boundaries boundaries_find(struct world *written, const struct fact *fact,
+                                  const bool *conditions, enum direction direction,
+                                  struct runner *runner, struct arena *arena) {
     int replications = written->experiment->base.scenario->replications;
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     struct probe origin = {{1, node_to_line(fact->value, arena)}, NULL, false};
     g_ptr_array_add(probes, &origin);
     struct approach approach = {written,      fact,  conditions, direction, runner,
                                 replications, false, probes,     arena};
-    struct brinks brinks = list_passed(written, conditions, arena);
-    double farthest = how_far_to_look(&approach, brinks);
-    for (int i = 0; i < brinks.count; i++) {
-        locate(&approach, &brinks.items[i], farthest, COARSE, replications);
+    struct boundaries boundaries = list_passed(written, conditions, arena);
+    double farthest = how_far_to_look(&approach, boundaries);
+    for (int i = 0; i < boundaries.count; i++) {
+        locate(&approach, &boundaries.items[i], farthest, COARSE, replications);
     }
-    tidy(&approach, &brinks);
+    tidy(&approach, &boundaries);
     for (int i = 0;
-         i < brinks.count && (i == 0 || reach_of(&approach, brinks.items[i].holds_to) <
-                                            reach_of(&approach, brinks.items[0].holds_to));
+         i < boundaries.count && (i == 0 || reach_of(&approach, boundaries.items[i].holds_to) <
+                                                reach_of(&approach, boundaries.items[0].holds_to));
          i++) {
-        pin_down(&approach, &brinks.items[i], farthest);
+        pin_down(&approach, &boundaries.items[i], farthest);
     }
-    tidy(&approach, &brinks);
+    tidy(&approach, &boundaries);
     for (unsigned i = 1; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
         double reach = reach_of(&approach, probe->level);
         if (reach < farthest * COARSE &&
-            (!brinks.tried_to.value || reach > reach_of(&approach, brinks.tried_to))) {
-            brinks.tried_to = probe->level;
+            (!boundaries.tried_to.value || reach > reach_of(&approach, boundaries.tried_to))) {
+            boundaries.tried_to = probe->level;
         }
         world_free(probe->world);
     }
-    return brinks;
+    return boundaries;
 }

@@ -1,4 +1,4 @@
-#include "models/client/trip.h"
+#include "models/client/store_call.h"
 
 #include "models/client/exchange.h"
 
@@ -8,8 +8,8 @@ static void answered(struct run *run, struct event *event) {
     scope_finish(run, &exchange->scope, &result);
 }
 
-void trip_start(struct run *run, struct scope *parent, int store, uint64_t key,
-                scope_handler *done) {
+void store_call_start(struct run *run, struct scope *parent, int store, uint64_t key,
+                      scope_handler *done) {
     static const struct scope_kind kind = {sizeof(struct exchange), .release = exchange_release,
                                            .awaits = exchange_awaits};
     exchange_with_store(run, scope_open(run, &kind, parent, done), &run->components[store], key,

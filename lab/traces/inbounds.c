@@ -1,4 +1,4 @@
-#include "lab/traces/visits.h"
+#include "lab/traces/inbounds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -66,57 +66,59 @@ static sim_time release_of(const struct system *system, const struct seen_reques
     return time_max(request->end + tail / 3, (last ? last->end : request->start) + tail);
 }
 
-static struct seen_visit visit_of(const struct system *system, struct seen_request *request,
-                                  bool outside) {
-    struct seen_visit visit = {request->start, .route = request->route, .request = request,
-                               .server = request->instance};
+static struct seen_inbound inbound_of(const struct system *system, struct seen_request *request,
+                                      bool outside) {
+    struct seen_inbound inbound = {request->start, .route = request->route, .request = request,
+                                   .server = request->instance};
     if (!outside) {
         bool calls = request->attempt_count > 0;
-        visit.lead = (calls ? request_attempts(system->recording, request)->start : request->end) -
-                     request->start;
-        visit.lead_known = calls || !request->cut;
+        inbound.lead =
+            (calls ? request_attempts(system->recording, request)->start : request->end) -
+            request->start;
+        inbound.lead_known = calls || !request->cut;
     } else if (request->caller != NOWHERE) {
         /* Lengths need no common clock. */
         const struct seen_attempt *caller = system_attempt(system, request->caller);
-        visit.lead = caller->outcome == CALL_TIMEOUT
-                         ? request->start - caller->start
-                         : attempt_length(caller) - request_length(request);
-        visit.lead_known = true;
+        inbound.lead = caller->outcome == CALL_TIMEOUT
+                           ? request->start - caller->start
+                           : attempt_length(caller) - request_length(request);
+        inbound.lead_known = true;
     }
-    visit.lead = time_max(0, visit.lead);
-    visit.arrival -= outside ? visit.lead : 0;
-    return visit;
+    inbound.lead = time_max(0, inbound.lead);
+    inbound.arrival -= outside ? inbound.lead : 0;
+    return inbound;
 }
 
-static int compare_visits(const void *left, const void *right) {
-    const struct seen_visit *a = left;
-    const struct seen_visit *b = right;
+static int compare_inbounds(const void *left, const void *right) {
+    const struct seen_inbound *a = left;
+    const struct seen_inbound *b = right;
     int order =
         a->server != b->server ? ORDER(a->server, b->server) : ORDER(a->arrival, b->arrival);
     order = order ? order : ORDER(a->lead, b->lead);
     return order ? order : ORDER(a->request, b->request);
 }
 
-static void count_others(struct visits visits) {
+static void count_others(struct inbounds inbounds) {
     struct time_heap releases = {0};
-    for (int i = 0; i < visits.count; i++) {
-        struct seen_visit *visit = &visits.items[i];
-        releases.count = i > 0 && visit->server == visit[-1].server ? releases.count : 0;
-        while (releases.count > 0 && releases.times[0] <= visit->arrival + SPAN_PRECISION) {
+    for (int i = 0; i < inbounds.count; i++) {
+        struct seen_inbound *inbound = &inbounds.items[i];
+        releases.count = i > 0 && inbound->server == inbound[-1].server ? releases.count : 0;
+        while (releases.count > 0 && releases.times[0] <= inbound->arrival + SPAN_PRECISION) {
             time_heap_pop(&releases);
         }
-        visit->found = releases.count;
-        time_heap_push(&releases, visit->release);
+        inbound->found = releases.count;
+        time_heap_push(&releases, inbound->release);
     }
     free(releases.times);
 }
 
-struct visits visits_of(const struct system *system, const struct fitted_service *service,
-                        bool outside) {
-    struct visits visits = {service->requests.count,
-                            memory_alloc((size_t)service->requests.count, sizeof *visits.items)};
+struct inbounds inbounds_of(const struct system *system, const struct fitted_service *service,
+                            bool outside) {
+    struct inbounds inbounds = {
+        service->requests.count,
+        memory_alloc((size_t)service->requests.count, sizeof *inbounds.items)};
     struct lengths *tails = memory_alloc((size_t)system->target_count, sizeof *tails);
-    for (int i = 0; i < visits.count; i++) {
+    for (int i = 0; i < inbounds.count; i++) {
         const struct seen_request *request = system_request(system, service->requests.items[i]);
         const struct seen_attempt *last = last_to_end(system, request);
         if (!request->cut && request->outcome == CALL_OK) {
@@ -124,34 +126,34 @@ struct visits visits_of(const struct system *system, const struct fitted_service
                         time_max(0, request->end - (last ? last->end : request->start)));
         }
     }
-    for (int i = 0; i < visits.count; i++) {
+    for (int i = 0; i < inbounds.count; i++) {
         struct seen_request *request = system_request(system, service->requests.items[i]);
-        visits.items[i] = visit_of(system, request, outside);
-        visits.items[i].release = release_of(system, request, &tails[request->route]);
+        inbounds.items[i] = inbound_of(system, request, outside);
+        inbounds.items[i].release = release_of(system, request, &tails[request->route]);
     }
     for (int i = 0; i < system->target_count; i++) {
         lengths_release(&tails[i]);
     }
     free(tails);
-    qsort(visits.items, (size_t)visits.count, sizeof *visits.items, compare_visits);
-    count_others(visits);
-    return visits;
+    qsort(inbounds.items, (size_t)inbounds.count, sizeof *inbounds.items, compare_inbounds);
+    count_others(inbounds);
+    return inbounds;
 }
 
-void visits_release(struct visits *visits) {
-    free(visits->items);
+void inbounds_release(struct inbounds *inbounds) {
+    free(inbounds->items);
 }
 
-int visits_servers(struct visits visits) {
+int inbounds_servers(struct inbounds inbounds) {
     struct lengths firsts = {0};
     struct lengths lasts = {0};
-    for (int i = 0; i < visits.count; i++) {
-        const struct seen_visit *visit = &visits.items[i];
-        if (i == 0 || visit->server != visit[-1].server) {
-            lengths_add(&firsts, visit->arrival);
+    for (int i = 0; i < inbounds.count; i++) {
+        const struct seen_inbound *inbound = &inbounds.items[i];
+        if (i == 0 || inbound->server != inbound[-1].server) {
+            lengths_add(&firsts, inbound->arrival);
         }
-        if (i + 1 == visits.count || visit->server != visit[1].server) {
-            lengths_add(&lasts, visit->arrival);
+        if (i + 1 == inbounds.count || inbound->server != inbound[1].server) {
+            lengths_add(&lasts, inbound->arrival);
         }
     }
     lengths_sort(&firsts);

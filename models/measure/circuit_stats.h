@@ -1,7 +1,7 @@
 /* A breaker's figures: how often and how long its circuits were open, against its target's faults.
  */
-#ifndef MODELS_MEASURE_CIRCUIT_WATCH_H
-#define MODELS_MEASURE_CIRCUIT_WATCH_H
+#ifndef MODELS_MEASURE_CIRCUIT_STATS_H
+#define MODELS_MEASURE_CIRCUIT_STATS_H
 
 #include "models/measure/meters.h"
 #include "models/observer.h"
@@ -19,7 +19,7 @@ struct circuit_record {
     double their_ends;  /* summed */
 };
 
-struct circuit_watch {
+struct circuit_stats {
     int thing;
     struct list open; /* oldest first */
     int open_count;
@@ -35,27 +35,27 @@ struct circuit_watch {
     sim_time fault_ended; /* negative before the first */
 };
 
-void circuit_watch_open(struct circuit_watch *watch, int thing);
+void circuit_stats_open(struct circuit_stats *stats, int thing);
 
 /* `lag` is how long after a fault its failures may still arrive. */
-void circuit_watch_opened(struct circuit_watch *watch, struct meters *meters, sim_time now,
+void circuit_stats_opened(struct circuit_stats *stats, struct meters *meters, sim_time now,
                           struct circuit_record *circuit, sim_time lag);
-void circuit_watch_closed(struct circuit_watch *watch, struct meters *meters, sim_time now,
+void circuit_stats_closed(struct circuit_stats *stats, struct meters *meters, sim_time now,
                           struct circuit_record *circuit);
 
 /* Says whether any fault that concerns the breaker is in force. */
-void circuit_watch_faults(struct circuit_watch *watch, struct meters *meters, sim_time now,
+void circuit_stats_faults(struct circuit_stats *stats, struct meters *meters, sim_time now,
                           bool faulty);
 
 /* Must be called before the slice changes. */
-void circuit_watch_book(struct circuit_watch *watch, struct meters *meters, sim_time now);
+void circuit_stats_book(struct circuit_stats *stats, struct meters *meters, sim_time now);
 
 /* At `duration`, after the last booking. True if a counted fault or opening has to be followed
  * until it has settled. */
-bool circuit_watch_stop_counting(struct circuit_watch *watch, struct meters *meters);
-bool circuit_watch_has_just_settled(struct circuit_watch *watch, const struct meters *meters);
+bool circuit_stats_stop_counting(struct circuit_stats *stats, struct meters *meters);
+bool circuit_stats_has_just_settled(struct circuit_stats *stats, const struct meters *meters);
 
 /* At the end of the run: cuts off whatever is still going. */
-void circuit_watch_write_off(struct circuit_watch *watch, struct meters *meters, sim_time now);
+void circuit_stats_write_off(struct circuit_stats *stats, struct meters *meters, sim_time now);
 
 #endif
