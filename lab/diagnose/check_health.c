@@ -14,7 +14,7 @@ static bool is_overloaded(struct review *review, cause_id cause) {
            review_has_warned(review, "overloaded", say_name(review, thing));
 }
 
-/* A hang is the provider's doing, and a timeout further down has a warning of its own. */
+/* A hang is the provider's doing, and a timeout further down or up has a warning of its own. */
 static void check_timeouts(struct review *review, int thing) {
     double attempts = in_calm(review, thing, CALM_ATTEMPTS);
     struct note_sum cut = {0};
@@ -33,7 +33,8 @@ static void check_timeouts(struct review *review, int thing) {
     const struct site *site = site_of_cause(review, call);
     key.cause =
         cause_kind(key.cause) == CAUSE_TIMEOUT ? cause_as(key.cause, CAUSE_ANSWER) : key.cause;
-    if (site && site_calls(site, thing)) {
+    if (site && site_calls(site, thing) &&
+        site_timeout(review, site) <= shortest_timeout(review, site->owner, LINK_WAITS)) {
         review_warn(review, "times-out-when-healthy", site_timeout_path(review, site),
                     "with no fault in force, %s of the attempts at %s time out, most of them %s; "
                     "raise the timeout above that",

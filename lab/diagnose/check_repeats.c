@@ -55,8 +55,7 @@ static void check_attempts(struct review *review, const struct site *site,
     const char *limit = own.cut.commonest->key.detail == DECIDED_DEADLINE
                             ? SAY(review, "%s.deadline", path)
                             : site_setting(review, site, "total_timeout");
-    if (site->owner == NO_THING ||
-        next < time_seconds(shortest_timeout(review, site->owner, LINK_WAITS))) {
+    if (next < time_seconds(shortest_timeout(review, site->owner, LINK_WAITS))) {
         review_warn(review, "never-acts", path,
                     "no call that %s made more than %d of its %d attempts, since the next would "
                     "start past the %s; shorten the %s, or lengthen %s",

@@ -131,7 +131,7 @@ const struct retry *site_retry(const struct site *site);
 /* The least of a call's timeout, its total_timeout and its breaker's own timeout. */
 sim_time site_timeout(const struct review *review, const struct site *site);
 
-/* The shortest timeout of the calls to a thing, and to all from which such links lead to it. */
+/* Of the calls to a thing, and to all from which such links lead to it. NO_THING has none. */
 sim_time shortest_timeout(struct review *review, int thing, unsigned kinds);
 
 bool site_can_be_refused(const struct review *review, const struct site *site);

@@ -77,14 +77,14 @@ sim_time site_timeout(const struct review *review, const struct site *site) {
 }
 
 sim_time shortest_timeout(struct review *review, int thing, unsigned kinds) {
-    const bool *waits = review_reach(review, thing, kinds, LINKS_BACKWARD);
-    sim_time timeout_s = TIME_NEVER;
+    const bool *waits = thing < 0 ? NULL : review_reach(review, thing, kinds, LINKS_BACKWARD);
+    sim_time shortest = TIME_NEVER;
     FOR_EACH_SITE(review->sites) {
-        if (site->step->kind == STEP_CALL && waits[site->step->thing]) {
-            timeout_s = time_min(timeout_s, site_timeout(review, site));
+        if (waits && site->step->kind == STEP_CALL && waits[site->step->thing]) {
+            shortest = time_min(shortest, site_timeout(review, site));
         }
     }
-    return timeout_s;
+    return shortest;
 }
 
 bool site_can_be_refused(const struct review *review, const struct site *site) {

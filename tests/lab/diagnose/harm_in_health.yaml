@@ -2,6 +2,7 @@
 # reveals: base times-out-when-healthy api.timeout
 # reveals: step times-out-when-healthy app.steps.0.timeout
 # reveals: caller times-out-when-healthy app.timeout
+# reveals: passed_on times-out-when-healthy app.timeout
 # reveals: bulkhead refuses-when-healthy api.bulkhead
 # reveals: limit refuses-when-healthy quota.rate
 # reveals: released fails-unrun sync.tries
@@ -28,6 +29,7 @@ variants:
   only_in_a_fault: {api.timeout: 3s, api.faults: [{at: 20s, lasts: 10s, latency: 4s}]}
   step: {api.timeout: 3s, app.steps.0.timeout: 500ms}
   caller: {api.timeout: 3s, app.timeout: 500ms}
+  passed_on: {api.timeout: 3s, app.timeout: 500ms, app.pass_deadline: true}
   bulkhead: {api.timeout: 3s, api.bulkhead: 3}
   wide_bulkhead: {api.timeout: 3s, api.bulkhead: 15}
   limit: {app.steps: [limit: quota]}
