@@ -54,6 +54,8 @@ static bool explain_closed(struct review *review, const struct breaker_trial *tr
     if (counted >= trial->needed && failing->failure_length >= watched / 2) {
         path = trial->paths.window;
         fix = "they have left the window before they fail, so lengthen it or shorten the timeout";
+    } else if (!trial->window && trial->needed > review_value(review, trial->paths.window).number) {
+        fix = SAY(review, "its window holds fewer calls, so lower %s or widen it", say_key(path));
     } else if (!are_plenty) {
         double enough = ceilf((float)(2 * watched * fmax(trial->needed / counted, 1)));
         fix = enough > time_seconds(TIME_HOUR)

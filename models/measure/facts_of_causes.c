@@ -30,9 +30,8 @@ static void vote(struct stats *flow, cause_id cause) {
     flow->tail_votes += flow->tail_cause == cause ? 1 : -1;
 }
 
-__attribute__((noinline)) void record_miss(struct recorder *recorder, const struct origin *origin,
-                                           int subject, int ending, cause_id cause,
-                                           sim_time began) {
+EVENT_HOT void record_miss(struct recorder *recorder, const struct origin *origin, int subject,
+                           int ending, cause_id cause, sim_time began) {
     struct stats *stats = &recorder->stats[subject];
     sim_time duration = recorder->meters.scenario->duration;
     cause = cause_kind(cause) ? cause : cause_of(CAUSE_WORK, subject, subject, 0);

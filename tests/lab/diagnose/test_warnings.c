@@ -103,6 +103,17 @@ TEST(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails) {
     arena_release(&arena);
 }
 
+TEST(a_window_of_too_few_calls_is_named) {
+    LOCAL_ARENA(arena);
+    struct warning_list found =
+        survey(&arena,
+               "duration: 2m\n"
+               "flows: {app: {rate: 5/s, steps: [call: api]}}\n",
+               "providers: {api: {latency: 50ms, breaker: {failures: 50, window: 20 calls}}}\n");
+    assert_int_equal(found.count, 1);
+    assert_non_null(strstr(found.items[0].message, "window"));
+}
+
 TEST(warnings_about_random_systems_have_a_line_a_fix_and_real_numbers) {
     struct runner *runner = runner_create(1, (struct run_listener){0});
     int seen = 0;
@@ -189,6 +200,7 @@ int main(void) {
         cmocka_unit_test(a_provider_that_never_fails_is_held_only_to_a_timeout_that_is_written),
         cmocka_unit_test(a_written_timeout_is_held_against_the_cooldown_though_faults_are_quick),
         cmocka_unit_test(a_library_that_waits_for_its_probe_needs_a_timeout_though_nothing_fails),
+        cmocka_unit_test(a_window_of_too_few_calls_is_named),
         cmocka_unit_test(warnings_about_random_systems_have_a_line_a_fix_and_real_numbers),
         shell_test(validate_and_run_tell_the_line_and_exit_with_0),
         shell_test(the_marketplace_is_sound_and_its_past_is_not),
