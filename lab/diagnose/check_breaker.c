@@ -18,9 +18,9 @@ struct breaker_trial {
     int thing;
     const struct breaker *breaker;
     struct circuit_settings paths;
-    double needed;  /* results, to open it */
-    double window;  /* in seconds; 0 unless it goes by time */
-    double timeout; /* the shortest of its callers' */
+    double needed;       /* results, to open it */
+    double window, held; /* in seconds or in calls; the other is 0 */
+    double timeout;      /* the shortest of its callers' */
     struct sighting healthy, failing;
     const struct failure_mode *outage;
 };
@@ -54,7 +54,7 @@ static bool explain_closed(struct review *review, const struct breaker_trial *tr
     if (counted >= trial->needed && failing->failure_length >= watched / 2) {
         path = trial->paths.window;
         fix = "they have left the window before they fail, so lengthen it or shorten the timeout";
-    } else if (!trial->window && trial->needed > review_value(review, trial->paths.window).number) {
+    } else if (trial->held > 0 && trial->needed > trial->held) {
         fix = SAY(review, "its window holds fewer calls, so lower %s or widen it", say_key(path));
     } else if (!are_plenty) {
         double enough = ceilf((float)(2 * watched * fmax(trial->needed / counted, 1)));
@@ -240,8 +240,9 @@ void check_breaker(struct review *review, int thing) {
     trial.timeout = time_seconds(shortest_timeout(review, thing, 0));
     trial.needed = review_value(review, trial.paths.needed).number;
     trial.needed *= g_str_has_suffix(trial.paths.needed, "Rps") ? trial.window : 1;
-    double held = trial.window == 0 ? review_value(review, trial.paths.window).number : 0;
-    trial.needed = fmax(trial.paths.share && held > 0 ? fmin(trial.needed, held) : trial.needed, 1);
+    trial.held = trial.window == 0 ? review_value(review, trial.paths.window).number : 0;
+    bool is_capped = trial.paths.share && trial.held > 0;
+    trial.needed = fmax(is_capped ? fmin(trial.needed, trial.held) : trial.needed, 1);
     bool only_counts = !trial.paths.share && trial.breaker->scope == SCOPE_SHARED;
     trial.healthy = rehearse_health(review, thing, only_counts && !review->is_thorough);
     check_false_opens(review, &trial);
