@@ -149,6 +149,11 @@ static inline void start_attempt(struct run *run, struct call *call) {
 
 static void note_decision(struct run *run, struct call *call, unsigned failure,
                           enum decision decision) {
+    /* Where no limit can cut retries short, only a rehearsal asks about them. */
+    if (call->attempts.time_is_up == TIME_NEVER && op_of(call)->options.retry->deadline == TIME_NEVER &&
+        !run->recorder.observer) {
+        return;
+    }
     enum cause_kind kind = failure & FAILURE_TIMEOUT ? CAUSE_TIMEOUT
                            : failure & FAILURE_ERROR ? CAUSE_ERROR
                                                      : CAUSE_REFUSED;
@@ -165,7 +170,7 @@ static void timer_fired(struct run *run, struct event *event) {
         }
         give_up(run, &call->scope, CANCEL_TIMEOUT);
     } else if (!op_of(call)->options.retry->hedges || (!call->is_denied && budget_allows(call))) {
-        int abandoned = scope_abandoned_at(&call->scope);
+        int abandoned = run->recorder.observer ? scope_abandoned_at(&call->scope) : NO_THING;
         if (abandoned != NO_THING) {
             cause_id cause = op_of(call)->cause;
             record_note(&run->recorder, &call->scope.context->origin,

@@ -3,7 +3,7 @@
 #include "models/core/blame.h"
 
 /* In bins. A census walks every scope, so most are left out unless each has seen many calls. */
-enum { CENSUS_GAP = 16, TAIL = ARRIVAL_BINS / TAIL_PARTS, FEW_SCOPES = 64, CALLS_EACH = 16 };
+enum { CENSUS_GAP = 16, FEW_SCOPES = 64, CALLS_EACH = 16 };
 
 struct inspector {
     struct event look;
@@ -34,7 +34,7 @@ static bool takes_census(const struct run *run, struct inspector *inspector) {
     }
     int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
     inspector->calls_before = calls;
-    return waiting > 0 && (inspector->bins % (2 * TAIL) == 0 || scopes_live(run) <= affordable);
+    return waiting > 0 && (inspector->bins % (2 * TAIL_BINS) == 0 || scopes_live(run) <= affordable);
 }
 
 /* Nobody lines up at a pool of job workers, so it counts as awaited when all of them are busy. */
@@ -95,7 +95,7 @@ static void look(struct run *run, struct event *event) {
     if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && takes_census(run, inspector)) {
         count_holders(run, false);
     }
-    if (bins == ARRIVAL_BINS - TAIL || bins == ARRIVAL_BINS) {
+    if (bins == ARRIVAL_BINS - TAIL_BINS || bins == ARRIVAL_BINS) {
         read_loads(run, bins == ARRIVAL_BINS ? 1 : -1);
     }
     if (bins < ARRIVAL_BINS) {

@@ -11,41 +11,25 @@ EVENT_HOT void record_note(struct recorder *recorder, const struct origin *origi
     }
 }
 
-/* 1 + the thing's fault that was in force at some time since then, or 0. */
-static uint32_t fault_since(const struct recorder *recorder, cause_id cause, sim_time then) {
-    if (cause_thing(cause) >= recorder->meters.scenario->thing_count) {
-        return 0;
-    }
-    const struct stats *stats = &recorder->stats[cause_thing(cause)];
-    if (stats->thing->kind == THING_FLOW && stats->thing->flow.pool != NO_THING) {
-        stats = &recorder->stats[stats->thing->flow.pool];
-    }
-    return stats->has_had_fault && stats->fault_ended >= then ? (uint32_t)stats->latest_fault + 1
-                                                              : 0;
-}
-
-/* A vote among those of the tail, which the cause of more than half of them is sure to win. */
-static void vote(struct stats *flow, cause_id cause) {
-    flow->tail_cause = flow->tail_votes == 0 ? cause : flow->tail_cause;
-    flow->tail_votes += flow->tail_cause == cause ? 1 : -1;
-}
-
 EVENT_HOT void record_miss(struct recorder *recorder, const struct origin *origin, int subject,
                            int ending, cause_id cause, sim_time began) {
     struct stats *stats = &recorder->stats[subject];
-    sim_time duration = recorder->meters.scenario->duration;
     cause = cause_kind(cause) ? cause : cause_of(CAUSE_WORK, subject, subject, 0);
-    if (stats->bins && began < duration) {
+    if (stats->bins && began < recorder->meters.scenario->duration) {
         struct arrival_bin *bin = &stats->bins[began / recorder->disturbances.bin_width];
         bin->missed++;
         bin->last_missed = time_max(bin->last_missed, began);
-        if (began >= duration - duration / TAIL_PARTS) {
-            vote(stats, cause);
+        /* A vote, which the cause of more than half the misses of the tail is sure to win. */
+        if (bin >= &stats->bins[ARRIVAL_BINS - TAIL_BINS]) {
+            stats->tail_cause = stats->tail_votes == 0 ? cause : stats->tail_cause;
+            stats->tail_votes += stats->tail_cause == cause ? 1 : -1;
         }
     }
     if (origin->counted) {
+        bool has_thing = cause_thing(cause) < recorder->meters.scenario->thing_count;
+        const struct stats *host = has_thing ? recorder->stats[cause_thing(cause)].host : stats;
         struct note_key key = {cause, NOTE_MISS, (uint8_t)ending, (uint16_t)subject,
-                               fault_since(recorder, cause, began)};
+                               host->fault_ended >= began ? host->latest_fault : 0};
         record_note(recorder, origin, key);
         if (recorder->is_calm && ending != OUTCOME_OK) {
             key.kind = NOTE_CALM_MISS;

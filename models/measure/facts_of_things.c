@@ -108,7 +108,7 @@ void record_standing(const struct recorder *recorder, struct stats *stats,
 }
 
 void record_fault_edge(struct recorder *recorder, struct stats *stats, int fault, sim_time length) {
-    stats->latest_fault = length > 0 ? fault : stats->latest_fault;
+    stats->latest_fault = length > 0 ? (uint32_t)fault + 1 : stats->latest_fault;
     NOTIFY(recorder, NULL, length > 0 ? NOTICE_FAULT_BEGAN : NOTICE_FAULT_ENDED,
            .thing = stats->index, .number = fault, .length = length);
 }

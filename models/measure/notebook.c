@@ -1,17 +1,15 @@
 #include "models/measure/notebook.h"
 
 #include <stdlib.h>
-
-static inline uint64_t head_of(struct note_key key) {
-    return (uint64_t)key.subject << 48 | (uint64_t)key.kind << 40 | (uint64_t)key.detail << 32 |
-           key.number;
-}
+#include <string.h>
 
 static inline struct note *place_of(const struct notebook *book, struct note_key key) {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    for (uint64_t place = (key.cause * odd + head_of(key) + key.subject) * odd >> 32;; place++) {
+    uint64_t words[2];
+    memcpy(words, &key, sizeof words);
+    for (uint64_t place = __builtin_bswap64((words[0] * odd + words[1]) * odd);; place++) {
         struct note *note = &book->places[place & (uint64_t)(book->size - 1)];
-        if (!note->count || (note->key.cause == key.cause && head_of(note->key) == head_of(key))) {
+        if (memcmp(&note->key, words, sizeof words) == 0 || !note->count) {
             return note;
         }
     }
@@ -52,10 +50,15 @@ void notebook_add_run(struct notebook *book, struct note_list notes, int replica
     }
 }
 
+static uint64_t rank_of(struct note_key key) {
+    return (uint64_t)key.subject << 48 | (uint64_t)key.kind << 40 | (uint64_t)key.detail << 32 |
+           key.number;
+}
+
 static int compare_notes(const void *first, const void *second) {
     struct note_key a = ((const struct note *)first)->key, b = ((const struct note *)second)->key;
-    if (head_of(a) != head_of(b)) {
-        return head_of(a) < head_of(b) ? -1 : 1;
+    if (rank_of(a) != rank_of(b)) {
+        return rank_of(a) < rank_of(b) ? -1 : 1;
     }
     return (a.cause > b.cause) - (a.cause < b.cause);
 }

@@ -44,7 +44,8 @@ struct stats {
     sim_time limits_booked_at;
     struct outage outage;
 
-    int latest_fault;
+    const struct stats *host; /* whose faults it meets: a flow's pool's, or else its own */
+    uint32_t latest_fault;    /* from 1 */
     sim_time fault_ended; /* TIME_NEVER while one is in force */
     cause_id crowded;     /* of waiting for one of its workers */
     int64_t lined_up, turned_away;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "models/cause.h"
-
 #define SPIKE_RISE 1.5
 #define SPIKE_OVER 1.1
 
@@ -116,9 +114,8 @@ struct recoveries recoveries_of(const struct disturbances *all, const struct arr
         found.count++;
         found.cut += is_cut;
         found.total += until - from;
-        int tail = ARRIVAL_BINS - ARRIVAL_BINS / TAIL_PARTS;
-        struct arrival_counts last = sum_of(bins, tail, ARRIVAL_BINS);
-        found.stays_down = is_cut && next >= scenario->duration && end - first > 2 * (end - tail) &&
+        struct arrival_counts last = sum_of(bins, ARRIVAL_BINS - TAIL_BINS, ARRIVAL_BINS);
+        found.stays_down = is_cut && next >= scenario->duration && end - first > 2 * TAIL_BINS &&
                            last.missed > (usual + DOWN) * last.arrived;
     }
     return found;

@@ -2,10 +2,11 @@
 #ifndef MODELS_MEASURE_RECOVERY_H
 #define MODELS_MEASURE_RECOVERY_H
 
+#include "models/cause.h"
 #include "models/scenario.h"
 #include "sim/arena.h"
 
-enum { ARRIVAL_BINS = 512 };
+enum { ARRIVAL_BINS = 512, TAIL_BINS = ARRIVAL_BINS / TAIL_PARTS };
 
 /* A flow's requests that arrived in one of the equal parts of `duration`. */
 struct arrival_bin {
