@@ -150,8 +150,8 @@ static inline void start_attempt(struct run *run, struct call *call) {
 static void note_decision(struct run *run, struct call *call, unsigned failure,
                           enum decision decision) {
     /* Where no limit can cut retries short, only a rehearsal asks about them. */
-    if (call->attempts.time_is_up == TIME_NEVER && op_of(call)->options.retry->deadline == TIME_NEVER &&
-        !run->recorder.observer) {
+    if (call->attempts.time_is_up == TIME_NEVER &&
+        op_of(call)->options.retry->deadline == TIME_NEVER && !run->recorder.observer) {
         return;
     }
     enum cause_kind kind = failure & FAILURE_TIMEOUT ? CAUSE_TIMEOUT

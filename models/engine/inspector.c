@@ -13,51 +13,67 @@ struct inspector {
     struct stats **flows; /* none unless something can disturb them */
 };
 
-/* The pool or provider of which the scope has a worker, or whatever else it has taken. */
-static int held_by(const struct scope *scope) {
-    const struct context *context = scope->context;
-    if (scope->kind->holds) {
-        return scope->kind->holds(scope);
-    }
-    bool is_root = !scope->parent || scope->parent->context != context;
-    bool is_waiting = cause_kind(context->origin.trail.present) == CAUSE_WORKER;
-    bool is_work = context->host && context->origin.user_attempt != ORIGIN_IS_WORKER;
-    return is_root && is_work && !is_waiting ? context->host->pool : NO_THING;
-}
-
-static bool takes_census(const struct run *run, struct inspector *inspector) {
-    int64_t calls = 0, waiting = 0;
-    for (int i = 0; i < run->scenario->thing_count; i++) {
-        const struct stats *stats = run->components[i].stats;
-        calls += load_calls_begun(&stats->load);
-        waiting += stats->backlog + stats->queueing + stats->jobs_unended;
-    }
-    int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
-    inspector->calls_before = calls;
-    return waiting > 0 && (inspector->bins % (2 * TAIL_BINS) == 0 || scopes_live(run) <= affordable);
+static bool is_root(const struct scope *scope) {
+    return !scope->parent || scope->parent->context != scope->context;
 }
 
 /* Nobody lines up at a pool of job workers, so it counts as awaited when all of them are busy. */
-static bool is_contended(const struct stats *stats) {
+static bool lacks_workers(const struct stats *stats) {
     const struct thing *thing = stats->thing;
-    if (thing->kind == THING_POOL && thing->pool.queue_count > 0) {
-        return stats->busy.level >= (int64_t)thing->capacity.workers * thing->capacity.servers;
-    }
-    return stats->backlog > 0 || stats->queueing > 0;
+    return thing->kind == THING_POOL && thing->pool.queue_count > 0
+               ? stats->busy.level >= (int64_t)thing->capacity.workers * thing->capacity.servers
+               : stats->backlog > 0;
 }
 
-static void count_holders(struct run *run, bool is_last) {
+static bool lacks_slots(const struct stats *stats) {
+    return stats->queueing > 0 &&
+           (stats->thing->kind == THING_LOCK || stats->thing->policy.bulkhead.wait > 0);
+}
+
+/* What it holds that others wait for: a worker of that pool or provider, or else a lock or slot. */
+static int withheld_by(const struct run *run, const struct scope *scope) {
+    const struct context *context = scope->context;
+    if (scope->kind->holds) {
+        int held = scope->kind->holds(scope);
+        return held != NO_THING && lacks_slots(run->components[held].stats) ? held : NO_THING;
+    }
+    bool works = context->host && context->host->pool != NO_THING &&
+                 cause_kind(context->origin.trail.present) != CAUSE_WORKER &&
+                 context->origin.user_attempt != ORIGIN_IS_WORKER;
+    return works && lacks_workers(run->components[context->host->pool].stats) && is_root(scope)
+               ? context->host->pool
+               : NO_THING;
+}
+
+static bool is_census_due(const struct run *run, struct inspector *inspector) {
+    int64_t calls = 0;
+    bool is_awaited = false;
+    for (int i = 0; i < run->scenario->thing_count; i++) {
+        const struct stats *stats = run->components[i].stats;
+        calls += load_calls_begun(&stats->load);
+        is_awaited |= lacks_workers(stats) || lacks_slots(stats);
+    }
+    int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
+    inspector->calls_before = calls;
+    return is_awaited && (inspector->bins % (2 * TAIL_BINS) == 0 || scopes_live(run) <= affordable);
+}
+
+/* The last also settles why each request is unfinished. */
+static void take_census(struct run *run, bool is_last) {
     struct scope_cursor cursor = {0};
-    for (const struct scope *scope; (scope = scopes_next(run, &cursor));) {
-        int held = scope->context ? held_by(scope) : NO_THING;
-        if (held != NO_THING && is_contended(run->components[held].stats)) {
+    for (struct scope *scope; (scope = scopes_next(run, &cursor));) {
+        int held = scope->context ? withheld_by(run, scope) : NO_THING;
+        if (held != NO_THING) {
             int holder = scope->context->origin.at->index;
             cause_id awaited = scope_awaits(scope);
             uint8_t how = (is_last ? HOLDS_AT_END : 0) | (scope->kind->holds ? HOLDS_NO_WORKER : 0);
-            record_note(
-                &run->recorder, &scope->context->origin,
-                (struct note_key){awaited ? awaited : cause_of(CAUSE_WORK, holder, holder, 0),
-                                  NOTE_HOLDING, how, (uint16_t)held, (uint32_t)holder});
+            struct note_key key = {awaited ? awaited : cause_of(CAUSE_WORK, holder, holder, 0),
+                                   NOTE_HOLDING, how, (uint16_t)held, (uint32_t)holder};
+            notebook_add(&run->recorder.notebook, key, 1);
+        }
+        if (is_last && scope->context && is_root(scope) &&
+            scope->context->origin.at->thing->kind != THING_PROVIDER) {
+            scope_blame(scope, run_now(run));
         }
     }
 }
@@ -92,8 +108,8 @@ static void look(struct run *run, struct event *event) {
         flow->bins[bins - 1].arrived = (uint32_t)(load_calls_begun(&flow->load) - flow->binned);
         flow->binned = load_calls_begun(&flow->load);
     }
-    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && takes_census(run, inspector)) {
-        count_holders(run, false);
+    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && is_census_due(run, inspector)) {
+        take_census(run, false);
     }
     if (bins == ARRIVAL_BINS - TAIL_BINS || bins == ARRIVAL_BINS) {
         read_loads(run, bins == ARRIVAL_BINS ? 1 : -1);
@@ -119,14 +135,7 @@ void inspector_start(struct run *run) {
 }
 
 void inspector_finish(struct run *run) {
-    if (run->recorder.pending == 0) {
-        return;
-    }
-    count_holders(run, true);
-    struct scope_cursor cursor = {0};
-    for (struct scope *scope; (scope = scopes_next(run, &cursor));) {
-        if (scope->context && (!scope->parent || scope->parent->context != scope->context)) {
-            scope_blame(scope, run_now(run));
-        }
+    if (run->recorder.pending > 0) {
+        take_census(run, true);
     }
 }

@@ -19,7 +19,8 @@ void recorder_open(struct recorder *recorder, const struct scenario *scenario,
         if (i < scenario->thing_count) {
             stats->thing = &scenario->things[i];
             stats->index = i;
-            bool is_hosted = stats->thing->kind == THING_FLOW && stats->thing->flow.pool != NO_THING;
+            bool is_hosted =
+                stats->thing->kind == THING_FLOW && stats->thing->flow.pool != NO_THING;
             stats->host = is_hosted ? &recorder->stats[stats->thing->flow.pool] : stats;
             stats->servers.level = stats->started.level = stats->thing->capacity.servers;
             stats->crowded = cause_of(CAUSE_WORKER, i, NO_THING, 0);

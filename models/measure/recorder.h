@@ -46,8 +46,8 @@ struct stats {
 
     const struct stats *host; /* whose faults it meets: a flow's pool's, or else its own */
     uint32_t latest_fault;    /* from 1 */
-    sim_time fault_ended; /* TIME_NEVER while one is in force */
-    cause_id crowded;     /* of waiting for one of its workers */
+    sim_time fault_ended;     /* TIME_NEVER while one is in force */
+    cause_id crowded;         /* of waiting for one of its workers */
     int64_t lined_up, turned_away;
     int64_t tail_load[2]; /* as in NOTE_TAIL_LOAD */
     /* A flow's, where something can disturb it. */
