@@ -1,6 +1,7 @@
 /* Settings that cannot act, because another comes first or there is nothing to act on. One that is
  * merely not needed draws no warning. */
 #include "lab/diagnose/checks.h"
+#include "lab/spec/node_text.h"
 
 /* Of two bounds on one quantity, only the lower acts. */
 static const struct rivalry {
@@ -104,6 +105,8 @@ static void check_servers(struct review *review, int index, unsigned steps, bool
                 "slow stretches `work` steps, and nothing that runs on this pool has one; add the "
                 "work, or slow down what it calls");
     }
+    IDLE_IF(!eject && !thing->capacity.health_check, thing->name, "panic",
+            "nothing ever takes a server out; add eject or health_check");
     IDLE_IF(!(steps & 1 << STEP_CPU), thing->name, "cores",
             "only `cpu` steps use cores, and none runs here; write the work as `cpu`");
     IDLE_IF(has_room, thing->name, "backlog backlog_wait order drop_abandoned",
@@ -144,6 +147,8 @@ static void check_thing(struct review *review, int index) {
                 "each calling server has %d slots of its own but at most %d workers, so all can be "
                 "stuck before a call is refused; make it smaller",
                 policy->bulkhead.max, workers));
+    IDLE_IF(policy->breaker && policy->breaker->store == NO_THING, thing->name, "store_down",
+            "the breaker has no store that could fail; name one in breaker.store");
     warn_if(review, policy->breaker, "not-simulated", thing->name, "breaker.cache breaker.coalesce",
             "opossum's reuse of results is not simulated, so every call reaches the provider; give "
             "the step a `chance`, the share of calls that really go");
@@ -199,10 +204,33 @@ static void check_call(struct review *review, const struct site *site) {
     check_bounds(review, step->thing, site->path);
 }
 
+/* A design may be meant to avoid what fails, so a file that reroutes anything is left alone. */
+static bool is_never_used(struct review *review, int thing) {
+    for (int i = 0; i < review->links.count; i++) {
+        if (review->links.items[i].to == thing) {
+            return false;
+        }
+    }
+    FOR_EACH_KEY(review, "variants conditions sweep") {
+        const struct node *changes = node_get(review->setup->written, key);
+        if (changes && g_regex_match_simple("steps|pool|store|queue",
+                                            node_to_line(changes, &review->arena), 0, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void check_idle(struct review *review) {
     const struct scenario *scenario = review->scenario;
-    for (int i = 0; i < review->thing_count && review->things[i].kind <= THING_JOB; i++) {
-        check_thing(review, i);
+    for (int i = 0; i < review->thing_count; i++) {
+        if (review->things[i].kind <= THING_JOB) {
+            check_thing(review, i);
+        }
+        IDLE_IF(review->things[i].fault_count > 0 && is_never_used(review, i), say_name(review, i),
+                "faults",
+                "nothing uses what fails here, so no request can meet the fault; call it, or move "
+                "the fault");
     }
     FOR_EACH_SITE(review->sites) {
         if (site->step->kind == STEP_CALL) {

@@ -23,7 +23,9 @@ static int resource_awaited(const struct review *review, cause_id cause) {
 
 static const char *say_resource(struct review *review, int resource) {
     const struct thing *thing = &review->things[resource / 2];
-    const char *part = resource % 2 ? "a slot of" : "a worker of";
+    const char *part = thing->kind == THING_CACHE ? "the filling of"
+                       : resource % 2             ? "a slot of"
+                                                  : "a worker of";
     return SAY(review, "%s %s", thing->kind == THING_LOCK ? "the lock" : part, thing->name);
 }
 

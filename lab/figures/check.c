@@ -244,9 +244,10 @@ static void doubt_calm_runs(struct judging *judging, const struct figures *figur
     result->replications_needed = figures->calm_fault_touched > 0 ? 5 * replications : 0;
     result->reason = arena_printf(
         judging->arena,
-        "the fault %s touched the counted time of %d of %d replications, and calm runs prove "
-        "nothing about it; %s",
+        "the fault %s touched the counted time of %d of %d replications, and %s nothing about it; "
+        "%s",
         figures->calm_fault, figures->calm_fault_touched, replications,
+        figures->calm_fault_touched < replications ? "calm runs prove" : "one incident proves",
         result->replications_needed
             ? arena_printf(judging->arena, "try about %d", result->replications_needed)
             : "lengthen `duration` or bring the fault forward");

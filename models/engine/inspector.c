@@ -25,12 +25,14 @@ static bool lacks_workers(const struct stats *stats) {
                : stats->backlog > 0;
 }
 
+/* Elsewhere, those who pile up are being served. */
 static bool lacks_slots(const struct stats *stats) {
     return stats->queueing > 0 &&
-           (stats->thing->kind == THING_LOCK || stats->thing->policy.bulkhead.wait > 0);
+           (stats->thing->kind >= THING_LOCK || stats->thing->policy.bulkhead.wait > 0);
 }
 
-/* What it holds that others wait for: a worker of that pool or provider, or else a lock or slot. */
+/* What it holds that others wait for: a worker of that pool or provider, or else a lock, slot or
+ * fill. */
 static int withheld_by(const struct run *run, const struct scope *scope) {
     const struct context *context = scope->context;
     if (scope->kind->holds) {

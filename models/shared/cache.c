@@ -175,9 +175,14 @@ static struct task *fill_or_wait(struct run *run, struct cache_miss *miss) {
     return &miss->task;
 }
 
+static int holds(const struct scope *scope) {
+    const struct cache_miss *miss = SCOPE_AS(const struct cache_miss, scope);
+    return miss->waiting.first ? miss->cache->stats->index : NO_THING;
+}
+
 EVENT_HOT struct task *cache_step(struct run *run, struct task *task) {
-    static const struct task_kind kind = {{sizeof(struct cache_miss), .release = release},
-                                          end_fill};
+    static const struct task_kind kind = {
+        {sizeof(struct cache_miss), .release = release, .holds = holds}, end_fill};
     struct component *cache = task->op->target;
     const struct context *context = task->scope.context;
     struct cache_table *table = table_of(run, cache, context->host);

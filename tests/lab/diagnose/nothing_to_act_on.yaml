@@ -11,6 +11,8 @@
 # warns: nobody_leaves never-acts web.drop_abandoned
 # reveals: late_fallback never-acts api.timeout
 # warns: no_refusal never-acts sync.release
+# warns: no_panic never-acts api.panic
+# warns: no_store never-acts api.store_down
 duration: 90s
 replications: 2
 pools:
@@ -42,6 +44,9 @@ variants:
   late_fallback: {app.timeout: 500ms, app.steps.0.else: []}
   timely_fallback: {app.timeout: 2s, app.steps.0.else: []}
   no_refusal: {app.steps: [enqueue: sync], sync.release: 10s}
+  no_panic: {api.panic: 90%}
+  panics: {api.panic: 90%, api.eject: {consecutive: 3, max_out: 50%}}
+  no_store: {api.breaker: {consecutive: 2}, api.store_down: reject}
 checks:
   - {check: worst(api.ejections) >= 1, point: ejects}
   - {check: worst(api.ejections) <= 0, point: few_servers}

@@ -3,6 +3,7 @@
 # reveals: with_a_timeout deadlock connections.workers
 # reveals: lock_twice deadlock app.steps.0
 # reveals: two_orders deadlock app.steps.0.steps.1
+# reveals: two_caches deadlock app.steps.0.miss.1
 # reveals: starved starved web.workers
 # reveals: behind_a_lock starved first
 # reveals: in_a_pool_below starved spare.workers
@@ -14,6 +15,9 @@ pools:
   connections: {workers: 4}
   spare: {workers: 4}
 locks: {first: {wait: none}, second: {wait: none}}
+caches:
+  rates: {keys: 1, ttl: 1s, coalesce: true}
+  prices: {keys: 1, ttl: 1s, coalesce: true}
 providers:
   db: {latency: 20ms, timeout: 10s}
 flows:
@@ -32,6 +36,14 @@ variants:
   one_order:
     app.steps: [{lock: first, steps: [work: 5ms, {lock: second, steps: [work: 1ms]}]}]
     other.steps: [{lock: first, steps: [work: 5ms, {lock: second, steps: [work: 1ms]}]}]
+  two_caches:
+    web.workers: 1000
+    app.steps: [{cache: rates, miss: [work: 200ms, {cache: prices, miss: [work: 1ms]}]}]
+    other.steps: [{cache: prices, miss: [work: 200ms, {cache: rates, miss: [work: 1ms]}]}]
+  nested_caches:
+    web.workers: 1000
+    app.steps: [{cache: rates, miss: [work: 200ms, {cache: prices, miss: [work: 1ms]}]}]
+    other.steps: [{cache: prices, miss: [work: 200ms]}]
   starved:
     app: {pool: web, rate: 10/s, steps: [call: db]}
     db.faults: [{at: 10s, lasts: 20s, hang: 100%}]
@@ -60,3 +72,4 @@ checks:
   - {check: worst(app.success) >= 100%, point: mended}
   - {check: worst(app.success) >= 100%, point: one_order}
   - {check: worst(other.on_time) >= 100%, point: shielded}
+  - {check: worst(other.unfinished) >= 1, point: two_caches}
