@@ -45,4 +45,8 @@ static inline sim_time time_round(double nanoseconds) {
     return (sim_time)(rounded < (double)TIME_LONGEST ? rounded : (double)TIME_LONGEST);
 }
 
+static inline sim_time time_of_seconds(double seconds) {
+    return time_round(seconds * (double)TIME_SECOND);
+}
+
 #endif

@@ -65,12 +65,6 @@ static const struct wording {
     {CAUSE_ERROR, ANY, "failed by an error from ", "", "errors", .effects = FAULT_ERRORS},
 };
 
-const char *fault_path(struct review *review, int thing, int fault) {
-    const char *name = review->things[thing].faults[fault].name;
-    return review_path(review, thing,
-                       name ? SAY(review, "faults.%s", name) : SAY(review, "faults.%d", fault));
-}
-
 /* `capacity` is of the thing's servers, and `fault` one that they met, or null. */
 static int refine(int kind, const struct thing *thing, const struct capacity *capacity,
                   const struct fault *fault) {
@@ -134,13 +128,14 @@ struct explanation cause_explain(struct review *review, struct note_key key) {
     bool ran_out = key.kind <= NOTE_CALM_MISS && key.detail == MISS_UNRUN &&
                    review->things[key.subject].kind == THING_JOB && kind != CAUSE_RERUN &&
                    kind != CAUSE_LEFT_LOCK;
-    return (struct explanation){SAY(review, "%s%s%s", wording->before, thing->name, after),
-                                site && site->owner != NO_THING ? site->path : NULL,
-                                ran_out ? job_limit_path(review, key.subject)
-                                : fault && (fault->effects & wording->effects)
-                                    ? fault_path(review, host, (int)key.number - 1)
-                                    : setting_of(review, wording, index, site),
-                                wording->harm};
+    return (struct explanation){
+        SAY(review, "%s%s%s", wording->before, thing->name, after),
+        site && site->owner != NO_THING ? site->path : NULL,
+        ran_out ? job_limit_path(review, key.subject)
+        : fault && (fault->effects & wording->effects)
+            ? fault_path(&review->things[host], (int)key.number - 1, &review->arena)
+            : setting_of(review, wording, index, site),
+        wording->harm};
 }
 
 static int commonest_first(const void *first, const void *second) {

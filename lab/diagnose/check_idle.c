@@ -101,7 +101,8 @@ static void check_servers(struct review *review, int index, unsigned steps, bool
                 thing->name, "eject",
                 "a server that failed every call for half a minute or more was never ejected; "
                 "lower min_calls or the threshold, or count such failures");
-        IDLE_IF(!(steps & (1 << STEP_WORK | 1 << STEP_CPU)), fault_path(review, index, i), "slow",
+        IDLE_IF(!(steps & (1 << STEP_WORK | 1 << STEP_CPU)), fault_path(thing, i, &review->arena),
+                "slow",
                 "slow stretches `work` steps, and nothing that runs on this pool has one; add the "
                 "work, or slow down what it calls");
     }
@@ -206,19 +207,17 @@ static void check_call(struct review *review, const struct site *site) {
 
 /* A design may be meant to avoid what fails, so a file that reroutes anything is left alone. */
 static bool is_never_used(struct review *review, int thing) {
-    for (int i = 0; i < review->links.count; i++) {
-        if (review->links.items[i].to == thing) {
-            return false;
-        }
+    const bool *leads = review_reach(review, thing, LINKS_OF_USE, LINKS_BACKWARD);
+    bool is_used = false;
+    FOR_EACH_SITE(review->owned[NO_THING]) {
+        is_used |= leads[site->step->thing];
     }
-    FOR_EACH_KEY(review, "variants conditions sweep") {
+    FOR_EACH_KEY(review, is_used ? "" : "variants conditions sweep") {
         const struct node *changes = node_get(review->setup->written, key);
-        if (changes && g_regex_match_simple("steps|pool|store|queue",
-                                            node_to_line(changes, &review->arena), 0, 0)) {
-            return false;
-        }
+        const char *text = changes ? node_to_line(changes, &review->arena) : "";
+        is_used |= g_regex_match_simple("steps|pool|store|queue|\\brate|users", text, 0, 0);
     }
-    return true;
+    return !is_used;
 }
 
 void check_idle(struct review *review) {
@@ -228,9 +227,7 @@ void check_idle(struct review *review) {
             check_thing(review, i);
         }
         IDLE_IF(review->things[i].fault_count > 0 && is_never_used(review, i), say_name(review, i),
-                "faults",
-                "nothing uses what fails here, so no request can meet the fault; call it, or move "
-                "the fault");
+                "faults", "nothing uses what fails here; call it, or move the fault");
     }
     FOR_EACH_SITE(review->sites) {
         if (site->step->kind == STEP_CALL) {

@@ -10,8 +10,9 @@ static void check_waiting(struct review *review, int index, int refuser) {
     double delay =
         job->release == RELEASE_AFTER_DELAY ? time_seconds(job->release_delay) : cooldown;
     bool is_middleware = breaker_is_middleware(review->things[refuser].policy.breaker);
+    int tries = job_tries(job);
     bool is_short =
-        job_tries(job) == 1 || ((job_tries(job) - 1) * delay <= cooldown && !is_middleware);
+        tries == 1 || (tries != UNLIMITED && (tries - 1) * delay <= cooldown && !is_middleware);
     if (is_short && (job->release != RELEASE_NONE || is_middleware)) {
         review_warn(review, "too-few-tries", path,
                     "each release uses up a try, so with tries %d a job that is refused at %s%s "

@@ -38,9 +38,6 @@ struct miss_list misses_explain(struct review *review, enum note_kind kind, int 
 /* ", whose workers are ..." if hung calls hold those of the cause's thing at the end; or "". */
 const char *say_hung_holders(struct review *review, cause_id cause);
 
-/* "payment.faults.0", or by its name. */
-const char *fault_path(struct review *review, int thing, int fault);
-
 /* ---- The checks ---- */
 
 /* If the condition holds, warns of each of the keys, parted by spaces, that is written under

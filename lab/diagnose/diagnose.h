@@ -20,7 +20,11 @@ struct warning_list warnings_survey(const struct experiment *experiment, int64_t
                                     struct arena *arena);
 
 /* Gathers the warnings of many points and conditions in the arena, so that each is shown once. */
-struct warning_log *warning_log_open(struct arena *arena);
+struct warning_log {
+    struct arena *arena;
+    struct logged_warning *items;
+    int count;
+};
 
 /* Add base first, and all conditions of a point together. A point shows a code and path once,
  * whatever the condition; a sweep point shows none that base or an earlier sweep point has. */

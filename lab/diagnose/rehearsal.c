@@ -181,7 +181,7 @@ struct sighting rehearse_outage(struct review *review, const struct failure_mode
                                 double health, double seconds) {
     struct stage stage = stage_of(review, outage->thing, LINK_USES);
     stage.from = review->things[outage->thing].kind == THING_PROVIDER ? time_of_seconds(health) : 0;
-    stage.scenario.duration = stage.from + time_of_seconds(seconds);
+    stage.scenario.duration = time_of_seconds(time_seconds(stage.from) + seconds);
     hold_rates(review, &stage, outage->from, outage->to, 0);
     impose(review, &stage, outage);
     return sight(review, stage, outage->thing, 0, FOR_AN_OUTAGE);

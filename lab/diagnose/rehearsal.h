@@ -88,9 +88,4 @@ struct drilled {
 
 struct drilled circuit_drill(struct review *review, int thing, struct drill drill);
 
-/* Never so long that sums of a few overflow. */
-static inline sim_time time_of_seconds(double seconds) {
-    return time_round(fmin(seconds * (double)TIME_SECOND, (double)TIME_LONGEST / 4));
-}
-
 #endif

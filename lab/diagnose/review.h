@@ -141,8 +141,7 @@ const char *site_setting(struct review *review, const struct site *site, const c
 const char *site_retry_path(struct review *review, const struct site *site);
 const char *site_timeout_path(struct review *review, const struct site *site);
 
-/* Pick-ups that a job may run, or INFINITY; and the path of `retry_until` or `tries`. */
-double job_tries(const struct job *job);
+/* Of `retry_until`, or else of `tries`. */
 const char *job_limit_path(struct review *review, int job);
 
 #endif

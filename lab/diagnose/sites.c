@@ -120,10 +120,6 @@ const char *site_timeout_path(struct review *review, const struct site *site) {
                                                                      : "breaker.timeout");
 }
 
-double job_tries(const struct job *job) {
-    return job->tries == 0 || job->retry_until != TIME_NEVER ? HUGE_VAL : job->tries;
-}
-
 const char *job_limit_path(struct review *review, int job) {
     return review_first_key(review, say_name(review, job), "retry_until tries");
 }

@@ -34,7 +34,7 @@ struct warning_list warnings_find(const struct setup *setup, const struct figure
 /* Points are reviewed side by side, and logged in order. */
 struct warning_list warnings_survey(const struct experiment *experiment, int64_t point_count,
                                     struct arena *arena) {
-    struct warning_log *log = warning_log_open(arena);
+    struct warning_log log = {.arena = arena};
 #pragma omp parallel for ordered schedule(dynamic) collapse(2) if (point_count > 1)
     for (int64_t number = 0; number < point_count; number++) {
         for (int i = 0; i < experiment->condition_count; i++) {
@@ -44,28 +44,18 @@ struct warning_list warnings_survey(const struct experiment *experiment, int64_t
             struct warning_list found = examine(
                 &(struct review){&setup, NULL, &scratch, .is_thorough = point.kind != POINT_SWEEP});
 #pragma omp ordered
-            warning_log_add(log, &point, experiment->conditions[i].name, found);
+            warning_log_add(&log, &point, experiment->conditions[i].name, found);
         }
     }
-    return warning_log_close(log);
+    return warning_log_close(&log);
 }
 
-struct logged {
+struct logged_warning {
     const char *key; /* its variant, if it has one, its code and its path */
     struct warning warning;
     int more_points;
     const char *last_point;
 };
-
-struct warning_log {
-    struct arena *arena;
-    struct logged *items;
-    int count;
-};
-
-struct warning_log *warning_log_open(struct arena *arena) {
-    return arena_copy(arena, &(struct warning_log){.arena = arena}, 1, sizeof(struct warning_log));
-}
 
 void warning_log_add(struct warning_log *log, const struct point *point, const char *condition,
                      struct warning_list found) {
@@ -75,7 +65,7 @@ void warning_log_add(struct warning_log *log, const struct point *point, const c
         const char *key =
             arena_printf(arena, "%s\n%s\n%s", point->kind == POINT_VARIANT ? point->name : "",
                          warning.code, warning.path);
-        struct logged *logged = FIND_NAMED(log->items, log->count, key, key);
+        struct logged_warning *logged = FIND_NAMED(log->items, log->count, key, key);
         if (!logged) {
             warning.point = arena_string(arena, point->name);
             warning.condition = arena_string(arena, condition);

@@ -219,7 +219,7 @@ static void estimate_percentile(struct estimate *estimate, const struct series *
 static double percentile_ceiling(const struct observation *observed, double rank, double seconds) {
     const struct frozen_histogram *all = &observed->samples, *cut = &observed->cut_samples;
     double stranded = fmax(observed->cut - (double)frozen_count(cut), 0);
-    sim_time time = time_round(seconds * (double)TIME_SECOND);
+    sim_time time = time_of_seconds(seconds);
     if (stranded == 0 && (cut->bucket_count == 0 || cut->buckets[0].lowest > time)) {
         return seconds;
     }

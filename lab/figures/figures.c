@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lab/spec/arrays.h"
+#include "lab/spec/links.h"
 
 /* A prime that spreads the hashes of names that differ in one digit. */
 #define SCATTER 2654435761u
@@ -56,9 +57,7 @@ void figures_note_faults(struct figures *figures, const struct scenario *scenari
         const struct thing *thing = &scenario->things[i];
         for (int number = 0; number < thing->fault_count; number++, touched++) {
             if (*touched < figures->calm_fault_touched) {
-                const char *name = thing->faults[number].name;
-                figures->calm_fault = arena_printf(arena, "%s.faults.%s", thing->name,
-                                                   name ? name : arena_printf(arena, "%d", number));
+                figures->calm_fault = fault_path(thing, number, arena);
                 figures->calm_fault_touched = *touched;
             }
         }

@@ -98,11 +98,10 @@ static struct cost cost_of_call(struct walk *walk, const struct step *step) {
 static struct cost cost_of_dispatch(struct walk *walk, int thing) {
     const struct job *job = &walk->scenario->things[thing].job;
     struct cost once = cut_at(cost_of_thing(walk, thing), job->timeout);
-    int tries = job->tries == 0 || job->retry_until != TIME_NEVER ? UNLIMITED : job->tries;
     /* A worker takes time to pick a job up, which paces even one that does nothing. */
     once.seconds = fmax(once.seconds, PACED_SECONDS);
-    struct cost all = repeated(once, fmin(tries, job->max_exceptions), last_pause(job->backoff),
-                               job->retry_until);
+    struct cost all = repeated(once, fmin(job_tries(job), job->max_exceptions),
+                               last_pause(job->backoff), job->retry_until);
     return (struct cost){.steps = all.steps};
 }
 

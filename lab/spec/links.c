@@ -36,6 +36,12 @@ static void add_steps(GArray *links, const struct scenario *scenario, int owner,
     }
 }
 
+const char *fault_path(const struct thing *thing, int fault, struct arena *arena) {
+    const char *name = thing->faults[fault].name;
+    return name ? arena_printf(arena, "%s.faults.%s", thing->name, name)
+                : arena_printf(arena, "%s.faults.%d", thing->name, fault);
+}
+
 bool pool_runs(const struct scenario *scenario, int pool, int flow_or_job) {
     const struct thing *thing = &scenario->things[flow_or_job];
     return thing->kind == THING_FLOW ? thing->flow.pool == pool

@@ -8,6 +8,9 @@
 /* Null if there is none of that name. */
 const struct thing *thing_named(const struct scenario *scenario, const char *name);
 
+/* "payment.faults.0", or by the fault's name. */
+const char *fault_path(const struct thing *thing, int fault, struct arena *arena);
+
 /* Whether requests come to it from outside, by `rate` or by `users`. */
 static inline bool thing_has_users(const struct thing *thing) {
     return thing->kind == THING_FLOW && (thing->flow.rate_count > 0 || thing->flow.users > 0);

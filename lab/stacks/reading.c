@@ -75,7 +75,7 @@ const char *protobuf_parse_time(const char *text, sim_time *time) {
     if (!unit || strcmp(unit, "s") != 0 || seconds < 0) {
         return "seconds with an s, such as 0.25s";
     }
-    *time = llround(fmin(seconds * (double)TIME_SECOND, (double)TIME_LONGEST));
+    *time = time_of_seconds(seconds);
     return NULL;
 }
 

@@ -147,7 +147,7 @@ void writing_put(struct stack_reading *reading, const struct value *value,
     double number = node ? node->quantity.number : 0;
     const char *text = node ? node->text : "0";
     if (form == FORM_TIME) {
-        sim_time time = llround(fmin(number * (double)TIME_SECOND, (double)TIME_LONGEST));
+        sim_time time = time_of_seconds(number);
         text = reading->stack->spell_time(time, arena);
     } else if (form == FORM_PERCENT) {
         text = spelling_of_number(number * 100, arena);

@@ -154,15 +154,15 @@ static void rank_point(struct results *results, int index) {
 }
 
 static void gather_warnings(struct results *results) {
-    struct warning_log *log = warning_log_open(&results->arena);
+    struct warning_log log = {.arena = &results->arena};
     for (int i = 0; i < results->point_count; i++) {
         const struct point_result *point = &results->points[i];
         for (int condition = 0; condition < results->condition_count; condition++) {
-            warning_log_add(log, &point->point, results->conditions[condition],
+            warning_log_add(&log, &point->point, results->conditions[condition],
                             point->cells[condition].warnings);
         }
     }
-    struct warning_list gathered = warning_log_close(log);
+    struct warning_list gathered = warning_log_close(&log);
     results->warning_count = gathered.count;
     results->warnings = gathered.items;
 }

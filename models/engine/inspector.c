@@ -31,8 +31,7 @@ static bool lacks_slots(const struct stats *stats) {
            (stats->thing->kind >= THING_LOCK || stats->thing->policy.bulkhead.wait > 0);
 }
 
-/* What it holds that others wait for: a worker of that pool or provider, or else a lock, slot or
- * fill. */
+/* The thing of which it holds what others wait for: a worker, or else a lock, slot or fill. */
 static int withheld_by(const struct run *run, const struct scope *scope) {
     const struct context *context = scope->context;
     if (scope->kind->holds) {

@@ -151,17 +151,11 @@ static sim_time deadline_of(const struct queued_job *job) {
     return time_after(job->origin.began, settings_of(job)->retry_until);
 }
 
-static int tries_of(const struct queued_job *job) {
-    const struct job *settings = settings_of(job);
-    return settings->tries == 0 || settings->retry_until != TIME_NEVER ? UNLIMITED
-                                                                       : settings->tries;
-}
-
 /* Counts an exception, and says whether it is the last that the job can bear. */
 static bool exception_is_fatal(const struct run *run, const struct job_run *self) {
     struct queued_job *job = self->job;
     return ++job->exceptions >= settings_of(job)->max_exceptions ||
-           self->attempt >= tries_of(job) || run_now(run) >= deadline_of(job);
+           self->attempt >= job_tries(settings_of(job)) || run_now(run) >= deadline_of(job);
 }
 
 static sim_time due_after(const struct run *run, sim_time delay) {
@@ -233,7 +227,7 @@ static void kill_run(struct run *run, struct scope *scope, enum cancellation why
 static void picked_up(struct run *run, struct event *event) {
     struct job_run *self = SCOPE_AS(struct job_run, event);
     struct queued_job *job = self->job;
-    if (self->attempt > tries_of(job) || run_now(run) > deadline_of(job)) {
+    if (self->attempt > job_tries(settings_of(job)) || run_now(run) > deadline_of(job)) {
         if (!job->ended) {
             record_job_unrun(&job->origin);
         }

@@ -11,7 +11,7 @@ static inline void begin(struct recorder *recorder, struct origin *origin, struc
     origin->slice = recorder->meters.present[counted];
     origin->began = recorder_now(recorder);
     origin->counted = counted;
-    trail_begin(&origin->trail, origin->began);
+    origin->trail = (struct trail){.since = origin->began};
     recorder->pending += counted;
 }
 

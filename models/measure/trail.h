@@ -12,12 +12,8 @@ struct trail {
     cause_id fallback; /* the first that a fallback took, here or below */
     sim_time longest;
     cause_id slowest; /* once `longest` is positive */
-    sim_time since;
+    sim_time since;   /* when the present stretch began */
 };
-
-static inline void trail_begin(struct trail *trail, sim_time now) {
-    *trail = (struct trail){.since = now};
-}
 
 static inline void trail_enter(struct trail *trail, cause_id cause, sim_time now) {
     if (cause != trail->present) {
