@@ -98,8 +98,9 @@ static void check_layers(struct review *review, const struct measurements *measu
     double attempts = 1;
     for (int i = review->thing_count - 1; i >= 0; i--) {
         /* A breaker that opens ends the repeats. */
-        if ((callers[i] || (above[i] && below[i])) && circuit_settings_of(review, i).needed &&
+        if ((callers[i] || (above[i] && below[i])) &&
             measurements_tally(measured, i, 0)->totals[TOTAL_WASTED] > 0 &&
+            circuit_settings_of(review, i).needed &&
             !review_has_warned(review, "cannot-trip", say_name(review, i))) {
             return;
         }
@@ -136,6 +137,21 @@ static void warn_of_reruns(struct review *review, int job, const char *when) {
     }
 }
 
+static bool repeats_towards(const struct site *site, const bool *above) {
+    return (site_retry(site) || site->step->kind == STEP_ENQUEUE) && above[site->step->thing];
+}
+
+/* There is nothing to see in repeats that no caller leaves and no layer below multiplies. */
+static bool can_do_harm(struct review *review, const struct site *top, const bool *above) {
+    const bool *below = review_reach(review, top->step->thing, LINK_USES, LINKS_FORWARD);
+    bool can = site_retry(top) ? shortest_timeout(review, top->owner, LINK_WAITS) != TIME_NEVER
+                               : review->is_thorough;
+    FOR_EACH_SITE(review->sites) {
+        can |= site->owner != NO_THING && below[site->owner] && repeats_towards(site, above);
+    }
+    return can;
+}
+
 /* Without an outage, the thing is a job in health. */
 static void rehearse(struct review *review, int thing, const struct failure_mode *outage) {
     const bool *above = review_reach(review, thing, LINK_USES, LINKS_BACKWARD);
@@ -143,7 +159,8 @@ static void rehearse(struct review *review, int thing, const struct failure_mode
     struct measurements measured = {0};
     FOR_EACH_SITE(review->sites) {
         int target = site->step->thing;
-        if ((!site_retry(site) && site->step->kind != STEP_ENQUEUE) || !above[target]) {
+        if (!repeats_towards(site, above) ||
+            (!measured.tallies && !can_do_harm(review, site, above))) {
             continue;
         }
         measured = measured.tallies ? measured : rehearse_few(review, thing, outage);

@@ -4,11 +4,11 @@
 enum { MOST_CALLS = HALFOPEN_LARGEST, MOST_PROBES = 1000 };
 
 struct circuit_settings circuit_settings_of(struct review *review, int thing) {
-    const char *breaker = review_path(review, thing, "breaker");
     const struct breaker *own = review->things[thing].policy.breaker;
     if (!own || (own->config.library == HALFOPEN_OPOSSUM && !own->config.opossum.enabled)) {
         return (struct circuit_settings){0};
     }
+    const char *breaker = review_path(review, thing, "breaker");
     const char *minimum = review_first_key(review, breaker,
                                            "min_calls minimumNumberOfCalls MinimumThroughput "
                                            "minimumRequests volumeThreshold minimumRps");

@@ -90,7 +90,7 @@ struct note_sum notes_sum(struct note_list all, enum note_kind kind, int subject
 const char *review_first_key(struct review *review, const char *parent, const char *keys) {
     const struct node *settings = path_get(review->setup->in_force, parent, NULL), *found = NULL;
     const char *first = NULL;
-    FOR_EACH_KEY(review, keys) {
+    FOR_EACH_KEY(review, settings ? keys : "") {
         const struct node *value = path_get(settings, key, NULL);
         if (found ? node_is_nothing(found) && !node_is_nothing(value) : value != NULL) {
             found = value;

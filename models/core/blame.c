@@ -13,12 +13,9 @@ static cause_id own_wait(const struct scope *scope) {
 }
 
 cause_id scope_awaits(const struct scope *scope) {
-    cause_id cause = 0;
-    for (const struct context *context = NULL; scope; scope = oldest_child(scope)) {
-        if (scope->context != context) {
-            context = scope->context;
-            cause = either(context->origin.trail.present, cause);
-        }
+    cause_id cause = scope->context->origin.trail.present;
+    for (; scope; scope = oldest_child(scope)) {
+        cause = scope_is_root(scope) ? either(scope->context->origin.trail.present, cause) : cause;
         cause = either(own_wait(scope), cause);
     }
     return cause;

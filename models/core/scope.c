@@ -1,5 +1,7 @@
 #include "models/core/scope.h"
 
+#include "models/core/blame.h"
+
 __attribute__((noinline)) struct scope *scope_make(struct slab *slab) {
     struct scope *scope = slab_take_new(slab);
     *scope = (struct scope){.slab = slab};
@@ -18,7 +20,11 @@ __attribute__((noinline)) void scope_cancel(struct run *run, struct scope *scope
                                             enum cancellation why) {
     const struct scope_kind *kind = scope->kind;
     assert(kind);
-    if (kind->goes_on && why != CANCEL_RUN_END && kind->goes_on(run, scope, why)) {
+    if (RARELY(why == CANCEL_RUN_END)) {
+        if (scope->context && scope_is_root(scope)) {
+            scope_blame(scope, run_now(run));
+        }
+    } else if (kind->goes_on && kind->goes_on(run, scope, why)) {
         leave_parent(scope);
         return;
     }
@@ -64,7 +70,7 @@ __attribute__((noinline)) branch_path scope_path(const struct scope *scope) {
 
 /* The request, user or run of a job that it is part of. */
 static struct scope *root_of(struct scope *scope) {
-    while (scope->parent && scope->parent->context == scope->context) {
+    while (!scope_is_root(scope)) {
         scope = scope->parent;
     }
     return scope;

@@ -63,6 +63,11 @@ struct scope {
 /* The struct that begins with this scope, or with the scope of this event. */
 #define SCOPE_AS(type, scope_or_event) ((type *)(void *)(scope_or_event))
 
+/* Whether it is a request, a user or the run of a job, and not a part of one. */
+static inline bool scope_is_root(const struct scope *scope) {
+    return !scope->parent || scope->parent->context != scope->context;
+}
+
 static inline bool scope_has_children(const struct scope *scope) {
     return !ring_is_empty(&scope->children);
 }

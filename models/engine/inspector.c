@@ -13,10 +13,6 @@ struct inspector {
     struct stats **flows; /* none unless something can disturb them */
 };
 
-static bool is_root(const struct scope *scope) {
-    return !scope->parent || scope->parent->context != scope->context;
-}
-
 /* Nobody lines up at a pool of job workers, so it counts as awaited when all of them are busy. */
 static bool lacks_workers(const struct stats *stats) {
     const struct thing *thing = stats->thing;
@@ -41,28 +37,20 @@ static int withheld_by(const struct run *run, const struct scope *scope) {
     bool works = context->host && context->host->pool != NO_THING &&
                  cause_kind(context->origin.trail.present) != CAUSE_WORKER &&
                  context->origin.user_attempt != ORIGIN_IS_WORKER;
-    return works && lacks_workers(run->components[context->host->pool].stats) && is_root(scope)
+    return works && lacks_workers(run->components[context->host->pool].stats) &&
+                   scope_is_root(scope)
                ? context->host->pool
                : NO_THING;
 }
 
-static bool is_census_due(const struct run *run, struct inspector *inspector) {
-    int64_t calls = 0;
+static void take_census(struct run *run, bool is_last) {
     bool is_awaited = false;
     for (int i = 0; i < run->scenario->thing_count; i++) {
-        const struct stats *stats = run->components[i].stats;
-        calls += load_calls_begun(&stats->load);
-        is_awaited |= lacks_workers(stats) || lacks_slots(stats);
+        is_awaited |=
+            lacks_workers(run->components[i].stats) || lacks_slots(run->components[i].stats);
     }
-    int64_t affordable = FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
-    inspector->calls_before = calls;
-    return is_awaited && (inspector->bins % (2 * TAIL_BINS) == 0 || scopes_live(run) <= affordable);
-}
-
-/* The last also settles why each request is unfinished. */
-static void take_census(struct run *run, bool is_last) {
     struct scope_cursor cursor = {0};
-    for (struct scope *scope; (scope = scopes_next(run, &cursor));) {
+    for (const struct scope *scope; is_awaited && (scope = scopes_next(run, &cursor));) {
         int held = scope->context ? withheld_by(run, scope) : NO_THING;
         if (held != NO_THING) {
             int holder = scope->context->origin.at->index;
@@ -72,19 +60,23 @@ static void take_census(struct run *run, bool is_last) {
                                    NOTE_HOLDING, how, (uint16_t)held, (uint32_t)holder};
             notebook_add(&run->recorder.notebook, key, 1);
         }
-        if (is_last && scope->context && is_root(scope) &&
-            scope->context->origin.at->thing->kind != THING_PROVIDER) {
-            scope_blame(scope, run_now(run));
-        }
     }
 }
 
-/* `sign` is -1 as the tail begins, and 1 as it ends. */
-static void read_loads(struct run *run, int sign) {
+/* The tail begins and ends at a time for a census, so its loads are read here too. */
+static void survey(struct run *run, struct inspector *inspector) {
+    int sign = (inspector->bins == ARRIVAL_BINS) - (inspector->bins == ARRIVAL_BINS - TAIL_BINS);
+    int64_t calls = 0;
     for (int i = 0; i < run->scenario->thing_count; i++) {
         struct stats *stats = run->components[i].stats;
+        calls += load_calls_begun(&stats->load);
         stats->tail_load[0] += sign * (stats->lined_up + stats->turned_away);
         stats->tail_load[1] += sign * (stats->lined_up - stats->backlog);
+    }
+    bool is_cheap = scopes_live(run) <= FEW_SCOPES + (calls - inspector->calls_before) / CALLS_EACH;
+    inspector->calls_before = calls;
+    if (run->recorder.meters.counting && (is_cheap || inspector->bins % (2 * TAIL_BINS) == 0)) {
+        take_census(run, false);
     }
 }
 
@@ -109,11 +101,8 @@ static void look(struct run *run, struct event *event) {
         flow->bins[bins - 1].arrived = (uint32_t)(load_calls_begun(&flow->load) - flow->binned);
         flow->binned = load_calls_begun(&flow->load);
     }
-    if (bins % CENSUS_GAP == 0 && run->recorder.meters.counting && is_census_due(run, inspector)) {
-        take_census(run, false);
-    }
-    if (bins == ARRIVAL_BINS - TAIL_BINS || bins == ARRIVAL_BINS) {
-        read_loads(run, bins == ARRIVAL_BINS ? 1 : -1);
+    if (bins % CENSUS_GAP == 0) {
+        survey(run, inspector);
     }
     if (bins < ARRIVAL_BINS) {
         plan_look(run, inspector);

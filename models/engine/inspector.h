@@ -7,7 +7,7 @@
 
 void inspector_start(struct run *run);
 
-/* Before everything is cancelled: settles why each request is unfinished. */
+/* Before everything is cancelled: takes the last census. */
 void inspector_finish(struct run *run);
 
 #endif

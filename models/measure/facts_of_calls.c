@@ -148,7 +148,7 @@ void record_attempt_ended(struct recorder *recorder, struct origin *origin,
         record_failed_attempt(recorder, origin, target, attempt, failure);
     } else if (attempt->cause) {
         origin->trail.root = attempt->below ? attempt->below : attempt->cause;
-    } else if (recorder_now(recorder) - attempt->sent_at > origin->trail.longest) {
+    } else {
         trail_interrupt(&origin->trail, cause_of(CAUSE_ANSWER, target->index, origin->at->index, 0),
                         attempt->sent_at, recorder_now(recorder));
     }

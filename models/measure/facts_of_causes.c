@@ -1,8 +1,7 @@
 #include "models/measure/facts.h"
 
 /* The example is the request with the lowest number, in whatever order they end. */
-EVENT_HOT void record_note(struct recorder *recorder, const struct origin *origin,
-                           struct note_key key) {
+void record_note(struct recorder *recorder, const struct origin *origin, struct note_key key) {
     struct note *note = notebook_add(&recorder->notebook, key, 1);
     struct request_id request = origin_request(origin);
     if (note->count == 1 || request.number < note->example.number ||
@@ -136,23 +135,19 @@ void record_calm_ended(struct recorder *recorder) {
 
 void record_any_fault(struct recorder *recorder, bool in_force) {
     sim_time now = recorder_now(recorder);
-    if (in_force && recorder->faulty_since == TIME_NEVER) {
+    if (in_force && !recorder->faulty) {
         record_calm_ended(recorder);
-        recorder->faulty_since = now;
-    } else if (!in_force && recorder->faulty_since != TIME_NEVER) {
-        disturbances_add(&recorder->disturbances, recorder->faulty_since, now,
-                         recorder->meters.arena);
-        recorder->faulty_since = TIME_NEVER;
+        disturbances_add(&recorder->disturbances, now, TIME_NEVER, recorder->meters.arena);
+        recorder->faulty = recorder->disturbances.latest;
+    } else if (!in_force && recorder->faulty) {
+        recorder->faulty->to = now;
+        recorder->faulty = NULL;
     }
 }
 
 void record_recoveries(struct recorder *recorder) {
     const struct scenario *scenario = recorder->meters.scenario;
     record_calm_ended(recorder);
-    if (recorder->faulty_since != TIME_NEVER) {
-        disturbances_add(&recorder->disturbances, recorder->faulty_since, TIME_NEVER,
-                         recorder->meters.arena);
-    }
     for (int i = 0; i < scenario->thing_count; i++) {
         const struct stats *flow = &recorder->stats[i];
         if (flow->bins) {

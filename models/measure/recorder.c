@@ -8,7 +8,6 @@ void recorder_open(struct recorder *recorder, const struct scenario *scenario,
                                   .observer = observer,
                                   .pending = 1,
                                   .is_calm = true,
-                                  .faulty_since = TIME_NEVER,
                                   .disturbances = disturbances_of(scenario, arena)};
     struct meters *meters = &recorder->meters;
     meters_open(meters, scenario, arena);

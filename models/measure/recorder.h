@@ -71,7 +71,7 @@ struct recorder {
     struct notebook notebook;
     cause_id answer; /* of the request that is answering its caller just now */
     bool is_calm;
-    sim_time faulty_since; /* TIME_NEVER while no fault is in force */
+    struct disturbance *faulty; /* null while no fault is in force */
     struct disturbances disturbances;
     struct slab user_requests, entries;
 };

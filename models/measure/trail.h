@@ -26,12 +26,15 @@ static inline void trail_enter(struct trail *trail, cause_id cause, sim_time now
     }
 }
 
-/* For a wait that was too likely to be short to be given a stretch, and proved the longest. */
+/* For a wait that was too likely to be short to be given a stretch. It stays a part of the present
+ * one, unless it proved the longest so far, and more than a sixteenth of that one. */
 static inline void trail_interrupt(struct trail *trail, cause_id cause, sim_time from,
                                    sim_time now) {
-    trail->slowest = cause;
-    trail->longest = now - from;
-    trail->since = time_min(trail->since + trail->longest, now);
+    if (now - from > time_max(trail->longest, (now - trail->since) >> 4)) {
+        trail->slowest = cause;
+        trail->longest = now - from;
+        trail->since = time_min(trail->since + trail->longest, now);
+    }
 }
 
 static inline void trail_fall_back(struct trail *trail) {
