@@ -22,19 +22,22 @@ static const struct mishap {
  * overloaded only if arrivals that wait for nothing bring more work than it can do. */
 static void check_pool(struct review *review, int pool) {
     const struct capacity *capacity = &review->things[pool].capacity;
-    double workers = (double)capacity->workers * capacity->servers;
+    bool scales = capacity->autoscale;
+    double workers = capacity->workers *
+                     (scales ? review_figure(review, pool, "peak_servers") : capacity->servers);
     double busy = review_figure(review, pool, "busy");
     bool is_crowded = busy >= 0.95 || (busy >= 0.7 && capacity->backlog != UNLIMITED) ||
                       (busy >= 0.25 && review_figure(review, pool, "peak_backlog") > 10 * workers);
     /* A few requests are enough to tell that it is far from overloaded. */
-    is_crowded = is_crowded && !capacity->autoscale &&
-                 rehearse_demand(review, pool, 200 + 4 * workers) >= 0.65 * workers;
+    is_crowded = is_crowded && rehearse_demand(review, pool, 200 + 4 * workers) >= 0.65 * workers;
     double demand = is_crowded ? rehearse_demand(review, pool, 3000) : NAN;
     if (demand >= (busy >= 0.995 ? 0.97 : 1.05) * workers) {
-        review_warn(review, "overloaded", review_path(review, pool, "workers"),
+        review_warn(review, "overloaded",
+                    review_path(review, pool, scales ? "autoscale" : "workers"),
                     "with no fault, the traffic needs about %s and has %.0f, so the figures show "
-                    "overload more than any policy; add workers or lower the rates",
-                    say_count(review, demand, "worker"), workers);
+                    "overload more than any policy; %s, or lower the rates",
+                    say_count(review, demand, "worker"), workers,
+                    scales ? "raise its max, lower its target" : "add workers");
     }
 }
 

@@ -98,9 +98,9 @@ static void check_servers(struct review *review, int index, unsigned steps, bool
                     mean_seconds(&fault->lasts) >= 30 &&
                     review_figure(review, index, "struck") > 0 &&
                     review_figure(review, index, "out") == 0,
-                thing->name, "eject",
-                "a server that failed every call for half a minute or more was never ejected; "
-                "lower min_calls or the threshold, or count such failures");
+                thing->name, "eject health_check",
+                "a server that failed every call for half a minute or more was never taken out; "
+                "lower the threshold, min_calls or every, or have it see such failures");
         IDLE_IF(!(steps & (1 << STEP_WORK | 1 << STEP_CPU)), fault_path(thing, i, &review->arena),
                 "slow",
                 "slow stretches `work` steps, and nothing that runs on this pool has one; add the "

@@ -215,9 +215,8 @@ struct measurements rehearse_few(struct review *review, int thing,
     for (int i = 0; i < stage.scenario.thing_count; i++) {
         struct thing *pool = &stage.things[i];
         if (pool->kind == THING_POOL) {
-            int share = FEW_REQUESTS / pool->capacity.servers + 1;
             pool->capacity.workers =
-                pool->pool.queue_count ? MAX(pool->capacity.workers, share) : UNLIMITED;
+                pool->pool.queue_count ? MAX(pool->capacity.workers, FEW_REQUESTS) : UNLIMITED;
             pool->pool.store = NO_THING; /* which idle workers would keep asking */
         }
     }

@@ -387,6 +387,18 @@ static const struct node *read_step(const struct place *place, const struct key 
     return keys_read(place, &step_keys[found], step);
 }
 
+static void note_unreachable(const struct place *place, struct step_list list) {
+    for (int i = 1; i < list.count; i++) {
+        const struct step *before = &list.steps[i - 1];
+        if (before->kind == STEP_END && before->chance == 1 && before->times.least > 0) {
+            struct place unreached = place_of_entry(place, i);
+            place_note_idle(&unreached,
+                            "the `end` before it stops every request, so it never runs; "
+                            "give that a chance, or move it under else");
+        }
+    }
+}
+
 static const struct node *read_steps(const struct place *place, const struct key *key,
                                      void *field) {
     if (!place_expect(place, NODE_LIST, "a list of steps, such as [work: 50ms, call: payment]")) {
@@ -404,6 +416,9 @@ static const struct node *read_steps(const struct place *place, const struct key
     const struct node *in_force =
         keys_read_list(place, key, read_step, sizeof(struct step), &steps);
     *(struct step_list *)field = (struct step_list){place->node->count, steps};
+    if (in_force && strcmp(key->name, "parallel") != 0 && strcmp(key->name, "one_of") != 0) {
+        note_unreachable(place, *(struct step_list *)field);
+    }
     return in_force;
 }
 

@@ -15,8 +15,8 @@ static cause_id own_wait(const struct scope *scope) {
 cause_id scope_awaits(const struct scope *scope) {
     cause_id cause = scope->context->origin.trail.present;
     for (; scope; scope = oldest_child(scope)) {
-        cause = scope_is_root(scope) ? either(scope->context->origin.trail.present, cause) : cause;
-        cause = either(own_wait(scope), cause);
+        cause_id entered = scope_is_root(scope) ? scope->context->origin.trail.present : 0;
+        cause = either(own_wait(scope), either(entered, cause));
     }
     return cause;
 }

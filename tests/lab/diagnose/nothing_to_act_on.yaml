@@ -13,6 +13,7 @@
 # warns: no_refusal never-acts sync.release
 # warns: no_panic never-acts api.panic
 # warns: no_store never-acts api.store_down
+# reveals: rare_check never-acts api.health_check
 duration: 90s
 replications: 2
 pools:
@@ -47,7 +48,10 @@ variants:
   no_panic: {api.panic: 90%}
   panics: {api.panic: 90%, api.eject: {consecutive: 3, max_out: 50%}}
   no_store: {api.breaker: {consecutive: 2}, api.store_down: reject}
+  rare_check: {api.health_check: {every: 40s, fall: 3}}
+  frequent_check: {api.health_check: {every: 5s, fall: 3}}
 checks:
+  - {check: worst(api.out) <= 0, point: rare_check}
   - {check: worst(api.ejections) >= 1, point: ejects}
   - {check: worst(api.ejections) <= 0, point: few_servers}
   - {check: worst(api.ejections) <= 0, point: no_whole_server}

@@ -5,6 +5,8 @@
 # reveals: late_fault fault-missed api.faults.0
 # warns: late_phase empty-phase phases.after
 # warns: idle_window no-effect api.breaker.window
+# reveals: idle_cores overloaded web.autoscale
+# warns: early_end no-effect app.steps.1
 duration: 2m
 replications: 2
 pools:
@@ -21,7 +23,13 @@ variants:
   late_fault: {web.workers: 5, api.faults: [{at: 5m, lasts: 1m, errors: 100%}]}
   late_phase: {web.workers: 5, phases: {after: 5m..6m}}
   idle_window: {web.workers: 5, api.breaker: {consecutive: 5, window: 1s}}
+  idle_cores: {web.cores: 4, web.autoscale: {max: 9}, app.steps: [cpu: 1ms, call: api]}
+  scales: {web.autoscale: {max: 9}}
+  early_end: {app.steps: [end: degraded, call: api]}
+  rare_end: {web.workers: 5, app.steps: [{end: degraded, chance: 1%}, call: api]}
 checks:
+  - {check: worst(app.p95) > 30s, point: idle_cores}
+  - {check: worst(api.calls) <= 0, point: early_end}
   - worst(app.p95) > 30s
   - {check: worst(app.p95) < 2s, point: mended}
   - {check: worst(app.unfinished) > 100, point: no_drain}
