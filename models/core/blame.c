@@ -34,6 +34,15 @@ cause_id scope_blame(struct scope *scope, sim_time now) {
     return trail->root;
 }
 
+void scope_blame_all(struct scope *scope, sim_time now) {
+    if (scope->context && scope_is_root(scope)) {
+        scope_blame(scope, now);
+    }
+    for (struct link *link = scope->children.next; link != &scope->children; link = link->next) {
+        scope_blame_all(CONTAINER_OF(link, struct scope, sibling), now);
+    }
+}
+
 int scope_abandoned_at(const struct scope *scope) {
     while (scope->parent) {
         scope = scope->parent;

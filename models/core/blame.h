@@ -11,6 +11,9 @@ cause_id scope_awaits(const struct scope *scope);
  * time has gone. Their trails and its own learn that too. */
 cause_id scope_blame(struct scope *scope, sim_time now);
 
+/* The same for every request, user and run of a job in this tree. */
+void scope_blame_all(struct scope *scope, sim_time now);
+
 /* The flow whose caller has stopped waiting for this scope, however far above; or NO_THING. */
 int scope_abandoned_at(const struct scope *scope);
 

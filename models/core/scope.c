@@ -1,7 +1,5 @@
 #include "models/core/scope.h"
 
-#include "models/core/blame.h"
-
 __attribute__((noinline)) struct scope *scope_make(struct slab *slab) {
     struct scope *scope = slab_take_new(slab);
     *scope = (struct scope){.slab = slab};
@@ -20,11 +18,7 @@ __attribute__((noinline)) void scope_cancel(struct run *run, struct scope *scope
                                             enum cancellation why) {
     const struct scope_kind *kind = scope->kind;
     assert(kind);
-    if (RARELY(why == CANCEL_RUN_END)) {
-        if (scope->context && scope_is_root(scope)) {
-            scope_blame(scope, run_now(run));
-        }
-    } else if (kind->goes_on && kind->goes_on(run, scope, why)) {
+    if (kind->goes_on && why != CANCEL_RUN_END && kind->goes_on(run, scope, why)) {
         leave_parent(scope);
         return;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "models/client/upstream.h"
+#include "models/core/blame.h"
 #include "models/engine/audit.h"
 #include "models/engine/calendar.h"
 #include "models/engine/inspector.h"
@@ -194,6 +195,7 @@ static void cancel_everything(struct run *run) {
     struct scope_cursor cursor = {0};
     for (struct scope *scope; (scope = scopes_next(run, &cursor));) {
         if (!scope->parent) {
+            scope_blame_all(scope, run_now(run));
             scope_cancel(run, scope, CANCEL_RUN_END);
         }
     }
